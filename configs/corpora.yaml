@@ -1,0 +1,241 @@
+# Corpora that recipes can name. docs/data.md explains the keys. `counts` are published figures.
+
+irvine:
+  kind: names
+  licence: from Wikipedia (CC BY-SA); the release states none of its own
+  citation: Irvine, Callison-Burch and Klementiev 2010, Transliterating from All Languages
+  files:
+    - urls:
+        - http://www.clsp.jhu.edu/~anni/data/wikipedia_names
+        - http://www.cis.upenn.edu/~ccb/data/transliteration/wikipedia_names.gz
+  parts: {all: "wikipedia_names*"}
+  languages: [ru, fa, uk, ar, ko, he, bg, sr, el, be, ka, mk, be-x-old]
+  counts:  # the thesis' Table 1
+    ru: 229680
+    fa: 92295
+    uk: 75054
+    ar: 59356
+    ko: 56865
+    he: 51887
+    bg: 41767
+    sr: 28198
+    el: 24755
+    be: 19807
+    ka: 16466
+    mk: 10227
+    be-x-old: 9752
+
+merhav-ash:
+  kind: names
+  licence: CC0
+  citation: Merhav and Ash 2018, Design Challenges in Named Entity Transliteration
+  parts: {train: ., dev: ., test: .}
+  languages: [ru, ar, he, ko]
+  files:
+    - urls: ["https://raw.githubusercontent.com/steveash/NETransliteration-COLING2018/5d5f59e561ecea45a6d3602121e1049baa7a76c3/data/wd_russian_64"]
+      size: 3178543
+      checksum: sha256:bffa05e0fa904af1b10de07644fc87b0eae19308ae31cd6e34cd2732b5b2ac8f
+    - urls: ["https://raw.githubusercontent.com/steveash/NETransliteration-COLING2018/5d5f59e561ecea45a6d3602121e1049baa7a76c3/data/wd_russian_16"]
+      size: 797498
+      checksum: sha256:3003b66e4a5c49b2bdf9cf9a8c4f26941066215db60966be31a23669a9d04a3b
+    - urls: ["https://raw.githubusercontent.com/steveash/NETransliteration-COLING2018/5d5f59e561ecea45a6d3602121e1049baa7a76c3/data/wd_russian_20"]
+      size: 995261
+      checksum: sha256:0b3f16caf82a6e27e516206c226bd0ae615ae86e4785e750ae4047e38ef8595c
+    - urls: ["https://raw.githubusercontent.com/steveash/NETransliteration-COLING2018/5d5f59e561ecea45a6d3602121e1049baa7a76c3/data/wd_arabic_64"]
+      size: 1143633
+      checksum: sha256:28b29365f362c4a210aeddcb8bd7cecadf6bf6306eeb923c1f64cb26d2e54d61
+    - urls: ["https://raw.githubusercontent.com/steveash/NETransliteration-COLING2018/5d5f59e561ecea45a6d3602121e1049baa7a76c3/data/wd_arabic_16"]
+      size: 286540
+      checksum: sha256:a6882d99c4caa116517254a5806d39953c598d3d324d73b9eac1aaf9638d61d6
+    - urls: ["https://raw.githubusercontent.com/steveash/NETransliteration-COLING2018/5d5f59e561ecea45a6d3602121e1049baa7a76c3/data/wd_arabic_20"]
+      size: 358313
+      checksum: sha256:e4f569b35b034fe2eca5368d76afa750e83c9a8038ab9c6efd9290aa39f6fc8f
+    - urls: ["https://raw.githubusercontent.com/steveash/NETransliteration-COLING2018/5d5f59e561ecea45a6d3602121e1049baa7a76c3/data/wd_hebrew_64"]
+      size: 850054
+      checksum: sha256:9ae945d819414b49a056c967cc108fc3643d31daec7d2ae6b589af80fa832174
+    - urls: ["https://raw.githubusercontent.com/steveash/NETransliteration-COLING2018/5d5f59e561ecea45a6d3602121e1049baa7a76c3/data/wd_hebrew_16"]
+      size: 214350
+      checksum: sha256:4511043a81583522101e5ab4f92162c41d17265ccb46ba598605d5a6c55ff1a3
+    - urls: ["https://raw.githubusercontent.com/steveash/NETransliteration-COLING2018/5d5f59e561ecea45a6d3602121e1049baa7a76c3/data/wd_hebrew_20"]
+      size: 265724
+      checksum: sha256:5eb40b57efda91749cd8fe0efacb6ac5981c16998a044d0c7c65c0047e9fa8c9
+    - urls: ["https://raw.githubusercontent.com/steveash/NETransliteration-COLING2018/5d5f59e561ecea45a6d3602121e1049baa7a76c3/data/wd_korean_64"]
+      size: 598901
+      checksum: sha256:1b108a39b399de4e63c46f37ae5057f53f674b8004d8758292588264864f52c3
+    - urls: ["https://raw.githubusercontent.com/steveash/NETransliteration-COLING2018/5d5f59e561ecea45a6d3602121e1049baa7a76c3/data/wd_korean_16"]
+      size: 148764
+      checksum: sha256:87ce88c31184be2a06a45d4e68e7d567017e897e743fbd6f67984a69c5bb162e
+    - urls: ["https://raw.githubusercontent.com/steveash/NETransliteration-COLING2018/5d5f59e561ecea45a6d3602121e1049baa7a76c3/data/wd_korean_20"]
+      size: 187342
+      checksum: sha256:3adfc1fad68eba45c96693cf113d91307d55d2a4a49713c28d24d3aedd720037
+
+wmt14:
+  kind: parallel
+  licence: &wmt free for research; see the WMT14 translation task
+  citation: &wmt14 Bojar et al. 2014, Findings of the 2014 Workshop on Statistical Machine Translation
+  includes: [europarl-v7, commoncrawl, news-commentary-v9]
+  counts: {all: 4500000}  # published as 4.5 million, and compared to two digits
+
+europarl-v7:
+  kind: parallel
+  licence: *wmt
+  citation: Koehn 2005, Europarl
+  files:
+    - urls: ["http://www.statmt.org/wmt13/training-parallel-europarl-v7.tgz"]
+      size: 657632379
+      checksum: sha256:0224c7c710c8a063dfd893b0cc0830202d61f4c75c17eb8e31836103d27d96e7
+  unpack: [training/europarl-v7.de-en.*]
+  parts: {all: training/europarl-v7.de-en}
+
+commoncrawl:
+  kind: parallel
+  licence: *wmt
+  citation: Smith et al. 2013, Dirt Cheap Web-Scale Parallel Text from the Common Crawl
+  files:
+    - urls: ["http://www.statmt.org/wmt13/training-parallel-commoncrawl.tgz"]
+      size: 918311367
+      checksum: sha256:c7a74e2ea01ac6c920123108627e35278d4ccb5701e15428ffa34de86fa3a9e5
+  unpack: [commoncrawl.de-en.en, commoncrawl.de-en.de]
+  parts: {all: commoncrawl.de-en}
+
+news-commentary-v9:
+  kind: parallel
+  licence: *wmt
+  citation: *wmt14
+  files:
+    - urls: ["http://www.statmt.org/wmt14/training-parallel-nc-v9.tgz"]
+      size: 80418416
+      checksum: sha256:cb8953f292298e6877ae433c98912b927cb0766b303f4540512ddd286c748485
+  unpack: [training/news-commentary-v9.de-en.*]
+  parts: {all: training/news-commentary-v9.de-en}
+
+newstest2013:
+  kind: parallel
+  licence: *wmt
+  citation: Bojar et al. 2013, Findings of the 2013 Workshop on Statistical Machine Translation
+  files:
+    - urls: ["https://statmt.org/wmt13/test.tgz"]
+      checksum: md5:48eca5d02f637af44e85186847141f67
+  unpack: [test/newstest2013-src.en.sgm, test/newstest2013-src.de.sgm]
+  parts: {all: test/newstest2013}
+  counts: {all: 3000}
+
+newstest2014:
+  kind: parallel
+  licence: *wmt
+  citation: *wmt14
+  files:
+    - urls: ["https://statmt.org/wmt14/test-filtered.tgz"]
+      checksum: md5:84c597844c1542e29c2aff23aaee4310
+  unpack: [test/newstest2014-deen-src.en.sgm, test/newstest2014-deen-ref.de.sgm]
+  parts: {all: test/newstest2014-deen}
+  counts: {all: 2737}
+
+iwslt17:
+  kind: parallel
+  licence: CC BY-NC-ND (TED)
+  citation: Cettolo, Girardi and Federico 2012, WIT3
+  files:
+    - urls: ["https://raw.githubusercontent.com/hlt-mt/WIT3/master/archive/2017-01-trnted/texts/en/de/en-de.tgz"]
+      checksum: md5:d8a32cfc002a4f12b17429cfa78050e6
+  unpack: [en-de/train.tags.en-de.*]
+  parts: {all: en-de/train.tags.en-de}
+  deviation: "Deviation: IWSLT's 2017 training text stands in for that of 2018."
+
+multi30k:
+  kind: parallel
+  licence: non-commercial research
+  citation: Elliott, Frank, Sima'an and Specia 2016, Multi30K
+  parts: {train: train, dev: val, test: test_2016_flickr}
+  counts: {train: 29000, dev: 1014, test: 1000}
+  files:
+    - urls: ["https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/raw/train.en.gz"]
+      size: 568929
+      checksum: sha256:d79cfa999dd4c51d2cb42499b6796d5a882c3a8a961923c25a898c90f8bbd56f
+    - urls: ["https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/raw/train.de.gz"]
+      size: 637044
+      checksum: sha256:726e39b2fa9eb9ffb6dc763fb35a179f80fae06ffc5d28b6ace5faa883de28a6
+    - urls: ["https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/raw/val.en.gz"]
+      size: 21650
+      checksum: sha256:14f7d25ddd868909a9213e361768460edcacdd6ab9d1e77b92560dc10c10dc28
+    - urls: ["https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/raw/val.de.gz"]
+      size: 24681
+      checksum: sha256:f0cba2f995189cf5770f29a8a9a537a3ad3f51657ad873405082ff6863a5e75a
+    - urls: ["https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/raw/test_2016_flickr.en.gz"]
+      size: 21077
+      checksum: sha256:611d361c6334bc7246101d48097c13cf5c4413c5befc793cc629934359d532d9
+    - urls: ["https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/raw/test_2016_flickr.de.gz"]
+      size: 22890
+      checksum: sha256:9204244e408ccb38d2a55cfcd344df15005fc42a07a6e55ca6c52b6ababb8cc8
+
+tedlium2:
+  kind: speech
+  licence: CC BY-NC-ND 3.0
+  citation: Rousseau, Deléglise and Estève 2014, Enhancing the TED-LIUM Corpus
+  files:
+    - urls: ["http://www.openslr.org/resources/19/TEDLIUM_release2.tar.gz"]
+      size: 36791529840
+      checksum: sha256:93281b5fcaaae5c88671c9d000b443cb3c7ea3499ad12010b3934ca41a7b9c58
+  unpack: ["*/sph/*.sph", "*/stm/*.stm", "*/LM/*"]
+  parts: {train: TEDLIUM_release2, dev: TEDLIUM_release2, test: TEDLIUM_release2, lm: TEDLIUM_release2}
+  counts: {train: 92973, dev: 507, test: 1155}
+  advice: >-
+    TED-LIUM 2 has probably been withdrawn. An unpacked TED-LIUM 3 or LibriSpeech can stand in:
+    --set data.asr_train=FOLDER
+
+iwslt-tst2013:
+  kind: speech
+  licence: CC BY-NC-ND (TED)
+  citation: Niehues et al. 2018, The IWSLT 2018 Evaluation Campaign
+  files:
+    - urls: ["http://i13pc106.ira.uka.de/~jniehues/IWSLT-SLT/data/eval/en-de/preprocessed/IWSLT-SLT.tst2013.en-de.tgz"]
+  unpack: ["*/wavs/*.wav", "*/FILE_ORDER", "*/test-db.yaml", "*.en-de.en.xml", "*.en-de.de.xml"]
+  parts: {all: IWSLT.tst2013}
+
+iwslt-tst2015:
+  kind: speech
+  licence: CC BY-NC-ND (TED)
+  citation: Niehues et al. 2018, The IWSLT 2018 Evaluation Campaign
+  files:
+    - urls: ["http://i13pc106.ira.uka.de/~jniehues/IWSLT-SLT/data/eval/en-de/preprocessed/IWSLT-SLT.tst2015.en-de.tgz"]
+  unpack: ["*/wavs/*.wav", "*/FILE_ORDER", "*/test-db.yaml", "*.en-de.en.xml", "*.en-de.de.xml"]
+  parts: {all: IWSLT.tst2015}
+  counts: {all: 1080}
+
+demo-places:
+  kind: names
+  licence: LGPL-2.1
+  citation: ISO 3166-2 names as translated by the iso-codes project, read from pycountry
+  generator: places
+  options: {edition: 1}
+  parts: {all: generated}
+  languages: [uk, be, sr, ka, ru]
+  note: "Demo data (place names): it shows that the pipeline works, and says nothing about the thesis."
+
+demo-phrasebook:
+  kind: parallel
+  licence: MIT
+  citation: generated by this package's phrasebook grammar
+  generator: phrasebook
+  options: {edition: 1, sentences: {train: 8000, dev: 300, test: 300}}
+  parts: &generated {train: generated, dev: generated, test: generated}
+  note: "Demo data (a generated phrasebook): it shows that the pipeline works, and says nothing about the thesis."
+
+demo-speech:
+  kind: speech
+  licence: MIT; the voices have their own
+  citation: &voices this package's phrasebook, spoken by piper-tts with rhasspy/piper-voices
+  includes: [demo-voice-1, demo-voice-2]
+
+demo-voice-1: &spoken
+  kind: speech
+  licence: MIT; the voice has its own
+  citation: *voices
+  generator: spoken-phrasebook
+  options: {edition: 1, voice: en_US-ljspeech-medium, sentences: {train: 300, dev: 20, test: 40}}
+  parts: *generated
+  note: "Demo data (synthetic speech): it shows that the pipeline works, and says nothing about the thesis."
+
+demo-voice-2:
+  <<: *spoken
+  options: {edition: 1, voice: en_US-john-medium, sentences: {train: 300, dev: 20, test: 40}}

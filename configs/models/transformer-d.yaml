@@ -1,0 +1,6 @@
+# Model D of the thesis' Table 4.
+model: transformer
+layers: 6
+d_model: 32
+d_ff: 1024
+heads: 8

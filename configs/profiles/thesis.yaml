@@ -1,0 +1,47 @@
+# The published settings and corpora. The models are full size already; docs/thesis.md explains the notes.
+translit:
+  data: {names: irvine}
+  systems:
+    # Table 2. It gives no unit; tokens are assumed.
+    "ru/transformer*": {batch_size: 4096}
+    "fa/transformer*": {batch_size: 1024}
+    "uk/transformer*": {batch_size: 1024}
+    "ar/transformer*": {batch_size: 1024}
+    "ko/transformer*": {batch_size: 1024}
+    "he/transformer*": {batch_size: 1024}
+    "bg/transformer*": {batch_size: 512}
+    "sr/transformer*": {batch_size: 512}
+    "el/transformer*": {batch_size: 512}
+    "be/transformer*": {batch_size: 256}
+    "ka/transformer*": {batch_size: 256}
+    "mk/transformer*": {batch_size: 128}
+    "be-x-old/transformer*": {batch_size: 128}
+  notes:
+    - &nfc "Deviation: text is put in Unicode NFC; the thesis applied no normalization."
+    - &dev "Assumed: checkpoints are chosen on dev."
+    - &beam "Deviation: Transformers decode with CTranslate2's beam search, unless decoding.engine is opennmt."
+    - "Assumed: a seeded random split, cased names, batch sizes in tokens, and 2 batches an update."
+
+translation:
+  data: {train: wmt14, dev: newstest2013, test: newstest2014}
+  notes:
+    - *nfc
+    - *dev
+    - *beam
+    - &update "Assumed: the Transformer takes 8 batches an update."
+
+speech-cascade:
+  data:
+    asr_train: tedlium2  # with its own dev, test and LM text
+    mt_train: [wmt14, iwslt17]
+    mt_dev: newstest2013
+    mt_test: newstest2014
+    test: {tst2013: iwslt-tst2013, tst2015: iwslt-tst2015}
+  notes:
+    - *nfc
+    - *dev
+    - *beam
+    - *update
+    - "Deviation: ESPnet2 replaces ESPnet1, so there are no pitch features and no decay of Adadelta's epsilon."
+    - "Deviation: Whisper stands in for IMS-Speech."
+    - "Assumed: TED-LIUM's own LM text, and the IWSLT organisers' segments, resegmented by talk for scoring."

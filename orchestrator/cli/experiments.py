@@ -1,0 +1,72 @@
+"""run, render and report."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from orchestrator.cli import options
+from orchestrator.errors import OrchestratorError
+from orchestrator.messages import log
+
+
+@click.command()
+@click.argument("recipe")
+@options.profile
+@options.settings
+@click.option("--only", multiple=True, metavar="GLOB", help="Only these systems, and what they depend on.")
+@click.option("--name", help="The results' name.  [default: RECIPE-PROFILE]")
+@options.workdir
+@click.option("--data-dir", type=options.FOLDER, help="Where corpora are downloaded to, or placed by hand.")
+@click.option("--jobs", type=click.IntRange(min=1), help="Steps at a time.  [default: one a core]")
+@click.option("--gpus", metavar="0,1", help="GPUs to use, or none.  [default: all]")
+@click.option("--cluster", type=options.FILE, help="Run on Slurm, as this file says.")
+@click.option("--dry-run", is_flag=True, help="List the steps, the downloads and the disk needed.")
+def run(dry_run: bool, **given: Any) -> None:
+    """Train, decode and score what RECIPE compares.
+
+    RECIPE is translit, translation or speech-cascade, one of these with -tuned, or your own YAML file.
+    """
+    from orchestrator.experiments.dry_run import describe
+    from orchestrator.experiments.runner import Run, RunOptions
+    from orchestrator.report.terminal import run_summary
+
+    planned = Run(RunOptions(**given))
+    if dry_run:
+        options.print_lines(describe(planned))
+        return
+    results, problem = planned.execute()
+    options.print_lines([*run_summary(results), f"Results: {results.path}"])
+    if problem:
+        raise OrchestratorError(problem)
+    if results.profile == "demo":
+        full_size = RunOptions(given["recipe"], "thesis").command()
+        options.print_lines([f"The thesis' own settings and data (meant for GPUs): {full_size}"])
+
+
+@click.command()
+@click.argument("recipe")
+@options.profile
+@options.settings
+@click.option("--out", type=options.FOLDER, required=True)
+def render(recipe: str, profile: str, settings: tuple[str, ...], out: Path) -> None:
+    """Write each system's OpenNMT-py or ESPnet configs. Needs neither data nor toolkits."""
+    from orchestrator.experiments.render import render as write_configs
+
+    log.info(
+        f"Wrote {len(write_configs(recipe, profile, settings, out))} systems' configs ({profile} profile) to {out}"
+    )
+
+
+@click.command()
+@click.argument("names", nargs=-1, metavar="[NAME]...")
+@options.workdir
+def report(names: tuple[str, ...], workdir: Path) -> None:
+    """Rebuild the thesis' tables from runs' results, and compare the runs. By default, all of them."""
+    from orchestrator.report.build import build_report
+
+    lines, page = build_report(workdir, names)
+    options.print_lines([*lines, f"Page: {page}", "Markdown, LaTeX, CSV and plots are beside it."])
+
+
+COMMANDS = [run, render, report]

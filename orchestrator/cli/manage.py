@@ -1,0 +1,110 @@
+"""status, logs, stop, clean and doctor."""
+
+from pathlib import Path
+
+import click
+
+from orchestrator.cli import options
+from orchestrator.errors import OrchestratorError
+from orchestrator.messages import size
+
+
+@click.command()
+@click.argument("name", required=False)
+@options.workdir
+def status(name: str | None, workdir: Path) -> None:
+    """Show how far each system of a run is. By default, of every run."""
+    from orchestrator.engine import runs
+    from orchestrator.engine.store import Store
+
+    store = Store(workdir)
+    names = [name] if name else store.run_names()
+    if not names:
+        options.print_lines([f"No runs in {store.root}."])
+    for each in names:
+        states = runs.system_states(store, each)
+        done, width = (
+            sum(state.state == "done" for state in states),
+            max(len(state.system) for state in states),
+        )
+        driver = "a driver is running" if runs.is_driven(store, each) else "no driver is running"
+        rows = [f"  {state.system:{width}}  {state.state:11}  {state.detail}".rstrip() for state in states]
+        options.print_lines([f"{each}: {done} of {len(states)} systems done; {driver}", *rows])
+
+
+@click.command()
+@click.argument("name")
+@click.argument("system")
+@options.workdir
+def logs(name: str, system: str, workdir: Path) -> None:
+    """Print a system's training log, and the logs of its running or failed steps."""
+    from orchestrator.engine.runs import log_files
+    from orchestrator.engine.store import Store
+
+    paths = log_files(Store(workdir), name, system)
+    if not paths:
+        raise OrchestratorError(f"{system} has not started, so it has no log yet.")
+    for path in paths:
+        options.print_lines([f"==> {path} <==", path.read_text(encoding="utf-8", errors="replace")])
+
+
+@click.command()
+@click.argument("name", required=False)
+@options.workdir
+def stop(name: str | None, workdir: Path) -> None:
+    """Stop a run, here or on Slurm. By default, every run. Checkpoints stay."""
+    from orchestrator.engine.runs import stop_run
+    from orchestrator.engine.store import Store
+
+    store = Store(workdir)
+    stopped = [each for each in ([name] if name else store.run_names()) if stop_run(store, each)]
+    options.print_lines([f"Stopped {each}." for each in stopped] or ["Nothing was running."])
+
+
+@click.command()
+@options.workdir
+@click.option("--yes", is_flag=True, help="Do not ask.")
+def clean(workdir: Path, yes: bool) -> None:
+    """Show the disk in use, and remove the steps that no result refers to."""
+    from orchestrator.engine import runs
+    from orchestrator.engine.store import Store
+    from orchestrator.files import cache_folder, folder_size
+
+    store = Store(workdir)
+    unused = {path: folder_size(path) for path in runs.unused_steps(store)}
+    folders = [
+        store.steps,
+        store.results,
+        *sorted(path for path in cache_folder().glob("*") if path.is_dir()),
+    ]
+    options.print_lines(f"{size(folder_size(folder)):>10}  {folder}" for folder in folders)
+    if not unused:
+        options.print_lines(["Every step is in use."])
+        return
+    options.print_lines(
+        ["No result refers to:", *(f"{size(count):>10}  {path.name}" for path, count in unused.items())]
+    )
+    if yes or click.confirm(f"Remove these {len(unused)} steps ({size(sum(unused.values()))})?"):
+        runs.remove_steps(store, list(unused))
+        options.print_lines([f"Removed {len(unused)} steps."])
+
+
+@click.command()
+@options.workdir
+def doctor(workdir: Path) -> None:
+    """Say what this machine has, and how to mend what it lacks."""
+    from orchestrator.toolkits.doctor import examine
+
+    findings = list(examine(workdir))
+    for finding in findings:
+        options.print_lines(
+            [
+                f"{finding.subject:11} {finding.found}",
+                *[f"{'':11} -> {finding.advice}"] * bool(finding.advice),
+            ]
+        )
+    if any(finding.broken for finding in findings):
+        raise OrchestratorError("Something above must be mended before a run.")
+
+
+COMMANDS = [status, logs, stop, clean, doctor]

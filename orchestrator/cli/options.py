@@ -1,0 +1,45 @@
+"""Options and input that several commands share."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import click
+
+FOLDER = click.Path(file_okay=False, path_type=Path)
+FILE = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
+
+workdir = click.option("--workdir", type=FOLDER, default="work", show_default=True, help="Where runs are kept.")
+profile = click.option(
+    "--profile",
+    type=click.Choice(["demo", "small", "thesis"]),
+    default="demo",
+    show_default=True,
+    help="How big.",
+)
+settings = click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="Override the recipe, as in systems.lstm.dropout=0.2.",
+)
+input_file = click.argument("file", type=FILE, default="-")
+
+
+def line_batches(file: Path) -> Iterator[list[str]]:
+    """Cleaned lines of a file or of standard input, as they arrive."""
+    from orchestrator.text import lines
+
+    batches = lines.raw_batches(sys.stdin.buffer, "standard input") if str(file) == "-" else lines.file_batches(file)
+    return ([lines.clean(line) for line in batch] for batch in batches)
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    try:
+        sys.stdout.write("".join(f"{line}\n" for line in lines))
+        sys.stdout.flush()
+    except BrokenPipeError:  # as with `| head`: the reader has all it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(0)

@@ -1,0 +1,44 @@
+"""Remembers what was learnt from files until they change, so that a rerun reads no corpus."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from orchestrator.files import read_json, write_json
+from orchestrator.messages import log, size
+
+
+class Fingerprints:
+    def __init__(self, path: Path) -> None:
+        self._path, self._changed = path, False
+        self._known: dict[str, list[Any]] = read_json(path) or {}
+
+    def remembered(self, what: str, files: Sequence[Path], compute: Callable[[], Any]) -> Any:
+        state = hashlib.sha256()
+        for file in files:
+            stat = file.stat()
+            state.update(repr((str(file), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)).encode())
+        key = f"{what} {len(files)} {files[0]} {files[-1]}"
+        if self._known.get(key, [None])[0] != state.hexdigest():
+            self._known[key], self._changed = [state.hexdigest(), compute()], True
+        return self._known[key][1]
+
+    def checksum(self, files: Sequence[Path], algorithm: str = "sha256") -> str:
+        """One file's usual checksum, or the checksum of several files' checksums."""
+
+        def compute() -> str:
+            if (total := sum(file.stat().st_size for file in files)) > 1e9:
+                log.info(f"Taking the checksum of {files[0]} ({size(total)}), once.")
+            digests = []
+            for file in files:
+                with file.open("rb") as content:
+                    digests.append(hashlib.file_digest(content, algorithm).hexdigest())
+            return digests[0] if len(files) == 1 else hashlib.new(algorithm, " ".join(digests).encode()).hexdigest()
+
+        return f"{algorithm}:{self.remembered(algorithm, files, compute)}"
+
+    def save(self) -> None:
+        if self._changed:
+            write_json(self._path, self._known)
+            self._changed = False

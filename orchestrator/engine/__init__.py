@@ -1,0 +1,1 @@
+"""Steps in hashed folders, run in dependency order. Knows nothing of translation."""

@@ -1,0 +1,19 @@
+"""The one exception that reaches users, and help for writing its messages."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class OrchestratorError(Exception):
+    """Something the user can mend. The message names the place, the cause and the fix."""
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A sentence pointing from a mistyped word to the right one."""
+    choices = sorted(known)
+    nearest = difflib.get_close_matches(word.lower(), choices, n=1, cutoff=0.5)
+    return f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {', '.join(choices)}."
+
+
+def explain(error: OSError) -> str:
+    return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."

@@ -1,0 +1,1 @@
+"""A recipe in, steps and results.json out."""

@@ -1,0 +1,33 @@
+"""What a task module makes of a recipe."""
+
+from dataclasses import dataclass, field
+
+from orchestrator.engine.step import Step, with_inputs
+from orchestrator.specs.base import Spec
+
+
+@dataclass
+class System:
+    spec: Spec | None = None  # None for a pair, and for supplied transcripts
+    parts: list[str] = field(default_factory=list)  # the systems it is made of
+    data_keys: list[str] = field(default_factory=list)
+    targets: list[Step] = field(default_factory=list)  # what selecting it runs
+    models: dict[int, dict[str, Step]] = field(default_factory=dict)  # by seed: "model", "lm", "penalty"
+
+
+@dataclass
+class Plan:
+    systems: dict[str, System] = field(default_factory=dict)
+    evaluations: dict[tuple[str, str, int | None], Step] = field(default_factory=dict)  # by system, split, seed
+
+    def add(self, name: str, system: System) -> System:
+        self.systems[name] = system
+        return system
+
+    def evaluate(self, system: str, split: str, seed: int | None, step: Step, owner: str | None = None) -> None:
+        """owner is the system whose selection brings the score in, if that is another one."""
+        self.systems[owner or system].targets.append(step)
+        self.evaluations[system, split, seed] = step
+
+    def steps(self, names: list[str] | None = None) -> list[Step]:
+        return with_inputs(step for name in names or self.systems for step in self.systems[name].targets)

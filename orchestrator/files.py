@@ -1,0 +1,143 @@
+"""Where things are kept, and how they are written so that a crash leaves no half."""
+
+import fcntl
+import json
+import os
+import re
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TextIO
+
+from orchestrator.errors import OrchestratorError
+
+_PACKAGE = Path(__file__).resolve().parent
+_PLAIN_NAME = re.compile(r"\w[\w .+@=-]{0,99}")
+
+
+def shipped(relative: str) -> Path:
+    """A path under configs/ or recipes/: inside the package in a wheel, beside it in a checkout."""
+    return (_PACKAGE if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent) / relative
+
+
+def cache_folder() -> Path:
+    import platformdirs
+
+    chosen = os.environ.get("ORCHESTRATOR_CACHE")
+    return Path(chosen).absolute() if chosen else platformdirs.user_cache_path("mt-orchestrator")
+
+
+def plain_name(name: str, what: str) -> str:
+    """Refuse a name that would not stay one folder."""
+    if not _PLAIN_NAME.fullmatch(name) or ".." in name:
+        raise OrchestratorError(
+            f"{what} {name!r} becomes a folder name: use letters, digits, '-' and '_', without '/' or '..'."
+        )
+    return name
+
+
+def create_text(path: Path | str) -> TextIO:
+    return open(path, "w", encoding="utf-8", newline="\n")
+
+
+def write_lines(path: Path | str, lines: Iterable[str]) -> None:
+    with create_text(path) as file:
+        file.writelines(f"{line}\n" for line in lines)
+
+
+def stored_lines(path: Path | str) -> Iterator[str]:
+    """Lines of a file that we wrote ourselves, and so need not check or clean."""
+    with open(path, encoding="utf-8", newline="\n") as file:
+        for line in file:
+            yield line[:-1]
+
+
+def write_atomically(path: Path, text: str) -> None:
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        with create_text(draft) as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_json(path: Path, value: Any) -> None:
+    # Escaped to ASCII, so that a path in no valid encoding is stored too.
+    write_atomically(path, json.dumps(value, indent=1) + "\n")
+
+
+def read_json(path: Path) -> Any:
+    """The file's value, or None if there is no such file."""
+    try:
+        return json.loads(path.read_bytes())
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except ValueError as error:
+        raise OrchestratorError(f"{path} is damaged ({error}). Delete it and run again.") from None
+
+
+def read_versioned(path: Path, newest: int) -> Any:
+    """Like read_json, for a stored format that carries a version."""
+    stored = read_json(path)
+    if stored is not None:
+        version = stored.get("format") if isinstance(stored, dict) else None
+        if not isinstance(version, int):
+            raise OrchestratorError(f"{path} has no format version, so this program did not write it.")
+        if version > newest:
+            raise OrchestratorError(
+                f"{path} has format {version}, and this release reads up to {newest}. Upgrade the package."
+            )
+    return stored
+
+
+def remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def link(path: Path, target: Path) -> None:
+    """Point path at target, relatively, so that the work folder can move."""
+    relative = os.path.relpath(target, path.parent)
+    if not (path.is_symlink() and os.readlink(path) == relative):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        remove(path)
+        path.symlink_to(relative)
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[int]:
+    """Hold a lock, waiting for it if need be.
+
+    Yields the descriptor, which filelock keeps private: a child process that inherits it holds the lock
+    until it is dead too, even if this process is killed first.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with open(path, "a") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield file.fileno()
+
+
+def is_locked(path: Path) -> bool:
+    try:
+        with open(path) as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except FileNotFoundError:
+        return False
+    except BlockingIOError:
+        return True
+    return False
+
+
+def folder_size(folder: Path) -> int:
+    return sum(os.lstat(Path(top, name)).st_size for top, _, names in os.walk(folder) for name in names)
+
+
+def free_space(path: Path) -> int:
+    existing = next(folder for folder in (path.absolute(), *path.absolute().parents) if folder.exists())
+    return shutil.disk_usage(existing).free

@@ -1,0 +1,1 @@
+"""Exported and hub models, put to use."""

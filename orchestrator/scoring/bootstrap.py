@@ -1,0 +1,56 @@
+"""Bootstrap intervals and paired tests, defined as in sacrebleu so that the two agree."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from orchestrator.scoring.metrics import METRICS
+
+RESAMPLES = 1000
+SIGNIFICANCE = 0.05
+_SEED = 12345
+
+
+@lru_cache(maxsize=2)
+def _draws(segments: int) -> Any:
+    """How often each resample draws each segment. The same for every system, which pairs them."""
+    random = np.random.default_rng(_SEED)
+    counts = np.empty((RESAMPLES, segments), np.float32)
+    for row in counts:
+        row[:] = np.bincount(random.integers(segments, size=segments), minlength=segments)
+    return counts
+
+
+@dataclass(frozen=True)
+class Resampled:
+    value: float
+    samples: Any
+
+    def interval(self) -> tuple[float, float]:
+        """The central 95%."""
+        ordered, tail = np.sort(self.samples), RESAMPLES // 40
+        return float(ordered[tail]), float(ordered[-tail - 1])
+
+
+def resample(metric: str, hypotheses: list[str], references: list[str]) -> Resampled:
+    scorer = METRICS[metric]()
+    statistics = np.array(scorer.statistics(hypotheses, references), np.float64)
+    sums = _draws(len(references)) @ statistics.astype(np.float32)
+    return Resampled(
+        scorer.value(statistics.sum(axis=0).tolist()), np.array([scorer.value(row) for row in sums.tolist()])
+    )
+
+
+def mean_of(seeds: list[Resampled]) -> Resampled:
+    return Resampled(float(np.mean([seed.value for seed in seeds])), np.mean([seed.samples for seed in seeds], axis=0))
+
+
+def p_value(one: Resampled, other: Resampled) -> float:
+    """The chance of so large a difference between two systems that are equally good."""
+    observed = abs(one.value - other.value)
+    if observed == 0:
+        return 1.0
+    differences = np.abs(one.samples - other.samples)
+    return float(np.sum(differences - differences.mean() > observed) + 1) / (RESAMPLES + 1)

@@ -1,0 +1,68 @@
+"""results.json, as programs and the report read it. docs/results.md gives the format."""
+
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+from orchestrator.errors import OrchestratorError
+from orchestrator.files import read_versioned
+
+FORMAT = 1
+RESULTS_FILE = "results.json"
+
+
+@dataclass(frozen=True)
+class Row:
+    """One score. The paths lead to the text exactly as it was scored."""
+
+    system: str
+    split: str
+    metric: str
+    value: float
+    n: int
+    signature: str
+    hypotheses: Path
+    references: Path
+    sources: Path | None = None
+    seed: int | None = None
+    unknown_words: dict[str, int] | None = None
+
+
+@dataclass(frozen=True)
+class Results:
+    name: str
+    recipe: str
+    profile: str
+    path: Path
+    rows: list[Row]
+    details: dict[str, Any] = field(repr=False)  # the whole file
+
+    def value(self, system: str, metric: str, split: str = "test") -> float:
+        """A score; with several seeds, their mean."""
+        values = [row.value for row in self.rows if (row.system, row.metric, row.split) == (system, metric, split)]
+        if not values:
+            raise OrchestratorError(f"{self.path} has no {metric} for {system} on {split}.")
+        return sum(values) / len(values)
+
+
+def _row(stored: dict[str, Any], folder: Path) -> Row:
+    values = {each.name: stored[each.name] for each in fields(Row) if each.name in stored}
+    for key in ("hypotheses", "references", "sources"):
+        if values.get(key):
+            if Path(values[key]).is_absolute() or ".." in Path(values[key]).parts:
+                raise ValueError(f"'{values[key]}' leads out of the folder")
+            values[key] = folder / values[key]
+    return Row(**values)
+
+
+def read_results(path: str | Path) -> Results:
+    """Read a run's results.json, given as the file or as its folder."""
+    file = Path(path, RESULTS_FILE) if Path(path).is_dir() else Path(path)
+    stored = read_versioned(file, FORMAT)
+    if stored is None:
+        raise OrchestratorError(f"{file}: no such file. Run a recipe first.")
+    try:
+        rows = [_row(row, file.parent) for row in stored["rows"]]
+        return Results(file.absolute().parent.name, stored["recipe"], stored["profile"], file, rows, stored)
+    except (KeyError, TypeError, ValueError) as error:
+        raise OrchestratorError(f"{file} is not a valid results file: {error}.") from None

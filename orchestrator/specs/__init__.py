@@ -1,0 +1,1 @@
+"""Typed settings: a recipe, its profile and --set, merged and checked."""

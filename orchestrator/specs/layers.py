@@ -1,0 +1,91 @@
+"""The layers of a recipe, in the order in which they override one another."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from orchestrator.errors import OrchestratorError, suggest
+from orchestrator.files import shipped
+from orchestrator.specs.base import Spec, validate
+from orchestrator.specs.yaml_files import parse_yaml, read_yaml
+
+PROFILES = ("demo", "small", "thesis")
+Task = Literal["translit", "translation", "speech-cascade"]
+Seed = Annotated[int, Field(ge=1, lt=2**31)]  # below 1, OpenNMT-py seeds nothing
+
+
+class Overrides(Spec):
+    """What any layer may say."""
+
+    seeds: Annotated[list[Seed], Field(min_length=1)] | None = None
+    split_seed: int | None = None
+    languages: list[str] | str | None = None
+    clean_names: bool | None = None
+    data: dict[str, Any] = Field(default_factory=dict)
+    all: dict[str, Any] = Field(default_factory=dict)
+    systems: dict[str, dict[str, Any] | None] = Field(default_factory=dict)
+    notes: list[str] = Field(default_factory=list)
+
+
+class RecipeFile(Overrides):
+    format: Literal[1] = 1
+    extends: str | None = None
+    task: Task | None = None
+    profiles: dict[Literal["demo", "small", "thesis"], Overrides] = Field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Layer:
+    where: str
+    folder: Path | None  # relative paths start here; None in shipped files, which name only corpora
+    values: Overrides
+
+
+def builtin_recipes() -> list[str]:
+    return sorted(path.stem for path in shipped("recipes").glob("*.yaml"))
+
+
+def recipe_layers(recipe: str, profile: str, folder: Path = Path(), chain: tuple[Path, ...] = ()) -> list[Layer]:
+    """A recipe's ancestors, then the recipe, each followed by its own part of the profile."""
+    builtin = recipe in builtin_recipes()
+    path = shipped(f"recipes/{recipe}.yaml") if builtin else folder / Path(recipe).expanduser()
+    if not path.is_file():
+        raise OrchestratorError(
+            f"'{recipe}' is neither a built-in recipe nor a file. {suggest(recipe, builtin_recipes())}"
+        )
+    if path.resolve() in chain:
+        raise OrchestratorError(f"{path}: 'extends' leads back to this file.")
+    file = validate(RecipeFile, read_yaml(path), str(path))
+    if not (file.extends or file.task):
+        raise OrchestratorError(f"{path}: say what it is, with 'extends: translit' or 'task: translation'.")
+    layers = recipe_layers(file.extends, profile, path.parent, (*chain, path.resolve())) if file.extends else []
+    if builtin:
+        resized = read_yaml(shipped(f"configs/profiles/{profile}.yaml"))[recipe]
+        where = f"profile {profile}"
+        return [
+            *layers,
+            Layer(f"recipe {recipe}", None, file),
+            Layer(where, None, validate(Overrides, resized, where)),
+        ]
+    own = [values for name, values in file.profiles.items() if name == profile]
+    return layers + [Layer(str(path), path.parent, values) for values in (file, *own)]
+
+
+def setting_layer(setting: str) -> Layer:
+    """One --set KEY=VALUE."""
+    key, equals, text = setting.partition("=")
+    where = f"--set {key}"
+    if not (equals and all(key.split("."))):
+        raise OrchestratorError(f"--set {setting}: expected KEY=VALUE, such as systems.lstm.dropout=0.2.")
+    # A path stays a path, whatever YAML would make of its quotes, colons or "#".
+    is_path = key.startswith("data.") and text[:1] not in ("", "[", "{") and "/" in text
+    value = text if is_path and _parent_exists(text) else parse_yaml(text, where)
+    for part in reversed(key.strip().split(".")):
+        value = {part: value}
+    return Layer(where, Path(), validate(Overrides, value, where))
+
+
+def _parent_exists(path: str) -> bool:
+    return Path(path).expanduser().parent.is_dir()

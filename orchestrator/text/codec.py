@@ -1,0 +1,73 @@
+"""A model's whole text processing. Training, decoding in a run and exported models all use this."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from orchestrator.text import names, tokenizers
+from orchestrator.text.lines import clean
+from orchestrator.text.normalize import normalizer
+
+SUBWORD_MODEL = "subwords.model"
+Tokens = list[str]
+
+
+def language_tag(language: str) -> str:
+    return f"<lang:{language}>"
+
+
+class Codec:
+    def __init__(self, units: str, source_style: str, target_style: str, folder: Path) -> None:
+        self.style_source = normalizer("en", source_style)
+        self.style_target = normalizer("de", target_style)
+        self._source = self._tokenizer(units, source_style, folder)
+        self._target = self._tokenizer(units, target_style, folder)
+
+    @staticmethod
+    def _tokenizer(units: str, style: str, folder: Path) -> tokenizers.Tokenizer:
+        if units == "subwords":
+            return tokenizers.Subwords(folder / SUBWORD_MODEL)
+        if units == "words":
+            return tokenizers.Words() if style == "raw" else tokenizers.Spaces()
+        return tokenizers.Characters()
+
+    def source_tokens(self, line: str) -> Tokens:
+        return self._source.split(self.style_source(line))
+
+    def examples(self, source: str, target: str) -> list[tuple[Tokens, Tokens]]:
+        """What the model learns from one pair."""
+        return [(self.source_tokens(source), self._target.split(self.style_target(target)))]
+
+    def inputs(self, line: str) -> list[Tokens]:
+        """What the model is asked for one line."""
+        return [self.source_tokens(line)]
+
+    def output(self, line: str, answers: Sequence[Tokens]) -> str:
+        """The model's answers to inputs(line), as text."""
+        return clean(self._target.join(answers[0]))
+
+    def characters(self, inputs: Iterable[Sequence[str]]) -> set[str]:
+        """The characters that these source tokens stand for."""
+        return set(self._source.join(list({token for tokens in inputs for token in tokens}))) - {" "}
+
+
+class NameWordCodec(Codec):
+    """Names word by word, in lower case and decomposed; capitals are put back on output."""
+
+    def source_tokens(self, line: str) -> Tokens:
+        return self._source.split(names.decomposed(line))
+
+    def examples(self, source: str, target: str) -> list[tuple[Tokens, Tokens]]:
+        pairs = names.word_pairs(source, target)
+        return [(self.source_tokens(ours), self.source_tokens(theirs)) for ours, theirs in pairs]
+
+    def inputs(self, line: str) -> list[Tokens]:
+        return [self.source_tokens(word) for word in names.pieces(names.plain_order(line))[::2]]
+
+    def output(self, line: str, answers: Sequence[Tokens]) -> str:
+        parts = [part.replace("·", " ") for part in names.pieces(names.plain_order(line))]
+        parts[::2] = map(self._target.join, answers)
+        return names.capitalized(clean("".join(parts)))
+
+
+def make_codec(units: str, source_style: str, target_style: str, folder: Path) -> Codec:
+    return (NameWordCodec if units == "name-words" else Codec)(units, source_style, target_style, folder)

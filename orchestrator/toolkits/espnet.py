@@ -1,0 +1,169 @@
+"""A recognizer's and a character LM's specs, in ESPnet2's own keys."""
+
+import math
+from typing import Any
+
+from orchestrator.specs.base import merged
+from orchestrator.specs.systems import AsrSpec, ConformerAsrSpec, LmSpec, RnnAsrSpec
+
+SAMPLES_PER_FRAME = 160
+# The LM decodes only inside a recognizer's search.
+LM_DECODE_CONFIG = {"lm_train_config": "lm/config.yaml", "lm_file": "lm/model.pth"}
+
+
+def _length(epochs: int, max_updates: int | None, examples: int | None, batch: int) -> dict[str, Any]:
+    """As many of the epochs as fit in max_updates; on a large corpus, epochs are cut short instead."""
+    if max_updates is None or examples is None:
+        return {"max_epoch": epochs}
+    fitting = max_updates // math.ceil(examples / batch)
+    if fitting >= min(3, epochs):
+        return {"max_epoch": min(epochs, fitting)}
+    return {"max_epoch": min(3, epochs), "num_iters_per_epoch": max(1, max_updates // min(3, epochs))}
+
+
+def _shared(seed: int, inputs: dict[str, tuple[str, str]], criterion: list[str]) -> dict[str, Any]:
+    config: dict[str, Any] = {"token_type": "char", "token_list": "data/tokens.txt"}
+    for phase, split in (("train", "train"), ("valid", "dev")):
+        config[f"{phase}_data_path_and_name_and_type"] = [
+            [f"data/{split}.{suffix}", name, kind] for name, (suffix, kind) in inputs.items()
+        ]
+        config[f"{phase}_shape_file"] = [f"stats/{phase}/{name}_shape" for name in inputs]
+    return config | {
+        "batch_type": "folded",
+        "best_model_criterion": [criterion],
+        "early_stopping_criterion": list(criterion),
+        "grad_clip": 5.0,
+        "resume": True,
+        "num_workers": 0,
+        "num_att_plot": 0,
+        "use_tensorboard": False,
+        "use_matplotlib": False,
+        "use_wandb": False,
+        "seed": seed,
+    }
+
+
+def _network(spec: AsrSpec) -> dict[str, Any]:
+    if isinstance(spec, ConformerAsrSpec):
+        return {
+            "encoder": "conformer",
+            "encoder_conf": {
+                "num_blocks": spec.elayers,
+                "output_size": spec.adim,
+                "linear_units": spec.eunits,
+                "attention_heads": spec.aheads,
+                "dropout_rate": spec.dropout,
+                "positional_dropout_rate": spec.dropout,
+                "macaron_style": True,
+                "rel_pos_type": "latest",
+                "cnn_module_kernel": spec.kernel,
+            },
+            "decoder": "transformer",
+            "decoder_conf": {
+                "num_blocks": spec.dlayers,
+                "linear_units": spec.dunits,
+                "attention_heads": spec.aheads,
+                "dropout_rate": spec.dropout,
+                "positional_dropout_rate": spec.dropout,
+            },
+        }
+    assert isinstance(spec, RnnAsrSpec)
+    encoder: dict[str, Any] = {
+        "rnn_type": "lstm",
+        "bidirectional": True,
+        "use_projection": True,
+        "num_layers": spec.elayers,
+        "hidden_size": spec.eunits,
+        "output_size": spec.eprojs,
+    }
+    if spec.etype == "blstmp":  # VGG subsamples by itself, and ESPnet1 ignored the setting there too
+        encoder["subsample"] = [int(factor) for factor in spec.subsample.split("_")[1:]]
+    attention = spec.model_dump(include={"atype", "adim", "aconv_chans", "aconv_filts"})
+    return {
+        "encoder": "vgg_rnn" if spec.etype == "vggblstmp" else "rnn",
+        "encoder_conf": encoder,
+        "decoder": "rnn",
+        "decoder_conf": {
+            "rnn_type": "lstm",
+            "num_layers": spec.dlayers,
+            "hidden_size": spec.dunits,
+            "att_conf": attention,
+        },
+        # ESPnet1's own initialization for Adadelta; with Adam, the default learns no acoustics.
+        "init": "chainer" if spec.opt == "adadelta" else "xavier_uniform",
+    }
+
+
+def asr_config(spec: AsrSpec, seed: int, utterances: int | None = None) -> dict[str, Any]:
+    inputs = {"speech": ("scp", "sound"), "text": ("text", "text")}
+    # A model with CTC alone has no attention decoder to measure accuracy on.
+    criterion = ["valid", "acc", "max"] if spec.mtlalpha < 1 else ["valid", "loss", "min"]
+    adadelta = {"rho": 0.95, "eps": 1e-8} if spec.opt == "adadelta" else {}
+    smoothing = {"lsm_weight": 0.1} if isinstance(spec, ConformerAsrSpec) else {}
+    config = _shared(seed, inputs, criterion) | {
+        "frontend": "default",
+        "frontend_conf": {
+            "fs": 16000,
+            "n_mels": spec.mels,
+            "win_length": 400,
+            "hop_length": SAMPLES_PER_FRAME,
+        },
+        "normalize": "global_mvn",
+        "normalize_conf": {"stats_file": "stats/train/feats_stats.npz"},
+        **_network(spec),
+        # Error rates during validation cost a greedy search, and choose nothing.
+        "model_conf": {"ctc_weight": spec.mtlalpha, "report_cer": False, "report_wer": False} | smoothing,
+        "batch_size": spec.batchsize,
+        "fold_length": [spec.maxlen_in * SAMPLES_PER_FRAME, spec.maxlen_out],
+        "optim": spec.opt,
+        "optim_conf": {"lr": spec.learning_rate} | adadelta,
+        **_length(spec.epochs, spec.max_updates, utterances, spec.batchsize),
+        "patience": spec.patience,
+        "keep_nbest_models": spec.average + 1,  # one spare, for a fall back to the epoch before
+    }
+    if spec.warmup_steps:
+        config |= {"scheduler": "warmuplr", "scheduler_conf": {"warmup_steps": spec.warmup_steps}}
+    if spec.specaugment:
+        config["specaug"] = "specaug"
+        config["specaug_conf"] = {
+            "apply_time_warp": False,
+            "freq_mask_width_range": [0, spec.mels // 4],
+            "num_freq_mask": 2,
+            "time_mask_width_ratio_range": [0.0, 0.05],
+            "num_time_mask": 2,
+        }
+    return _with_raw_options(config, spec.toolkit)
+
+
+def lm_config(spec: LmSpec, seed: int, sentences: int | None = None) -> dict[str, Any]:
+    config = _shared(seed, {"text": ("text", "text")}, ["valid", "loss", "min"]) | {
+        "lm": "seq_rnn",
+        "lm_conf": {"nlayers": spec.lm_layers, "unit": spec.lm_units},
+        "batch_size": spec.lm_batchsize,
+        "fold_length": [spec.lm_maxlen],
+        "optim": spec.lm_opt,
+        "optim_conf": {"lr": spec.learning_rate},
+        **_length(spec.lm_epochs, spec.max_updates, sentences, spec.lm_batchsize),
+        "patience": spec.lm_patience,
+        "keep_nbest_models": 2,
+    }
+    return _with_raw_options(config, spec.toolkit)
+
+
+def _with_raw_options(config: dict[str, Any], raw: dict[str, Any]) -> dict[str, Any]:
+    # Our options for one kind of part mean nothing to another kind.
+    stale = {f"{key}_conf" for key, value in raw.items() if config.get(key, value) != value}
+    return merged({key: value for key, value in config.items() if key not in stale}, raw)
+
+
+def decode_config(spec: AsrSpec, with_lm: bool) -> dict[str, Any]:
+    config = {"asr_train_config": "model/config.yaml", "asr_model_file": "model/model.pth"}
+    if with_lm:
+        config |= LM_DECODE_CONFIG
+    search = spec.decoding.model_dump(exclude={"toolkit"})
+    return config | search | {"ctc_window_margin": 0} | spec.decoding.toolkit  # 0 keeps CTC scores exact
+
+
+def decodes_in_batches(spec: AsrSpec) -> bool:
+    """The launcher's batched RNN decoder knows the attention types that a spec can name."""
+    return "decoder_conf" not in spec.toolkit

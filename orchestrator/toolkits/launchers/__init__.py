@@ -1,0 +1,1 @@
+"""Scripts that run inside the runtime. They import the toolkits and nothing of this package."""

@@ -1,0 +1,159 @@
+"""What every launcher needs: to die with its parent, to write atomically, and to say why it failed."""
+
+import difflib
+import errno
+import importlib.metadata
+import json
+import os
+import platform
+import signal
+import sys
+import threading
+import time
+import traceback
+import zipfile
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, BinaryIO
+
+# Whatever a toolkit asks of torch.load, a checkpoint never runs code.
+os.environ.pop("TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD", None)
+os.environ["TORCH_FORCE_WEIGHTS_ONLY_LOAD"] = "1"
+
+TRAINING_RECORD = Path("training.json")
+DIVERGED = "Training diverged: the loss is not a finite number at step {step}. Lower learning_rate."
+
+
+class Failure(BaseException):
+    """A cause to show the user. Not an Exception, so that no toolkit's handler swallows it."""
+
+
+def write_atomically(path: Path, write: Callable[[BinaryIO], Any]) -> None:
+    draft = path.with_name(f"{path.name}.tmp")
+    try:
+        with draft.open("wb") as file:
+            write(file)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_json(path: Path, value: Any) -> None:
+    write_atomically(path, lambda file: file.write(json.dumps(value).encode()))
+
+
+def is_whole(checkpoint: Path) -> bool:
+    """torch.load does not look at the checksums in its own zip files."""
+    try:
+        with zipfile.ZipFile(checkpoint) as archive:
+            return archive.testzip() is None
+    except Exception:  # zipfile has many ways to fail on damaged bytes
+        if checkpoint.exists():
+            print(f"{checkpoint} is damaged and is passed over.", file=sys.stderr)
+        return False
+
+
+def check_keys(keys: Iterable[str], known: Iterable[str], toolkit: str) -> None:
+    names = sorted(known)
+    for key in keys:
+        if key not in names:
+            nearest = difflib.get_close_matches(key, names, n=1, cutoff=0)[0]
+            raise Failure(f"{toolkit} has no option '{key}'. Did you mean '{nearest}'?")
+
+
+def check_gpu(gpus: int) -> None:
+    import torch
+
+    if gpus and not torch.cuda.is_available():
+        raise Failure(
+            f"torch {torch.__version__} cannot use this machine's GPU; the driver may be too old for it. "
+            "Set UV_TORCH_BACKEND=auto for a build that fits, or pass --gpus none."
+        )
+
+
+def provenance(toolkit: str, gpus: int) -> dict[str, Any]:
+    import torch
+
+    cpu = f"{platform.machine()} CPU, {torch.get_num_threads()} thread(s)"
+    return {
+        "device": f"{gpus} x {torch.cuda.get_device_name(0)}" if gpus else cpu,
+        "versions": {name: importlib.metadata.version(name) for name in (toolkit, "torch")},
+    }
+
+
+class Progress:
+    """Keeps progress.json current, and counts training time over all attempts."""
+
+    def __init__(self, total: int, done: int = 0, seconds: float = 0.0) -> None:
+        self._total, self._first, self._earlier = total, done, seconds
+        self._started = self._written = time.monotonic()
+        self._state: dict[str, Any] = {"done": done, "total": total, "saved": done}
+
+    def seconds(self) -> float:
+        return round(self._earlier + time.monotonic() - self._started, 1)
+
+    def update(self, done: int, accuracy: float | None = None, saved: bool = False) -> None:
+        now = time.monotonic()
+        if saved:
+            self._state["saved"] = done
+        if accuracy is not None:
+            self._state["accuracy"] = accuracy
+        if saved or now - self._written > 1:
+            left = (now - self._started) / max(1, done - self._first) * (self._total - done)
+            self._written, self._state = now, self._state | {"done": done, "seconds_left": left}
+            Path("progress.tmp").write_text(json.dumps(self._state))
+            Path("progress.tmp").replace("progress.json")
+
+
+_answers: Any = None
+
+
+def serve(answer: Callable[[Any], Any]) -> None:
+    for line in sys.stdin:
+        print(json.dumps(answer(json.loads(line))), file=_answers, flush=True)
+
+
+def _die_with_parent(lifeline: int) -> None:
+    os.read(lifeline, 1)
+    os.killpg(0, signal.SIGKILL)
+
+
+def _is_disk_full(error: BaseException | None) -> bool:
+    if error is None:
+        return False
+    full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+    return full or os.strerror(errno.ENOSPC) in str(error) or _is_disk_full(error.__context__)
+
+
+def guarded(action: Callable[[], Any], out_of_memory: str = "Try fewer --jobs.") -> None:
+    """Run action, and exit with its cause as the last line of the log if it fails."""
+    try:
+        action()
+        return
+    except (Exception, Failure) as error:
+        if _is_disk_full(error):
+            os._exit(errno.ENOSPC)
+        if not isinstance(error, Failure):
+            traceback.print_exc()
+        if "out of memory" in str(error) or "can't allocate memory" in str(error):
+            print(f"CAUSE: Out of memory. {out_of_memory}", file=sys.stderr)
+        elif "Weights only load failed" in str(error):
+            print("CAUSE: The weights file holds code or objects, so it was not loaded.", file=sys.stderr)
+        elif isinstance(error, Failure):
+            print(f"CAUSE: {error}", file=sys.stderr)
+    sys.stderr.flush()
+    os._exit(1)
+
+
+def main(action: Callable[[], Any], out_of_memory: str = "Try fewer --jobs.") -> None:
+    global _answers
+    if lifeline := os.environ.pop("ORCHESTRATOR_LIFELINE", None):
+        threading.Thread(target=_die_with_parent, args=[int(lifeline)], daemon=True).start()
+    # Standard output carries answers alone; what the toolkits print goes to the log.
+    _answers = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    guarded(action, out_of_memory)
+    sys.stderr.flush()
+    os._exit(0)  # unloading torch takes a second and does nothing for us

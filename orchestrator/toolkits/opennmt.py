@@ -1,0 +1,218 @@
+"""A translation model's spec, in OpenNMT-py's own keys. Every 2019 default that has changed is spelled out."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from orchestrator.specs.systems import LstmSpec, NmtSpec, TransformerSpec
+from orchestrator.text.tokenizers import UNKNOWN
+
+SPECIAL_TOKENS = (UNKNOWN, "<blank>", "<s>", "</s>")
+MIN_SHARE_OF_STEPS = 0.25  # however little data there is, the optimizer needs time to settle
+# Raw options that CTranslate2's converter takes in one form only, or silently ignores.
+_CONVERTIBLE = {
+    "encoder_type": ["transformer"],
+    "decoder_type": ["transformer"],
+    "self_attn_type": ["scaled-dot"],
+    "position_encoding": [True],
+    "position_encoding_type": ["SinusoidalInterleaved"],
+    "max_relative_positions": [0],
+    "relative_positions_buckets": [0],
+    "pos_ffn_activation_fn": ["relu", "gelu"],
+    "layer_norm": ["standard"],
+    "copy_attn": [False],
+    "parallel_residual": [False],
+    "generator_function": ["softmax"],
+}
+
+
+@dataclass(frozen=True)
+class TrainingSize:
+    pairs: int
+    tokens: int  # of each pair's longer side
+
+
+def steps_for(spec: NmtSpec, size: TrainingSize | None) -> int:
+    if spec.passes is None or size is None:
+        return spec.steps
+    per_pass = (size.tokens if spec.batch_unit == "tokens" else size.pairs) / spec.batch_size
+    wanted = spec.passes * per_pass / spec.batches_per_update
+    return math.ceil(min(spec.steps, max(MIN_SHARE_OF_STEPS * spec.steps, wanted)))
+
+
+def _architecture(spec: NmtSpec) -> dict[str, Any]:
+    if isinstance(spec, LstmSpec):
+        return {
+            "encoder_type": "brnn" if spec.bidirectional else "rnn",
+            "decoder_type": "rnn",
+            "rnn_type": "LSTM",
+            "hidden_size": spec.units,
+            "word_vec_size": spec.embeddings,
+            "global_attention": "general",
+            "input_feed": 1,
+            "param_init": 0.1,
+        }
+    assert isinstance(spec, TransformerSpec)
+    return {
+        "encoder_type": "transformer",
+        "decoder_type": "transformer",
+        "hidden_size": spec.d_model,
+        "word_vec_size": spec.d_model,
+        "transformer_ff": spec.d_ff,
+        "heads": spec.heads,
+        "attention_dropout": [spec.dropout if spec.attention_dropout is None else spec.attention_dropout],
+        "self_attn_type": "scaled-dot",
+        "position_encoding": True,
+        "add_qkvbias": True,
+        "add_ffnbias": True,
+        "share_embeddings": spec.tie_embeddings,
+        "share_decoder_embeddings": spec.tie_embeddings,
+        "param_init": 0.0,  # or Glorot is ignored
+        "param_init_glorot": True,
+    }
+
+
+def _schedule(spec: NmtSpec, steps: int) -> dict[str, Any]:
+    """Where the steps shrink to fit the data, the whole schedule shrinks with them."""
+
+    def scaled(count: int) -> int:
+        return max(1, round(count * steps / spec.steps))
+
+    # Under noam, a shorter warm-up would otherwise peak higher.
+    peak = math.sqrt(scaled(spec.warmup_steps) / spec.warmup_steps) if spec.decay_method != "none" else 1
+    return {
+        "learning_rate": spec.learning_rate * peak,
+        "decay_method": spec.decay_method,
+        "warmup_steps": scaled(spec.warmup_steps),
+        "learning_rate_decay": spec.learning_rate_decay,
+        "start_decay_steps": scaled(spec.start_decay_steps),
+        "decay_steps": scaled(spec.decay_steps),
+        "train_steps": steps,
+        "valid_steps": scaled(spec.checkpoint_steps),
+        "save_checkpoint_steps": scaled(spec.checkpoint_steps),
+    }
+
+
+def train_config(spec: NmtSpec, seed: int, size: TrainingSize | None = None) -> dict[str, Any]:
+    unit = "tokens" if spec.batch_unit == "tokens" else "sents"
+    pairs = size.pairs if size else 10**9
+    config = {
+        "data": {
+            "train": {
+                "path_src": "data/train.src",
+                "path_tgt": "data/train.tgt",
+                "transforms": ["filtertoolong"],
+            },
+            "valid": {"path_src": "data/dev.src", "path_tgt": "data/dev.tgt", "transforms": []},
+        },
+        "src_vocab": "data/vocab.src",
+        "tgt_vocab": "data/vocab.tgt",
+        "src_vocab_size": spec.text.vocabulary + len(SPECIAL_TOKENS),
+        "tgt_vocab_size": spec.text.vocabulary + len(SPECIAL_TOKENS),
+        "share_vocab": spec.text.units == "subwords",
+        "vocab_size_multiple": 1,
+        "src_seq_length": spec.text.max_length,
+        "tgt_seq_length": spec.text.max_length + 2,  # the filter takes 2 off again
+        "enc_layers": spec.layers,
+        "dec_layers": spec.layers,
+        "dropout": [spec.dropout],
+        **_architecture(spec),
+        "batch_size": spec.batch_size,
+        "batch_type": unit,
+        "normalization": unit,
+        "accum_count": [spec.batches_per_update],
+        "valid_batch_size": max(spec.batch_size, 1024 if unit == "tokens" else 32),
+        # A bucket is sorted by length, and is read whole before its first step.
+        "bucket_size": min(pairs, 65_536 if pairs > 1_000_000 else 8192),
+        "num_workers": 0,
+        "optim": spec.optimizer,
+        "adam_beta1": spec.adam_beta1,
+        "adam_beta2": spec.adam_beta2,
+        "max_grad_norm": spec.max_grad_norm,
+        "label_smoothing": spec.label_smoothing,
+        **_schedule(spec, steps_for(spec, size)),
+        "early_stopping": spec.early_stopping,
+        **({"early_stopping_criteria": ["accuracy"]} if spec.early_stopping else {}),
+        "save_model": "checkpoints/model",
+        "keep_checkpoint": -1,  # the launcher prunes, and spares the best
+        "model_dtype": "fp32",
+        "report_every": 100,
+        "seed": seed,
+    }
+    return config | spec.toolkit
+
+
+def length_penalties(spec: NmtSpec) -> list[float]:
+    given = spec.decoding.length_penalty
+    return given if isinstance(given, list) else [given]
+
+
+def decode_config(spec: NmtSpec) -> dict[str, Any]:
+    penalties = length_penalties(spec)
+    config = {
+        "model": "model/model.pt",
+        "src": "data/test.src",
+        "output": "test.hyp",
+        "beam_size": spec.decoding.beam_size,
+        "max_length": spec.decoding.max_length,
+        "max_length_ratio": 0,  # or three Hangul syllables may give at most 8 letters
+        "length_penalty": "avg" if any(penalties) else "none",
+        "alpha": penalties[0],
+        "replace_unk": False,
+        "self_attn_type": spec.toolkit.get("self_attn_type", "scaled-dot"),  # overrides the checkpoint's
+        "batch_size": 64,
+        "batch_type": "sents",
+    }
+    return config | spec.decoding.toolkit
+
+
+def conversion_obstacle(spec: NmtSpec) -> str | None:
+    """The raw option that keeps a Transformer from CTranslate2, if any."""
+    for key, allowed in _CONVERTIBLE.items():
+        if spec.toolkit.get(key, allowed[0]) not in allowed:
+            return f"toolkit.{key}={spec.toolkit[key]}"
+    return None
+
+
+def is_convertible(spec: NmtSpec) -> bool:
+    return isinstance(spec, TransformerSpec) and not conversion_obstacle(spec)
+
+
+def decodes_with_ctranslate2(spec: NmtSpec) -> bool:
+    return is_convertible(spec) and spec.decoding.engine == "auto" and not spec.decoding.toolkit
+
+
+def gpu_counts(spec: NmtSpec) -> tuple[int, ...]:
+    """The numbers of GPUs that keep the batch per update. Early stopping would stop the first GPU only."""
+    if spec.early_stopping or {"early_stopping", "accum_count"} & set(spec.toolkit):
+        return (1,)
+    return tuple(count for count in range(1, spec.max_gpus + 1) if spec.batches_per_update % count == 0)
+
+
+def _vocabulary(spec: NmtSpec) -> int:
+    return min(spec.text.vocabulary, 2000) if spec.text.units in ("characters", "name-words") else spec.text.vocabulary
+
+
+def _width_and_layer(spec: NmtSpec) -> tuple[int, int]:
+    """The model's width, and the parameters of one encoder layer with one decoder layer."""
+    if isinstance(spec, LstmSpec):
+        return spec.units, 19 * spec.units**2
+    assert isinstance(spec, TransformerSpec)
+    return spec.d_model, 12 * spec.d_model**2 + 4 * spec.d_model * spec.d_ff
+
+
+def estimated_parameters(spec: NmtSpec) -> int:
+    width, layer = _width_and_layer(spec)
+    return spec.layers * layer + 3 * width * _vocabulary(spec)
+
+
+def estimated_gpu_gb(spec: NmtSpec) -> float:
+    """Generous, from weights, optimizer state, activations and logits. It only decides who shares a GPU."""
+    tokens = spec.batch_size * (1 if spec.batch_unit == "tokens" else spec.text.max_length)
+    per_token = 256 * spec.layers * _width_and_layer(spec)[0] + 20 * _vocabulary(spec)
+    return 1.0 + (20 * estimated_parameters(spec) + tokens * per_token) / 1e9
+
+
+def longest_input(spec: NmtSpec) -> int:
+    """Longer input is translated in parts: its translation would not fit in the output."""
+    return max(spec.text.max_length, spec.decoding.max_length)
