@@ -1,1 +1,41 @@
+"""Transliteration, translation and speech translation experiments. docs/python.md describes this API.
 
+The names in __all__ are public and stay compatible. Everything else in the package is internal.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from orchestrator.api import run
+    from orchestrator.errors import OrchestratorError
+    from orchestrator.inference.loading import load_model
+    from orchestrator.inference.speech import Cue, Recognizer
+    from orchestrator.inference.text_models import Translator, Transliterator
+    from orchestrator.scoring.metrics import Score, score
+    from orchestrator.scoring.results import Results, Row, read_results
+    from orchestrator.text.normalize import normalize
+
+__all__ = [
+    "Cue", "OrchestratorError", "Recognizer", "Results", "Row", "Score", "Translator", "Transliterator",
+    "load_model", "normalize", "read_results", "run", "score",
+]  # fmt: skip
+
+# Imported on first use, so that the command line starts at once.
+_HOMES = {
+    "api": ["run"],
+    "errors": ["OrchestratorError"],
+    "inference.loading": ["load_model"],
+    "inference.speech": ["Cue", "Recognizer"],
+    "inference.text_models": ["Translator", "Transliterator"],
+    "scoring.metrics": ["Score", "score"],
+    "scoring.results": ["Results", "Row", "read_results"],
+    "text.normalize": ["normalize"],
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

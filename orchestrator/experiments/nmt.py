@@ -113,7 +113,9 @@ def _translator(job: Job, spec: NmtSpec) -> LineTranslator:
         decoder = OpenNmtDecoder(Launched("opennmt", ["decode", "decode.yaml", f"--gpus={job.gpus}"], job))
     codec = make_codec(spec.text.units, spec.text.source_style, spec.text.target_style, Path("model/data"))
     chosen = job.result_of("penalty")["chosen"] if "penalty" in job.inputs else opennmt.length_penalties(spec)[0]
-    return LineTranslator(codec, decoder, opennmt.longest_input(spec), spec.decoding.max_length, chosen)
+    return LineTranslator(
+        codec, decoder, opennmt.longest_input(spec), spec.decoding.max_length, chosen, spec.decoding.split_sentences
+    )
 
 
 def _translated(

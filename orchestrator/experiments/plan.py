@@ -19,6 +19,7 @@ class System:
 class Plan:
     systems: dict[str, System] = field(default_factory=dict)
     evaluations: dict[tuple[str, str, int | None], Step] = field(default_factory=dict)  # by system, split, seed
+    names: dict[str, dict[str, Step]] = field(default_factory=dict)  # each language's train, dev and test
 
     def add(self, name: str, system: System) -> System:
         self.systems[name] = system

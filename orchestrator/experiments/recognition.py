@@ -12,7 +12,7 @@ from orchestrator.corpora.corpus import Clip, Pair, clips_in, pairs_in, utteranc
 from orchestrator.engine.step import Step
 from orchestrator.engine.worker import Job
 from orchestrator.errors import OrchestratorError
-from orchestrator.files import create_text, read_json, stored_lines, write_lines
+from orchestrator.files import create_text, link, read_json, stored_lines, write_lines
 from orchestrator.specs.systems import AsrSpec, LmSpec, WhisperSpec, restored
 from orchestrator.specs.yaml_files import dump_yaml
 from orchestrator.text.normalize import normalizer
@@ -135,9 +135,10 @@ def espnet_step(label: str, spec: AsrSpec, models: dict[str, Step], speech: Step
 def recognize(job: Job) -> dict[str, Any]:
     spec = restored(job.settings["spec"])
     Path("decode.yaml").write_text(dump_yaml(espnet.decode_config(spec, "lm" in job.inputs)))
-    options = [f"--gpus={job.gpus}", *["--unbatched"] * (not espnet.decodes_in_batches(spec))]
+    options = [f"--gpus={job.gpus}", *espnet.decode_options(spec)]
+    link(Path("stats"), Path("model/stats"))
     recognizer = Launched("espnet", ["decode", "decode.yaml", *options], job)
-    return _recognized(job, lambda path: recognizer.ask([path])[0].replace("<unk>", ""))
+    return _recognized(job, lambda path: recognizer.ask([path])[0])
 
 
 def whisper_step(label: str, spec: WhisperSpec, speech: Step) -> Step:

@@ -137,6 +137,11 @@ def write_results(store: Store, name: str, recipe: Recipe, plan: Plan, command: 
                 for step, result in done
                 if step.stage == "prepare" and set(_DATA_FACTS) & set(result)
             ],
+            "names": {
+                language: {part: writer.result(step.key)["lines"] for part, step in parts.items()}
+                for language, parts in plan.names.items()
+                if all(writer.result(step.key) for step in parts.values())
+            },
             "steps": [step.key for step in steps],
         }
         write_json(folder / RESULTS_FILE, content)

@@ -28,6 +28,7 @@ from orchestrator.specs.cluster import load_cluster
 from orchestrator.specs.recipe import load_recipe
 from orchestrator.specs.systems import TransformerSpec
 from orchestrator.toolkits import hub, opennmt, runtime
+from orchestrator.toolkits.portability import export_obstacle
 
 _PLANNERS = {"translit": translit.plan, "translation": translation.plan, "speech-cascade": cascade.plan}
 _RESULTS_SECONDS = 20.0
@@ -142,6 +143,8 @@ class Run:
                 log.warning(
                     f"{name}: {obstacle} blocks export to CTranslate2. The model will need the runtime, and be slower."
                 )
+            if obstacle := export_obstacle(spec):
+                log.warning(f"{name} will not be exportable: {obstacle}")
         if self.disk_needed() > free_space(self.store.root):
             log.warning(
                 f"This run may need {size(self.disk_needed())}, and {self.store.root} has {size(free_space(self.store.root))} free."

@@ -12,13 +12,13 @@ from orchestrator.engine.worker import Job
 from orchestrator.errors import OrchestratorError
 from orchestrator.files import create_text, write_json, write_lines
 from orchestrator.specs.systems import TextSpec
-from orchestrator.text.codec import SUBWORD_MODEL, Codec, Tokens, language_tag, make_codec
+from orchestrator.text.codec import ALPHABET, SUBWORD_MODEL, Codec, Tokens, language_tag, make_codec
 from orchestrator.text.noise import Mishearing
 from orchestrator.text.normalize import normalizer
 from orchestrator.text.tokenizers import Subwords
 from orchestrator.toolkits.opennmt import SPECIAL_TOKENS
 
-KNOWN_WORDS, ALPHABET = "known-words.txt", "alphabet.json"
+KNOWN_WORDS = "known-words.txt"
 MAX_DEV_TOKENS = 500
 SUBWORD_SAMPLE = 300_000  # pairs
 MAX_LENGTH_RATIO = 2.5

@@ -54,6 +54,7 @@ def plan(recipe: Recipe, catalog: Catalog) -> Plan:
         else catalog.splits("names", [value], None, None, recipe.split_seed, language)
         for language in languages(recipe, catalog)
     }
+    result.names = {language: {"train": splits.train} | splits.scored() for language, splits in data.items()}
     overlaps = {language: overlap_step(language, splits, exact=True) for language, splits in data.items()}
     metrics = NAME_METRICS + ["ned_lc"] * recipe.clean_names
 

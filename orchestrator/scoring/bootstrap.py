@@ -27,6 +27,7 @@ def _draws(segments: int) -> Any:
 class Resampled:
     value: float
     samples: Any
+    statistics: Any  # one row for each segment
 
     def interval(self) -> tuple[float, float]:
         """The central 95%."""
@@ -39,12 +40,19 @@ def resample(metric: str, hypotheses: list[str], references: list[str]) -> Resam
     statistics = np.array(scorer.statistics(hypotheses, references), np.float64)
     sums = _draws(len(references)) @ statistics.astype(np.float32)
     return Resampled(
-        scorer.value(statistics.sum(axis=0).tolist()), np.array([scorer.value(row) for row in sums.tolist()])
+        scorer.value(statistics.sum(axis=0).tolist()),
+        np.array([scorer.value(row) for row in sums.tolist()]),
+        statistics,
     )
 
 
 def mean_of(seeds: list[Resampled]) -> Resampled:
-    return Resampled(float(np.mean([seed.value for seed in seeds])), np.mean([seed.samples for seed in seeds], axis=0))
+    """The mean over seeds, with the first seed's segments."""
+    return Resampled(
+        float(np.mean([seed.value for seed in seeds])),
+        np.mean([seed.samples for seed in seeds], axis=0),
+        seeds[0].statistics,
+    )
 
 
 def p_value(one: Resampled, other: Resampled) -> float:

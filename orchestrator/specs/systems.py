@@ -25,6 +25,7 @@ class NmtDecoding(Spec):
     beam_size: PositiveInt = 5
     max_length: Annotated[int, Field(ge=1, le=2000)] = 100
     length_penalty: NonNegativeFloat | Annotated[list[NonNegativeFloat], Field(min_length=1)] = 0.0
+    split_sentences: bool = False
     engine: Literal["auto", "opennmt"] = "auto"
     toolkit: dict[str, Any] = Field(default_factory=dict)
 

@@ -7,7 +7,7 @@ from orchestrator.text import names, tokenizers
 from orchestrator.text.lines import clean
 from orchestrator.text.normalize import normalizer
 
-SUBWORD_MODEL = "subwords.model"
+SUBWORD_MODEL, ALPHABET = "subwords.model", "alphabet.json"
 Tokens = list[str]
 
 
@@ -16,19 +16,15 @@ def language_tag(language: str) -> str:
 
 
 class Codec:
-    def __init__(self, units: str, source_style: str, target_style: str, folder: Path) -> None:
-        self.style_source = normalizer("en", source_style)
-        self.style_target = normalizer("de", target_style)
-        self._source = self._tokenizer(units, source_style, folder)
-        self._target = self._tokenizer(units, target_style, folder)
-
-    @staticmethod
-    def _tokenizer(units: str, style: str, folder: Path) -> tokenizers.Tokenizer:
-        if units == "subwords":
-            return tokenizers.Subwords(folder / SUBWORD_MODEL)
-        if units == "words":
-            return tokenizers.Words() if style == "raw" else tokenizers.Spaces()
-        return tokenizers.Characters()
+    def __init__(
+        self,
+        source: tokenizers.Tokenizer,
+        target: tokenizers.Tokenizer,
+        source_style: str = "raw",
+        target_style: str = "raw",
+    ) -> None:
+        self._source, self._target = source, target
+        self.style_source, self.style_target = normalizer("en", source_style), normalizer("de", target_style)
 
     def source_tokens(self, line: str) -> Tokens:
         return self._source.split(self.style_source(line))
@@ -70,4 +66,12 @@ class NameWordCodec(Codec):
 
 
 def make_codec(units: str, source_style: str, target_style: str, folder: Path) -> Codec:
-    return (NameWordCodec if units == "name-words" else Codec)(units, source_style, target_style, folder)
+    def tokenizer(style: str) -> tokenizers.Tokenizer:
+        if units == "subwords":
+            return tokenizers.Subwords(folder / SUBWORD_MODEL)
+        if units == "words":
+            return tokenizers.Words() if style == "raw" else tokenizers.Spaces()
+        return tokenizers.Characters()
+
+    kind = NameWordCodec if units == "name-words" else Codec
+    return kind(tokenizer(source_style), tokenizer(target_style), source_style, target_style)

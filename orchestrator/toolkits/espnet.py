@@ -7,6 +7,7 @@ from orchestrator.specs.base import merged
 from orchestrator.specs.systems import AsrSpec, ConformerAsrSpec, LmSpec, RnnAsrSpec
 
 SAMPLES_PER_FRAME = 160
+FEATURE_STATISTICS = "stats/train/feats_stats.npz"  # a trained model's config names it, so decoding needs it too
 # The LM decodes only inside a recognizer's search.
 LM_DECODE_CONFIG = {"lm_train_config": "lm/config.yaml", "lm_file": "lm/model.pth"}
 
@@ -109,7 +110,7 @@ def asr_config(spec: AsrSpec, seed: int, utterances: int | None = None) -> dict[
             "hop_length": SAMPLES_PER_FRAME,
         },
         "normalize": "global_mvn",
-        "normalize_conf": {"stats_file": "stats/train/feats_stats.npz"},
+        "normalize_conf": {"stats_file": FEATURE_STATISTICS},
         **_network(spec),
         # Error rates during validation cost a greedy search, and choose nothing.
         "model_conf": {"ctc_weight": spec.mtlalpha, "report_cer": False, "report_wer": False} | smoothing,
@@ -164,6 +165,6 @@ def decode_config(spec: AsrSpec, with_lm: bool) -> dict[str, Any]:
     return config | search | {"ctc_window_margin": 0} | spec.decoding.toolkit  # 0 keeps CTC scores exact
 
 
-def decodes_in_batches(spec: AsrSpec) -> bool:
+def decode_options(spec: AsrSpec) -> list[str]:
     """The launcher's batched RNN decoder knows the attention types that a spec can name."""
-    return "decoder_conf" not in spec.toolkit
+    return ["--unbatched"] if "decoder_conf" in spec.toolkit else []

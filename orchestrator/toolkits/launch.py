@@ -21,6 +21,16 @@ from orchestrator.toolkits import runtime
 _ERROR_LINE = re.compile(r"^[\w.]*(Error|Exception|Exit)\b.*|.*: error: .*", re.M)
 
 
+_CPU_TUNING = {
+    # glibc would hand each large tensor back to the kernel, and fault it in again a step later.
+    "MALLOC_MMAP_MAX_": "0",
+    "MALLOC_TRIM_THRESHOLD_": str(2**32),
+    # oneDNN compiles a kernel for each batch shape, and by default remembers too few of them.
+    "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "8192",
+    "LRU_CACHE_CAPACITY": "8192",
+}
+
+
 def _command(launcher: str, arguments: list[str]) -> list[str]:
     return [
         str(runtime.python()),
@@ -57,7 +67,9 @@ class Launched:
 
     def __init__(self, launcher: str, arguments: list[str], job: Job | None = None, folder: Path | None = None) -> None:
         command = _command(launcher, arguments)
-        environment = os.environ | {"PYTHONUTF8": "1", "PYTHONUNBUFFERED": "1", "WANDB_MODE": "disabled"}
+        environment = (
+            _CPU_TUNING | dict(os.environ) | {"PYTHONUTF8": "1", "PYTHONUNBUFFERED": "1", "WANDB_MODE": "disabled"}
+        )
         if not os.environ.get(runtime.OWN_PYTHON):
             environment.pop("PYTHONPATH", None)
         if job:

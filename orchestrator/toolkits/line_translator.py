@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 from orchestrator.messages import some
 from orchestrator.text.codec import Codec, Tokens, language_tag
+from orchestrator.text.sentences import split_sentences
 from orchestrator.toolkits.decoders import Decoder
 
 
@@ -35,6 +37,7 @@ class LineTranslator:
     max_input: int  # tokens; longer input goes in parts
     max_output: int
     length_penalty: float
+    by_sentence: bool
     alphabet: frozenset[str] | None = None
 
     def _parts(self, tokens: Tokens) -> list[tuple[str, ...]]:
@@ -49,6 +52,15 @@ class LineTranslator:
         language: str | None = None,
     ) -> list[list[str]]:
         """Each numbered line's candidates, best first."""
+        if not self.by_sentence:
+            return self._translate_whole(lines, oddities, n_best, language)
+        paragraphs = [[(number, sentence) for sentence in split_sentences(line)] for number, line in lines]
+        translated = iter(self._translate_whole(list(chain.from_iterable(paragraphs)), oddities, 1, language))
+        return [[" ".join(filter(None, (next(translated)[0] for _ in sentences)))] for sentences in paragraphs]
+
+    def _translate_whole(
+        self, lines: Sequence[tuple[int, str]], oddities: Oddities, n_best: int, language: str | None
+    ) -> list[list[str]]:
         asked = [[self._parts(tokens) for tokens in self.codec.inputs(line)] for _, line in lines]
         distinct = list(dict.fromkeys(part for inputs in asked for parts in inputs for part in parts))
         tag = [language_tag(language)] if language else []

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import cpu_speedups
 import launcher_support as support
 import torch
 import yaml
@@ -140,6 +141,8 @@ def train(options: argparse.Namespace) -> None:
                 **unnormalized,
             )
             Path("stats/complete").touch()
+        if not options.gpus:
+            cpu_speedups.apply()
         save_atomically()
         watch_epochs(config["max_epoch"], recover())
         espnet2.train.trainer.average_nbest_models = partial(write_model, options)
@@ -195,7 +198,7 @@ def decode(options: argparse.Namespace) -> None:
     def answer(paths: list[str]) -> Iterator[str]:
         for path in paths:
             candidates = recognizer(soundfile.read(path, dtype="float32")[0])
-            yield candidates[0][0] if candidates else ""
+            yield candidates[0][0].replace("<unk>", "") if candidates else ""
 
     support.serve(lambda paths: list(answer(paths)))
 

@@ -14,6 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import cpu_speedups
 import launcher_support as support
 import numpy as np
 import torch
@@ -181,6 +182,8 @@ def train_rank(opt: Any, options: argparse.Namespace, history: list[dict[str, An
     if opt.world_size > 1:
         onmt.utils.distributed.multi_init(opt, rank)
         sum_gradients_over_ranks()
+    if not options.gpus:
+        cpu_speedups.apply()
     if options.precision == "bf16":
         use_bf16(options.gpus)
     shuffle_corpora(opt.seed, history[-1]["step"] if history else 0)

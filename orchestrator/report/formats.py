@@ -1,0 +1,56 @@
+"""Tables as Markdown and CSV. Users' text stays text in both."""
+
+import csv
+from pathlib import Path
+
+from orchestrator.report.tables import Cell, Figure, Table
+from orchestrator.text.markdown import markdown_text
+
+
+def _markdown_cell(cell: Cell) -> str:
+    if isinstance(cell, str):
+        return markdown_text(cell)
+    return " ".join(f"**{text}**" if role == "best" else markdown_text(text) for role, text in cell.parts())
+
+
+def markdown(table: Table) -> str:
+    rule = ["--:" if table.is_numeric(column) else "---" for column in range(len(table.header))]
+    rows = [list(map(markdown_text, table.header)), rule, *(list(map(_markdown_cell, row)) for row in table.rows)]
+    lines = [f"### {markdown_text(table.title)}", "", *(f"| {' | '.join(row)} |" for row in rows), ""]
+    return "\n".join([*lines, *(f"- {markdown_text(note)}" for note in table.notes), ""])
+
+
+def _spreadsheet_text(text: str) -> str:
+    """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
+    return f"'{text}" if text.lstrip()[:1] in ("=", "+", "-", "@") else text
+
+
+def _numbers(cell: Cell) -> dict[str, float | str | None]:
+    if not isinstance(cell, Figure):
+        return {"": _spreadsheet_text(cell)}
+    low, high = cell.interval or (None, None)
+    values = {
+        "": cell.measured,
+        "low": low,
+        "high": high,
+        "sd": cell.sd,
+        "published": cell.published,
+        "difference": cell.difference,
+    }
+    rounded = {name: value if value is None else round(value, 4) for name, value in values.items()}
+    return {**rounded, "best": "yes" if cell.bold else None, "model": _spreadsheet_text(cell.remark) or None}
+
+
+def write_csv(table: Table, path: Path) -> None:
+    """Each number gets a column of its own: 'NED', 'NED low', 'NED published' and so on."""
+    rows = [[_numbers(cell) for cell in row] for row in table.rows]
+    columns = [
+        (column, name)
+        for column in range(len(table.header))
+        for name in _numbers(Figure())
+        if not name or any(row[column].get(name) is not None for row in rows)
+    ]
+    with path.open("w", encoding="utf-8-sig", newline="") as file:  # without the BOM, Excel guesses the encoding
+        writer = csv.writer(file)
+        writer.writerow(_spreadsheet_text(f"{table.header[column]} {name}".strip()) for column, name in columns)
+        writer.writerows([row[column].get(name) for column, name in columns] for row in rows)

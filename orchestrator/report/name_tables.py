@@ -1,0 +1,143 @@
+"""Tables 1 to 5 and 12: transliteration."""
+
+from typing import Any
+
+from orchestrator.report import published
+from orchestrator.report.examples import errors_of, example_table
+from orchestrator.report.measurements import MeasuredRun, Measurement, best_of, leaders
+from orchestrator.report.tables import Cell, Figure, Table, ThesisTable, figure, published_only
+from orchestrator.specs.recipe import load_recipe
+
+_SHAPE = ("layers", "d_model", "d_ff", "heads")
+
+
+def languages(run: MeasuredRun) -> list[str]:
+    ours = (name.partition("/")[0] for name in run.systems if "/" in name)
+    return list(dict.fromkeys([*published.names(), *ours]))
+
+
+def _theirs(language: str, column: str) -> Any:
+    return published.names().get(language, {}).get(column)
+
+
+def _label(language: str) -> str:
+    return f"{_theirs(language, 'language')} ({language})" if language in published.names() else language
+
+
+def _systems(run: MeasuredRun, language: str) -> list[str]:
+    return [name for name in run.systems if name.startswith(f"{language}/")]
+
+
+def _spec(run: MeasuredRun, system: str) -> dict[str, Any]:
+    """A multilingual model's rows have its spec."""
+    return run.spec(system) or run.spec(system.partition("/")[2])
+
+
+def _transformers(run: MeasuredRun, language: str) -> list[str]:
+    return [name for name in _systems(run, language) if _spec(run, name).get("type") == "transformer"]
+
+
+def chosen_on_dev(run: MeasuredRun, language: str) -> Measurement | None:
+    best = best_of(run.get(name, "ned", "dev") for name in _transformers(run, language))
+    return run.get(best.row.system, "ned") if best else None
+
+
+def _sizes(run: MeasuredRun) -> Table:
+    table = ThesisTable(run, 1, "name pairs", ["Language", "Pairs", "Training", "Validation", "Test"])
+    for language in languages(run):
+        system = next(iter(_systems(run, language)), f"{language}/lstm")
+        ours = run.results.details.get("names", {}).get(language)
+        pairs = _theirs(language, "pairs")
+        theirs = [pairs, pairs - 2 * (pairs // 10), pairs // 10, pairs // 10] if pairs else [None] * 4
+        counts = [sum(ours.values()), ours["train"], ours["dev"], ours["test"]] if ours else [None] * 4
+        cells = [
+            table.compare(Figure(count, digits=0), system, other) for count, other in zip(counts, theirs, strict=True)
+        ]
+        table.rows.append([_label(language), *cells])
+    return table.finish()
+
+
+def _batches(run: MeasuredRun) -> Table:
+    table = ThesisTable(run, 2, "the Transformers' batch sizes", ["Language", "Batch size"])
+    for language in languages(run):
+        system = next(iter(_transformers(run, language)), f"{language}/transformer-baseline")
+        ours = Figure(_spec(run, system).get("batch_size"), digits=0)
+        table.rows.append([_label(language), table.compare(ours, system, _theirs(language, "batch"))])
+    return table.finish()
+
+
+def _lstm(run: MeasuredRun) -> Table:
+    table = ThesisTable(run, 3, "the LSTM's edit distances", ["Language", "ED", "NED"])
+    for language in languages(run):
+        scores = (("ed", "lstm_ed"), ("ned", "lstm"))
+        cells = [
+            table.score(f"{language}/lstm", metric, "test", _theirs(language, column)) for metric, column in scores
+        ]
+        table.rows.append([_label(language), *cells])
+    return table.finish()
+
+
+def _thesis_transformers() -> dict[str, dict[str, Any]]:
+    return {
+        name: model
+        for name, model in load_recipe("translit", "thesis").models.items()
+        if model["type"] == "transformer"
+    }
+
+
+def _transformer_grid(run: MeasuredRun) -> Table:
+    codes = languages(run)
+    table = ThesisTable(run, 4, "the Transformers' NED", ["Model", "N", "d_model", "d_ff", "h", *codes])
+    shapes = _thesis_transformers()
+    shapes |= {name.partition("/")[2]: _spec(run, name) for code in codes for name in _transformers(run, code)}
+    bold = set().union(*(leaders(run.get(name, "ned") for name in _transformers(run, code)) for code in codes))
+    for model, shape in shapes.items():
+        cells = [table.score(f"{code}/{model}", "ned", "test", _theirs(code, model), bold) for code in codes]
+        table.rows.append([model.removeprefix("transformer-"), *(str(shape[key]) for key in _SHAPE), *cells])
+    return table.finish(
+        "N, d_model, d_ff and h are this run's where it has the model; the published ones are in docs/thesis.md."
+    )
+
+
+def _comparison(run: MeasuredRun) -> Table:
+    header = ["Language", "TFAL", "LSTM", "Transformer, best on test", "Transformer, chosen on dev", "Romanizer"]
+    table, thesis_models = (
+        ThesisTable(run, 5, "NED of TFAL, the LSTM and the Transformers", header),
+        _thesis_transformers(),
+    )
+    for language in languages(run):
+        names = _transformers(run, language)
+        tested, chosen = best_of(run.get(name, "ned") for name in names), chosen_on_dev(run, language)
+        lstm, romanizer = (run.get(f"{language}/{name}", "ned") for name in ("lstm", "romanizer"))
+        bold = leaders([lstm, chosen, romanizer])
+        # The best of six is comparable only if all six are the thesis' own, and there are no more.
+        scored = {name.partition("/")[2] for name in names if run.get(name, "ned")}
+        reasons = [reason for name in names for reason in run.differences(name)]
+        if not reasons and scored != set(thesis_models):
+            reasons = ["the best of fewer than the six Transformers"]
+        theirs = min(_theirs(language, model) for model in thesis_models) if language in published.names() else None
+        system = tested.row.system if tested else next(iter(names), f"{language}/transformer-baseline")
+
+        def named(measurement: Measurement | None, bold: set[Measurement]) -> Figure:
+            model = measurement.row.system.partition("/")[2] if measurement else ""
+            return figure(measurement, bold, model.removeprefix("transformer").strip("-"))
+
+        cells: list[Cell] = [
+            published_only(_theirs(language, "tfal")),
+            table.score(f"{language}/lstm", "ned", "test", _theirs(language, "lstm"), bold),
+            table.compare(named(tested, set()), system, theirs, *reasons),
+            named(chosen, bold),
+            figure(romanizer, bold),
+        ]
+        table.rows.append([_label(language), *cells])
+    return table.finish(
+        "TFAL is the system of Irvine et al. (2010). The thesis picked each language's Transformer by its test "
+        "score, which flatters it, so that column takes no part in the bolding."
+    )
+
+
+def tables(run: MeasuredRun) -> list[Table]:
+    shown = next((code for code in languages(run) if any(run.get(name, "ned") for name in _systems(run, code))), "ru")
+    outputs = [errors_of(run, name, "test") for name in _systems(run, shown)]
+    examples = example_table(run, 12, f"example transliterations from {_label(shown)}", outputs)
+    return [_sizes(run), _batches(run), _lstm(run), _transformer_grid(run), _comparison(run), examples]
