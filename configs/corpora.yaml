@@ -239,3 +239,17 @@ demo-voice-1: &spoken
 demo-voice-2:
   <<: *spoken
   options: {edition: 1, voice: en_US-john-medium, sentences: {train: 300, dev: 20, test: 40}}
+
+small-speech:
+  kind: speech
+  licence: MIT; the voices have their own
+  citation: *voices
+  includes: [demo-voice-1, demo-voice-2, small-voice-1, small-voice-2]
+
+small-voice-1:
+  <<: *spoken
+  options: {edition: 1, voice: en_US-ljspeech-medium, draw: 2, sentences: {train: 300, dev: 10, test: 20}}
+
+small-voice-2:
+  <<: *spoken
+  options: {edition: 1, voice: en_US-john-medium, draw: 2, sentences: {train: 300, dev: 10, test: 20}}

@@ -13,34 +13,34 @@ translit:
     "transformer-*": null
     lstm:
       layers: 1
-      units: 128
-      embeddings: 64
+      units: 96
+      embeddings: 48
       bidirectional: true
       dropout: 0.2
-      learning_rate: 0.008
-      batch_size: 64
-      steps: 2000
-      passes: 30
-      start_decay_steps: 1000
-      decay_steps: 250
-      checkpoint_steps: 250
+      learning_rate: 0.012
+      batch_size: 48
+      steps: 2400
+      passes: 16
+      start_decay_steps: 1400
+      decay_steps: 300
+      checkpoint_steps: 400
     transformer:
       model: transformer
       layers: 2
       d_model: 64
-      d_ff: 256
+      d_ff: 128
       heads: 4
-      dropout: 0.1
+      dropout: 0.05
       attention_dropout: 0.0
-      batch_size: 640
+      batch_size: 512
       learning_rate: 1.0
       decay_method: noamwd
-      warmup_steps: 300
-      steps: 3000
-      passes: 40
-      start_decay_steps: 2100
+      warmup_steps: 400
+      steps: 3600
+      passes: 22
+      start_decay_steps: 2700
       decay_steps: 300
-      checkpoint_steps: 300
+      checkpoint_steps: 600
 
 translation:
   data: {train: demo-phrasebook}
@@ -48,6 +48,7 @@ translation:
     <<: *short
     steps: 1500
     passes: 5
+    decoding: {split_sentences: true}
     start_decay_steps: 900
     decay_steps: 150
     checkpoint_steps: 250
@@ -77,7 +78,7 @@ speech-cascade:
   systems:
     blstm: *word-lstm
     transformer: *word-transformer
-    whisper: {hub_id: openai/whisper-tiny}
+    whisper: &whisper {hub_id: openai/whisper-tiny}
     asr:
       mels: 16
       elayers: 1
@@ -89,9 +90,9 @@ speech-cascade:
       opt: adam
       learning_rate: 0.001
       epochs: 10
-      max_updates: 1200
+      max_updates: 900
       decoding: {beam_size: 5, lm_weight: 0.5, ctc_weight: 0.5}
-    lm:
+    lm: &lm
       lm_layers: 1
       lm_units: 128
       lm_opt: adam
@@ -99,3 +100,54 @@ speech-cascade:
       lm_batchsize: 16
       lm_epochs: 15
       max_updates: 1000
+
+translit-tuned:
+  data: {names: demo-places}
+  systems:
+    multilingual:
+      <<: *short
+      layers: 2
+      d_model: 96
+      d_ff: 256
+      attention_dropout: 0.0
+      batch_size: 1024
+      learning_rate: 1.0
+      warmup_steps: 300
+      steps: 2000
+      passes: 12
+      start_decay_steps: 1400
+      decay_steps: 200
+      checkpoint_steps: 100
+      average: 3
+
+translation-tuned:
+  data: {train: demo-phrasebook}
+  systems:
+    transformer: &subword-transformer
+      <<: [*word-transformer, *words]
+      checkpoint_steps: 100
+      average: 3
+      text: {vocabulary: 2000}
+
+speech-cascade-tuned:
+  data: {asr_train: demo-speech, mt_train: demo-phrasebook}
+  systems:
+    transformer: *subword-transformer
+    whisper: *whisper
+    lm: *lm
+    asr:
+      mels: 40
+      elayers: 2
+      adim: 96
+      eunits: 256
+      kernel: 15
+      dlayers: 1
+      dunits: 256
+      mtlalpha: 0.5
+      batchsize: 8
+      learning_rate: 0.003
+      warmup_steps: 300
+      epochs: 20
+      max_updates: 1500
+      average: 3
+      decoding: {beam_size: 5, lm_weight: 0.5, ctc_weight: 0.5}

@@ -31,7 +31,7 @@ translation:
     - &update "Assumed: the Transformer takes 8 batches an update."
 
 speech-cascade:
-  data:
+  data: &speech
     asr_train: tedlium2  # with its own dev, test and LM text
     mt_train: [wmt14, iwslt17]
     mt_dev: newstest2013
@@ -45,3 +45,15 @@ speech-cascade:
     - "Deviation: ESPnet2 replaces ESPnet1, so there are no pitch features and no decay of Adadelta's epsilon."
     - "Deviation: Whisper stands in for IMS-Speech."
     - "Assumed: TED-LIUM's own LM text, and the IWSLT organisers' segments, resegmented by talk for scoring."
+
+translit-tuned:
+  data: {names: irvine}
+  notes: [&untried "These full-size tuned settings have not been run by their authors."]
+
+translation-tuned:
+  data: {train: wmt14, dev: newstest2013, test: newstest2014}
+  notes: [*untried]
+
+speech-cascade-tuned:
+  data: *speech
+  notes: [*untried]

@@ -51,7 +51,8 @@ def _spoken(job: Job) -> dict[str, Any]:
     from orchestrator.toolkits.launch import Launched
 
     voice, part = job.settings["voice"], job.settings["part"]
-    pairs = phrasebook.sentences(part, job.settings["sentences"][part], seed=voice, digits=False)
+    seed = f"{voice}{job.settings.get('draw', '')}"
+    pairs = phrasebook.sentences(part, job.settings["sentences"][part], seed=seed, digits=False)
     piper = Launched("piper", [str(hub_file(VOICES, voice_files(voice)[0]))], job)
     spoken, pace, folder = SpeechSet(), random.Random(voice), Path("spoken")
     folder.mkdir()

@@ -37,6 +37,7 @@ OUT_OF_MEMORY = (
     "If it shared a GPU, lower --jobs."
 )
 CHECKPOINTS = Path("checkpoints")
+NARROWEST_FOR_CPU_BF16 = 160  # in narrower models, the casts cost more than the products gain
 
 
 def parse(parser: Any, config: str, *extra: str) -> Any:
@@ -83,12 +84,12 @@ def shuffle_corpora(seed: int, first_step: int) -> None:
     ParallelCorpus.load = load
 
 
-def resolve_precision(precision: str, gpus: int) -> str:
+def resolve_precision(precision: str, gpus: int, width: int) -> str:
     if precision != "auto":
         return precision
     if gpus:
         return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp32"
-    return "bf16" if torch.cpu._is_avx512_bf16_supported() else "fp32"
+    return "bf16" if torch.cpu._is_avx512_bf16_supported() and width >= NARROWEST_FOR_CPU_BF16 else "fp32"
 
 
 def use_bf16(gpus: int) -> None:
@@ -258,9 +259,10 @@ def write_model(options: argparse.Namespace) -> None:
 def train(options: argparse.Namespace) -> None:
     if not support.TRAINING_RECORD.exists():
         support.check_gpu(options.gpus)
-        options.precision = resolve_precision(options.precision, options.gpus)
+        config = yaml.safe_load(Path(options.config).read_text())
+        options.precision = resolve_precision(options.precision, options.gpus, config["hidden_size"])
         checkpoint, history = newest_whole_checkpoint()
-        extra = placement(yaml.safe_load(Path(options.config).read_text()), options.gpus)
+        extra = placement(config, options.gpus)
         extra += ["-train_from", str(checkpoint)] if checkpoint else []
         opt = parse(onmt.bin.train._get_parser(), options.config, *extra)
         checks = onmt.utils.parse.ArgumentParser

@@ -1,0 +1,26 @@
+# For `run --cluster FILE`. Copy it and put in your site's names. docs/long-runs.md explains every key.
+format: 1
+max_jobs: 20  # in the queue at once, from this work folder
+
+default:
+  partition: cpu
+  minutes: 240
+  cpus: 4
+  memory_gb: 16
+  setup:  # shell lines, run before each step
+    - export TMPDIR="${SLURM_TMPDIR:-/tmp}"
+
+# Each kind of step may change any default.
+prepare:
+  minutes: 480
+train:
+  partition: gpu
+  minutes: 720  # longer trainings are requeued, and resume
+  gpus: 4  # at most; only a translation Transformer asks for more than one
+  memory_gb: 48
+  # sbatch: {constraint: a100, qos: long}
+decode:
+  partition: gpu
+  gpus: 1
+score:
+  local: true  # takes seconds, so it runs where the driver does

@@ -1,0 +1,157 @@
+# Sized for about half an hour on two cores. `steps` and `max_updates` are bounds: less data trains for less.
+translit:
+  data: {names: merhav-ash}
+  all: &short
+    precision: auto
+    optimizer: adam
+    adam_beta2: 0.98
+    max_grad_norm: 5
+    batches_per_update: 1
+    max_gpus: 1
+    label_smoothing: 0.1
+  systems:
+    lstm:
+      layers: 1
+      units: 128
+      embeddings: 64
+      bidirectional: true
+      dropout: 0.2
+      learning_rate: 0.008
+      steps: 1600
+      passes: 20
+      start_decay_steps: 1000
+      decay_steps: 200
+      checkpoint_steps: 400
+    "transformer*":
+      layers: 2
+      attention_dropout: 0.0
+      batch_size: 512
+      learning_rate: 0.7
+      decay_method: noamwd
+      warmup_steps: 300
+      steps: 2000
+      passes: 30
+      start_decay_steps: 1400
+      decay_steps: 200
+      checkpoint_steps: 500
+    # Table 4's shapes, at about a quarter of the width.
+    transformer-baseline: {d_model: 128, d_ff: 512}
+    transformer-a: {d_model: 64, d_ff: 512}
+    transformer-b: {d_model: 64, d_ff: 256}
+    transformer-c: {d_model: 64, d_ff: 256}
+    transformer-d: {d_model: 16, d_ff: 256}
+    transformer-e: {d_model: 32, d_ff: 128}
+
+translation:
+  data: {train: multi30k}
+  all: &words
+    <<: *short
+    passes: 12
+    text: {vocabulary: 10000}
+    decoding: {split_sentences: true}
+  systems:
+    "*lstm": &word-lstm
+      layers: 1
+      units: 256
+      embeddings: 192
+      learning_rate: 0.003
+      steps: 2400
+      passes: 12
+      start_decay_steps: 1600
+      decay_steps: 250
+      checkpoint_steps: 400
+    transformer: &word-transformer
+      layers: 2
+      d_model: 192
+      d_ff: 512
+      heads: 4
+      attention_dropout: 0.0
+      batch_size: 1280
+      learning_rate: 0.9
+      decay_method: noamwd
+      warmup_steps: 500
+      steps: 3000
+      passes: 12
+      start_decay_steps: 2200
+      decay_steps: 250
+      checkpoint_steps: 150
+
+speech-cascade:
+  data: &speech {asr_train: small-speech, mt_train: demo-phrasebook}
+  all: *words
+  systems:
+    blstm: *word-lstm
+    transformer: *word-transformer
+    whisper: &whisper {hub_id: openai/whisper-base}
+    asr:
+      mels: 24
+      elayers: 2
+      eunits: 128
+      eprojs: 128
+      dunits: 128
+      adim: 128
+      batchsize: 6
+      opt: adam
+      learning_rate: 0.001
+      epochs: 20
+      max_updates: 2400
+      decoding: &search {beam_size: 10, lm_weight: 0.3, ctc_weight: 0.5}
+    lm: &lm
+      lm_layers: 1
+      lm_units: 256
+      lm_opt: adam
+      learning_rate: 0.003
+      lm_batchsize: 32
+      lm_epochs: 20
+      max_updates: 1500
+
+translit-tuned:
+  data: {names: merhav-ash}
+  systems:
+    multilingual:
+      <<: *short
+      layers: 2
+      d_model: 160
+      d_ff: 512
+      dropout: 0.05
+      attention_dropout: 0.0
+      batch_size: 2048
+      learning_rate: 1.2
+      warmup_steps: 500
+      steps: 4000
+      passes: 30
+      start_decay_steps: 2800
+      decay_steps: 350
+      checkpoint_steps: 200
+      average: 3
+
+translation-tuned:
+  data: {train: multi30k}
+  systems:
+    transformer: &subword-transformer
+      <<: [*word-transformer, *short]
+      average: 4
+      text: {vocabulary: 6000, max_length: 100}
+
+speech-cascade-tuned:
+  data: *speech
+  systems:
+    transformer: *subword-transformer
+    whisper: *whisper
+    lm: *lm
+    asr:
+      mels: 40
+      elayers: 3
+      adim: 96
+      eunits: 256
+      kernel: 15
+      dlayers: 1
+      dunits: 256
+      mtlalpha: 0.5
+      batchsize: 8
+      learning_rate: 0.003
+      warmup_steps: 500
+      epochs: 50
+      max_updates: 4500
+      average: 5
+      decoding: *search
