@@ -11,7 +11,8 @@ class OrchestratorError(Exception):
 def suggest(word: str, known: Iterable[str]) -> str:
     """A sentence pointing from a mistyped word to the right one."""
     choices = sorted(known)
-    nearest = difflib.get_close_matches(word.lower(), choices, n=1, cutoff=0.5)
+    nested = [choice for choice in choices if choice.endswith(f".{word}")]
+    nearest = nested or difflib.get_close_matches(word.lower(), choices, n=1, cutoff=0.5)
     return f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {', '.join(choices)}."
 
 

@@ -54,7 +54,7 @@ def stored_lines(path: Path | str) -> Iterator[str]:
 
 
 def write_atomically(path: Path, text: str) -> None:
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    draft = path.with_name(f".{path.name}.{os.urandom(6).hex()}.tmp")
     try:
         with create_text(draft) as file:
             file.write(text)

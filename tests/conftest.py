@@ -41,3 +41,27 @@ def web(tmp_path_factory):
     threading.Thread(target=server.serve_forever, daemon=True).start()
     yield server
     server.shutdown()
+
+
+SENTENCES = ["The weather is very nice today.", "My sister bought a new car.", "We will meet at the station."]
+
+
+@pytest.fixture(scope="session")
+def spoken(tmp_path_factory, toolkit_python):
+    """SENTENCES, spoken at seconds 1, 6 and 11 of a 16-second recording."""
+    import numpy as np
+    import soundfile
+
+    from orchestrator.corpora.demo import VOICES, voice_files
+    from orchestrator.toolkits.hub import hub_file
+    from orchestrator.toolkits.launch import Launched
+
+    model, _ = (hub_file(VOICES, name) for name in voice_files("en_US-ljspeech-medium"))
+    piper, path = Launched("piper", [str(model)]), tmp_path_factory.mktemp("spoken") / "talk.wav"
+    talk = np.zeros(16 * 22050)
+    for index, sentence in enumerate(SENTENCES):
+        piper.ask({"path": str(path), "text": sentence, "slowness": 1.0})
+        samples, start = soundfile.read(path)[0], (1 + 5 * index) * 22050
+        talk[start : start + len(samples)] = 0.7 * samples
+    soundfile.write(path, talk, 22050)
+    return path

@@ -66,11 +66,9 @@ def test_what_cannot_be_scored_is_refused(hypotheses, references, message):
 def test_a_published_bleu():
     split = sacremoses.MosesTokenizer("de").tokenize
     lines = read_lines(real_data("text/news/newstest2014.de.gz"))
-    references = [" ".join(split(line)) for line in lines]
+    references = [re.sub(r"(\S)-(\S)", r"\1 ##AT##-##AT## \2", " ".join(split(line))) for line in lines]
     output = list(read_lines(real_data("text/scorer/newstest2014.aan.de.gz")))
-    output, references = (
-        [re.sub(r"(\S)-(\S)", r"\1 ##AT##-##AT## \2", line) for line in side] for side in (output, references)
-    )
+
     assert score("bleu", output, references, tokenize="none").value == pytest.approx(26.22, abs=0.01)
 
 

@@ -42,7 +42,7 @@ speech-cascade:
     - *dev
     - *beam
     - *update
-    - "Deviation: ESPnet2 replaces ESPnet1, so there are no pitch features and no decay of Adadelta's epsilon."
+    - "Deviation: ESPnet2 replaces ESPnet1, so weights start from Xavier's values, and there are no pitch features and no decay of Adadelta's epsilon."
     - "Deviation: Whisper stands in for IMS-Speech."
     - "Assumed: TED-LIUM's own LM text, and the IWSLT organisers' segments, resegmented by talk for scoring."
 

@@ -46,8 +46,9 @@ def _open(path: Path, language: str | None) -> Table:
         others = [cell for cell in cells if cell not in (*ENGLISH, "target")]
         if len(others) == len(cells):
             return False
-        known = ("source", "name", _language_name(language)) if language else ()
-        return any(_CODE.fullmatch(cell) or cell in known for cell in others)
+        known = (language, "source", "name", _language_name(language)) if language else ()
+        # Beside 'English', which is also a surname, a short word such as 'Ian' is no language code.
+        return any(cell in known or ("en" in cells and _CODE.fullmatch(cell)) for cell in others)
 
     return open_table(path, is_header)
 

@@ -111,7 +111,9 @@ def write_results(store: Store, name: str, recipe: Recipe, plan: Plan, command: 
     with locked(store.run(name).path / ".results.lock"):
         folder.mkdir(parents=True, exist_ok=True)
         rows, reasons = writer.rows(), differences(recipe, plan)
-        done = [(step, result) for step in steps if (result := writer.result(step.key))]
+        # Data that another run happened to prepare says nothing about this one.
+        used = with_inputs(step for step in steps if step.stage != "prepare" and writer.result(step.key))
+        done = [(step, writer.result(step.key)) for step in used]
         notes = [step.context.get(kind) for kind in ("note", "deviation") for step, _ in done]
         notes += [note for _, result in done for note in result.get("deviations", [])]
         content = {

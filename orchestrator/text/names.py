@@ -94,7 +94,7 @@ def capitalized(name: str) -> str:
             return text.upper()
         if text in _PARTICLES and not first:
             return text
-        return re.sub(r"(^|^mc|^[od]'|\.)(\w)", lambda match: match[1].title() + match[2].title(), text)
+        return re.sub(r"(^mc|^[od]'|^|\.)(\w)", lambda match: match[1].title() + match[2].title(), text)
 
     parts = pieces(unicodedata.normalize("NFC", name))
     return "".join(word(part, index == 0) for index, part in enumerate(parts))

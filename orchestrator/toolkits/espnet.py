@@ -90,8 +90,8 @@ def _network(spec: AsrSpec) -> dict[str, Any]:
             "hidden_size": spec.dunits,
             "att_conf": attention,
         },
-        # ESPnet1's own initialization for Adadelta; with Adam, the default learns no acoustics.
-        "init": "chainer" if spec.opt == "adadelta" else "xavier_uniform",
+        # ESPnet1's own initialization is gone, and torch's default has been seen to learn no acoustics.
+        "init": "xavier_uniform",
     }
 
 

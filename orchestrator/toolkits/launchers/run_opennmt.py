@@ -201,15 +201,16 @@ def run_ranks(target: Any, count: int) -> None:
     ]
     for rank in ranks:
         rank.start()
-    while ranks:
-        multiprocessing.connection.wait([rank.sentinel for rank in ranks])
-        if failed := next((rank.exitcode for rank in ranks if rank.exitcode), None):
-            for rank in ranks:
+    running = {rank.sentinel: rank for rank in ranks}
+    while running:
+        ended = running.pop(multiprocessing.connection.wait(list(running))[0])  # type: ignore[call-overload]
+        ended.join()
+        if ended.exitcode:
+            for rank in running.values():
                 rank.kill()
-            if failed < 0:
-                raise support.Failure(f"A GPU's process was killed by signal {-failed}.")
-            sys.exit(failed)
-        ranks = [rank for rank in ranks if rank.exitcode is None]
+            if ended.exitcode < 0:
+                raise support.Failure(f"A GPU's process was killed by signal {-ended.exitcode}.")
+            sys.exit(ended.exitcode)
 
 
 def placement(config: dict[str, Any], gpus: int) -> list[str]:
