@@ -86,7 +86,10 @@ def test_provenance(trained):
 
 
 def test_a_rerun_reads_no_corpus_and_starts_nothing(trained, tmp_path):
-    spy = "import sys\nsys.addaudithook(lambda event, what: event in ('open', 'subprocess.Popen') and print('SPY', event, what[0], file=sys.stderr))"
+    spy = (
+        "import sys\nsys.addaudithook(lambda event, what: event in ('open', 'subprocess.Popen') and print('SPY', "
+        "event, what[0], file=sys.stderr))"
+    )
     write(tmp_path / "sitecustomize.py", spy)
     before = results(trained).rows
     seen = trained("--only", "blstm", env={"PYTHONPATH": str(tmp_path)}).stderr

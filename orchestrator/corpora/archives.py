@@ -40,7 +40,7 @@ def extract(archive: Path, patterns: list[str], folder: Path) -> None:
                     if member.isfile() and any(fnmatchcase(name, pattern) for pattern in patterns):
                         (folder / name).parent.mkdir(parents=True, exist_ok=True)
                         with (folder / name).open("wb") as file:
-                            shutil.copyfileobj(members.extractfile(member), file, 1 << 20)  # type: ignore[misc]
+                            shutil.copyfileobj(members.extractfile(member), file, 1 << 20)  # type: ignore[arg-type]
         except tarfile.TarError as error:
             raise OrchestratorError(f"{archive}: cut off, or not a tar archive ({error}). Get it again.") from None
         while stream.read(1 << 20):  # gzip's own checksum comes last

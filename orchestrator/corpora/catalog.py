@@ -147,7 +147,7 @@ class Catalog:
         part = part if part in corpus.parts else "all"
         if part not in corpus.parts:
             raise OrchestratorError(f"{value.key}: '{name}' has only the parts {', '.join(corpus.parts)}.")
-        context = {
+        context: dict[str, Any] = {
             "name": name,
             "part": part,
             "note": corpus.note,

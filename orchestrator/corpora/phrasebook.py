@@ -98,7 +98,8 @@ def _sentence(draw: random.Random, digits: bool) -> Phrase:
 
 def sentences(part: str, count: int, seed: str = "text", digits: bool = True) -> list[Pair]:
     """Distinct sentences. Each belongs to one part for good, so no training set holds a test sentence."""
-    draw, found = random.Random(f"{seed} {part}"), {}
+    draw = random.Random(f"{seed} {part}")
+    found: dict[str, Pair] = {}
     while len(found) < count:
         english, german = _sentence(draw, digits)
         if {0: "dev", 1: "test"}.get(zlib.crc32(english.encode()) % 10, "train") == part:

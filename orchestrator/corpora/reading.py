@@ -53,7 +53,7 @@ def count_difference(job: Job, lines: int, rounded: bool = False) -> dict[str, l
 
 
 def read(job: Job) -> dict[str, Any]:
-    kind, language = job.settings["kind"], job.settings.get("language")
+    kind, language = job.settings["kind"], job.settings["language"]
     path = _unpacked_path(job.settings["path"]) if "corpus" in job.inputs else Path(job.context["path"])
     layout, files = locate(kind, path, job.context["part"], language)
     result: dict[str, Any]

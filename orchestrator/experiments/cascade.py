@@ -112,7 +112,8 @@ class _Cascade:
             split = name or next(iter(self.tests))
             if split not in self.tests or (not name and len(self.tests) > 1):
                 raise OrchestratorError(
-                    f"data.transcripts: name each file's test set, as in data.transcripts.NAME=FILE. {suggest(name, self.tests)}"
+                    "data.transcripts: name each file's test set, as in data.transcripts.NAME=FILE. "
+                    f"{suggest(name, self.tests)}"
                 )
             inputs = {"text": self.catalog.read(values, "text", "test"), "speech": self.tests[split]}
             heard[split] = Step(

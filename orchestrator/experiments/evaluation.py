@@ -42,7 +42,8 @@ def overlap(job: Job) -> dict[str, Any]:
     seen = wanted.intersection(map(plain, stored_lines(Path("train", SOURCE))))
     counts = {name: {"seen": sum(line in seen for line in lines), "lines": len(lines)} for name, lines in sets.items()}
     warnings = [
-        f"{count['seen']:,} of the {count['lines']:,} lines of the {name} set are also training data, so its scores flatter."
+        f"{count['seen']:,} of the {count['lines']:,} lines of the {name} set are also training data, "
+        "so its scores flatter."
         for name, count in counts.items()
         if count["seen"] > WORRYING_OVERLAP * count["lines"]
     ]
@@ -69,7 +70,8 @@ def evaluate(job: Job) -> dict[str, Any]:
     metrics, style = job.settings["metrics"], job.settings["style"]
     is_recognition = metrics == ["wer"]
     styled = normalizer("en" if is_recognition else "de", style)
-    sources, hypotheses, references, unknown_words = [], [], [], None
+    hypotheses: list[str] = []
+    sources, references, unknown_words = [], [], None
     for index, name in enumerate(job.settings["sets"]):
         pairs = list(pairs_in(f"corpus{index}"))
         sources += [pair.source for pair in pairs]

@@ -84,7 +84,8 @@ class _Watcher(ProgressView):
                 rounds = -(-self._trainings // self._estimate_jobs)
                 log.warning(
                     f"At its measured rate, {step.label} needs {duration(progress['seconds_left'])} more on this CPU. "
-                    f"If all {self._trainings} trainings are like it, they need {duration(rounds * progress['seconds_left'])}."
+                    f"If all {self._trainings} trainings are like it, "
+                    f"they need {duration(rounds * progress['seconds_left'])}."
                 )
                 self._estimate_jobs = None
 
@@ -147,7 +148,8 @@ class Run:
                 log.warning(f"{name} will not be exportable: {obstacle}")
         if self.disk_needed() > free_space(self.store.root):
             log.warning(
-                f"This run may need {size(self.disk_needed())}, and {self.store.root} has {size(free_space(self.store.root))} free."
+                f"This run may need {size(self.disk_needed())}, "
+                f"and {self.store.root} has {size(free_space(self.store.root))} free."
             )
 
     def _save_results(self) -> Path:
@@ -161,7 +163,8 @@ class Run:
             executor = SlurmExecutor(self.store, self._cluster.job, self._cluster.max_jobs, local)
         place = "Slurm" if self._cluster else f"{len(gpus)} GPU(s)" if gpus else "the CPU"
         log.info(
-            f"{self.name} ({self.recipe.profile} profile): {len(self.pending)} of {len(self.steps)} steps to do, on {place}."
+            f"{self.name} ({self.recipe.profile} profile): "
+            f"{len(self.pending)} of {len(self.steps)} steps to do, on {place}."
         )
         slow = (
             self.recipe.profile == "thesis"

@@ -70,8 +70,8 @@ def _recognizer(folder: Path, spec: AsrSpec) -> "Recognizer":
             raise OrchestratorError(f"{config} is not a plain ESPnet config. Export the model again.") from None
         if part:
             raise OrchestratorError(f"{config}: '{part}' can load code from elsewhere, so the model was not loaded.")
-    config = espnet.decode_config(spec, (folder / "lm").is_dir())
-    return EspnetRecognizer(_decoding_server("espnet", config, folder, [], *espnet.decode_options(spec)))
+    search = espnet.decode_config(spec, (folder / "lm").is_dir())
+    return EspnetRecognizer(_decoding_server("espnet", search, folder, [], *espnet.decode_options(spec)))
 
 
 def _hub_model(name: str, split_sentences: bool) -> "Translator | Recognizer":

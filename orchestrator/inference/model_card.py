@@ -22,7 +22,8 @@ def model_card(results: Results, system: str, training: dict[str, Any], manifest
     yield f"# {markdown_text(system)}\n"
     yield markdown_text(
         f"A {manifest['task']} model from the recipe {results.recipe} ({results.profile} profile), seed "
-        f"{training['seed']}. It trained for {duration(training['training_seconds'])} on {training['device']} ({versions})."
+        f"{training['seed']}. "
+        f"It trained for {duration(training['training_seconds'])} on {training['device']} ({versions})."
     )
     yield f"\n    python -m orchestrator {_COMMANDS[manifest['task']]}{language}\n"
     yield from (f"{markdown_text(note)}\n" for note in entry["notes"])

@@ -3,7 +3,10 @@
 from orchestrator.report.measurements import MeasuredRun, Measurement, lines_of
 from orchestrator.report.tables import NOT_RUN, Table
 
-RULE = "The lines at the 25th, 50th and 75th percentile of the systems' mean error, among lines that some system gets wrong."
+RULE = (
+    "The lines at the 25th, 50th and 75th percentile of the systems' mean error, "
+    "among lines that some system gets wrong."
+)
 
 
 def errors_of(run: MeasuredRun, system: str, split: str) -> Measurement | None:

@@ -82,7 +82,8 @@ def tabular(table: Table, environment: str = "tabular") -> str:
     if table.prose:
         columns[-1] = r"p{0.5\linewidth}"
     stacked = len(columns) > 10
-    rows = [" & ".join(_cell(cell, stacked) for cell in row) + r" \\" for row in [table.header, *table.rows]]
+    cells: list[list[Cell]] = [[*table.header], *table.rows]
+    rows = [" & ".join(_cell(cell, stacked) for cell in row) + r" \\" for row in cells]
     body = [r"\toprule", rows[0], r"\midrule", *rows[1:], r"\bottomrule"]
     return "\n".join(
         [_FALLBACK + "%", rf"\begin{{{environment}}}{{{''.join(columns)}}}", *body, rf"\end{{{environment}}}%", ""]

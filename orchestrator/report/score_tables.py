@@ -44,7 +44,8 @@ def all_scores(run: MeasuredRun) -> Table:
                 ]
             )
     table.notes.append(
-        f"p is from a paired bootstrap test of {' or '.join(METRIC_NAMES[each] for each in _main_metrics(run))}, against the best system on the same lines."
+        "p is from a paired bootstrap test of "
+        f"{' or '.join(METRIC_NAMES[each] for each in _main_metrics(run))}, against the best system on the same lines."
     )
     table.notes += run.results.details.get("notes", [])
     if unfinished := [name for name, system in run.systems.items() if not system["complete"]]:

@@ -111,7 +111,8 @@ def _hurt_most(run: MeasuredRun, translator: str, split: str) -> Table:
             for place, (name, path) in enumerate(files.items()):
                 table.rows.append(["" if place else f"{line + 1}, {lost[line]:.0f}", name, lines_of(path)[line]])
     table.notes.append(
-        f"For each recognizer, up to {_HURT_MOST} lines of {split} whose chrF falls furthest below that from the true transcript."
+        "For each recognizer, "
+        f"up to {_HURT_MOST} lines of {split} whose chrF falls furthest below that from the true transcript."
     )
     return replace(table, detail=True)
 
@@ -152,7 +153,8 @@ def cascade_tables(run: MeasuredRun) -> list[Table]:
         whole.finish(
             _TOKENIZED,
             stand_in,
-            "The baseline is SLT.KIT's score on cased, punctuated text (14.61 uncased); the thesis' own output has neither.",
+            "The baseline is SLT.KIT's score on cased, punctuated text (14.61 uncased); "
+            "the thesis' own output has neither.",
         ),
         example_table(run, 14, "examples through the cascade", cascade),
         *([_losses(run, trained, tests), _hurt_most(run, trained[-1], test)] if tests else []),

@@ -76,11 +76,15 @@ def _data_facts(results: Results) -> Iterator[str]:
             lines[name] += counts["lines"]
     yield f"Dropped by filtering: {', '.join(f'{count:,} {why}' for why, count in (+dropped).items()) or 'nothing'}."
     if lines:
-        yield f"Also in training data: {', '.join(f'{seen[name]:,} of {count:,} {name} lines' for name, count in lines.items())}."
+        shares = (f"{seen[name]:,} of {count:,} {name} lines" for name, count in lines.items())
+        yield f"Also in training data: {', '.join(shares)}."
     for row in results.rows:
         if row.unknown_words and row.metric == "bleu" and "+" in row.system and row.seed == results.details["seeds"][0]:
             unknown, words = row.unknown_words["unknown"], row.unknown_words["words"]
-            yield f"{row.system} on {row.split}: the translation model has never seen {unknown:,} of the {words:,} words it was given."
+            yield (
+                f"{row.system} on {row.split}: "
+                f"the translation model has never seen {unknown:,} of the {words:,} words it was given."
+            )
 
 
 def run_summary(results: Results) -> Iterator[str]:

@@ -54,7 +54,7 @@ def _sacrebleu(scorer: Any) -> Metric:
     )
 
 
-def _bleu(**options: str) -> Metric:
+def _bleu(**options: Any) -> Metric:
     from sacrebleu.metrics import BLEU
 
     return _sacrebleu(BLEU(force=True, **options))

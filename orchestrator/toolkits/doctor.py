@@ -31,7 +31,8 @@ def _runtime() -> Iterator[Finding]:
         yield Finding(
             "Runtime",
             f"not built yet ({runtime.folder()})",
-            f"The first `run` builds it: about {size(runtime.expected_bytes())}. UV_TORCH_BACKEND=cpu makes it smaller.",
+            f"The first `run` builds it: about {size(runtime.expected_bytes())}. "
+            "UV_TORCH_BACKEND=cpu makes it smaller.",
         )
         yield Finding(
             "Toolkits",

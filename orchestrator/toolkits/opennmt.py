@@ -10,7 +10,7 @@ from orchestrator.text.tokenizers import UNKNOWN
 SPECIAL_TOKENS = (UNKNOWN, "<blank>", "<s>", "</s>")
 MIN_SHARE_OF_STEPS = 0.25  # however little data there is, the optimizer needs time to settle
 # Raw options that CTranslate2's converter takes in one form only, or silently ignores.
-_CONVERTIBLE = {
+_CONVERTIBLE: dict[str, list[Any]] = {
     "encoder_type": ["transformer"],
     "decoder_type": ["transformer"],
     "self_attn_type": ["scaled-dot"],

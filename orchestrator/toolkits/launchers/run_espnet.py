@@ -44,7 +44,7 @@ def save_atomically() -> None:
             NEWEST.replace(PREVIOUS)
         support.write_atomically(Path(path), partial(torch_save, value))
 
-    torch.save = save  # type: ignore[assignment]
+    torch.save = save
 
 
 def recover() -> int:
@@ -132,7 +132,7 @@ def train(options: argparse.Namespace) -> None:
             task.main(argparse.Namespace(**vars(args) | changes))
 
         if not Path("stats/complete").exists():
-            unnormalized = {"normalize": None, "normalize_conf": {}} if options.action == "asr" else {}
+            unnormalized: dict[str, Any] = {"normalize": None, "normalize_conf": {}} if options.action == "asr" else {}
             run(
                 collect_stats=True,
                 output_dir="stats",

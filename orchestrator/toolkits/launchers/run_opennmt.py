@@ -201,9 +201,9 @@ def run_ranks(target: Any, count: int) -> None:
     ]
     for rank in ranks:
         rank.start()
-    running = {rank.sentinel: rank for rank in ranks}
+    running: dict[Any, Any] = {rank.sentinel: rank for rank in ranks}
     while running:
-        ended = running.pop(multiprocessing.connection.wait(list(running))[0])  # type: ignore[call-overload]
+        ended = running.pop(multiprocessing.connection.wait(list(running))[0])
         ended.join()
         if ended.exitcode:
             for rank in running.values():
