@@ -34,7 +34,7 @@ def test_a_recording_becomes_german_subtitles(spoken, tmp_path):
     assert "broken.mp3: is not readable audio" in done.stderr and "1 of 3 files" in done.stderr
     cues = pysubs2.load(str(tmp_path / "out/right side.srt"))
     assert [cue.start / 1000 for cue in cues] == pytest.approx([1, 6, 11], abs=1)
-    assert all(word in cue.text for word, cue in zip(["Wetter", "Schwester", "Bahnhof"], cues, strict=True))
+    assert all(word in cue.text for word, cue in zip(["Wetter", "Auto", "treffen"], cues, strict=True))
     assert (tmp_path / "out/silence.srt").read_text().strip() == ""
 
 

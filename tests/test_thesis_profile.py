@@ -17,7 +17,8 @@ from orchestrator.toolkits.launch import Launched
 TINY_SPEECH = {
     "systems.asr": {
         "mels": 8, "elayers": 1, "eunits": 32, "eprojs": 32, "dunits": 32, "adim": 32, "batchsize": 4,
-        "opt": "adam", "learning_rate": 0.004, "epochs": 7, "patience": None, "decoding": {"lm_weight": 0.3},
+        "opt": "adam", "learning_rate": 0.006, "epochs": 16, "patience": None,
+        "decoding": {"lm_weight": 0.1, "ctc_weight": 0.6},
     },
     "systems.lm": {"lm_layers": 1, "lm_units": 16, "lm_batchsize": 8, "lm_epochs": 6},
     "systems.whisper": {"hub_id": "openai/whisper-tiny", "beam_size": 1},
@@ -52,9 +53,14 @@ def thesis(web, tmp_path_factory, toolkit_python):
 
 def test_translit(thesis):
     results, log = thesis(
-        "translit", "--only", "be-x-old/lstm", "--only", "ru/transformer-e", *sets(TINY_NMT, TINY_LSTM)
+        "translit",
+        "--only",
+        "be-x-old/lstm",
+        "--only",
+        "ru/transformer-baseline",
+        *sets(TINY_NMT, TINY_LSTM, {"systems.transformer-baseline.heads": 2}),
     )
-    assert {(row.system, row.n) for row in results.rows} == {("be-x-old/lstm", 3), ("ru/transformer-e", 6)}
+    assert {(row.system, row.n) for row in results.rows} == {("be-x-old/lstm", 3), ("ru/transformer-baseline", 6)}
     assert (
         len([system for system in results.details["systems"].values() if system["spec"]["type"] != "romanizer"]) == 91
     )

@@ -195,9 +195,10 @@ class SlurmExecutor:
             return Outcome()
         if job and job.active:
             return None
-        if failure := folder.failure_message():
-            return Outcome(failure=failure)
         state = job.state if job else "COMPLETED"
+        # When Slurm ends a job, the worker may blame the signal that killed its trainer.
+        if state in ("COMPLETED", "FAILED") and (failure := folder.failure_message()):
+            return Outcome(failure=failure)
         if state == "COMPLETED":
             if time.monotonic() - self._gone_since.setdefault(step.key, time.monotonic()) < _MARKER_GRACE_SECONDS:
                 return None

@@ -78,6 +78,7 @@ def _die_with_parent() -> None:
 
 def _work(folder: StepFolder, lock: int) -> None:
     description = read_json(folder.description)
+    folder.failure.unlink(missing_ok=True)  # a requeued job may find one from its last moments
     if description["stage"] != "train":  # only training can use what a failed attempt left
         for leftover in set(folder.path.iterdir()) - {folder.description, folder.log}:
             remove(leftover)

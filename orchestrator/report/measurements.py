@@ -105,7 +105,9 @@ class MeasuredRun:
     def _measure(self, rows: list[Row]) -> Measurement:
         resampled = bootstrap.mean_of([_resampled(row) for row in rows])
         sd = statistics.stdev(row.value for row in rows) if len(rows) > 1 else None
-        test_set = hashlib.sha256("\n".join([rows[0].metric, *lines_of(rows[0].references)]).encode()).hexdigest()
+        # Two languages can have the same English references, so the sources count too.
+        texts = [line for path in (rows[0].references, rows[0].sources) if path for line in lines_of(path)]
+        test_set = hashlib.sha256("\n".join([rows[0].metric, *texts]).encode()).hexdigest()
         return Measurement(self.name, rows[0], resampled, len(rows), sd, test_set)
 
     def get(self, system: str, metric: str, split: str = "test") -> Measurement | None:

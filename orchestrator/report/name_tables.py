@@ -24,6 +24,11 @@ def _label(language: str) -> str:
     return f"{_theirs(language, 'language')} ({language})" if language in published.names() else language
 
 
+def _short(model: str) -> str:
+    name = model.removeprefix("transformer-")
+    return name.upper() if len(name) == 1 else name
+
+
 def _systems(run: MeasuredRun, language: str) -> list[str]:
     return [name for name in run.systems if name.startswith(f"{language}/")]
 
@@ -93,10 +98,15 @@ def _transformer_grid(run: MeasuredRun) -> Table:
     bold = set().union(*(leaders(run.get(name, "ned") for name in _transformers(run, code)) for code in codes))
     for model, shape in shapes.items():
         cells = [table.score(f"{code}/{model}", "ned", "test", _theirs(code, model), bold) for code in codes]
-        table.rows.append([model.removeprefix("transformer-"), *(str(shape[key]) for key in _SHAPE), *cells])
+        table.rows.append([_short(model), *(str(shape[key]) for key in _SHAPE), *cells])
     return table.finish(
         "N, d_model, d_ff and h are this run's where it has the model; the published ones are in docs/thesis.md."
     )
+
+
+def _named(best: Measurement | None, bold: set[Measurement], rivals: int) -> Figure:
+    """With the model's name, if there was a choice."""
+    return figure(best, bold, _short(best.row.system.partition("/")[2]) if best and rivals > 1 else "")
 
 
 def _comparison(run: MeasuredRun) -> Table:
@@ -118,15 +128,11 @@ def _comparison(run: MeasuredRun) -> Table:
         theirs = min(_theirs(language, model) for model in thesis_models) if language in published.names() else None
         system = tested.row.system if tested else next(iter(names), f"{language}/transformer-baseline")
 
-        def named(measurement: Measurement | None, bold: set[Measurement]) -> Figure:
-            model = measurement.row.system.partition("/")[2] if measurement else ""
-            return figure(measurement, bold, model.removeprefix("transformer").strip("-"))
-
         cells: list[Cell] = [
             published_only(_theirs(language, "tfal")),
             table.score(f"{language}/lstm", "ned", "test", _theirs(language, "lstm"), bold),
-            table.compare(named(tested, set()), system, theirs, *reasons),
-            named(chosen, bold),
+            table.compare(_named(tested, set(), len(names)), system, theirs, *reasons),
+            _named(chosen, bold, len(names)),
             figure(romanizer, bold),
         ]
         table.rows.append([_label(language), *cells])

@@ -13,6 +13,7 @@ import time
 import traceback
 import zipfile
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -46,13 +47,12 @@ def write_json(path: Path, value: Any) -> None:
 
 def is_whole(checkpoint: Path) -> bool:
     """torch.load does not look at the checksums in its own zip files."""
-    try:
-        with zipfile.ZipFile(checkpoint) as archive:
-            return archive.testzip() is None
-    except Exception:  # zipfile has many ways to fail on damaged bytes
-        if checkpoint.exists():
-            print(f"{checkpoint} is damaged and is passed over.", file=sys.stderr)
-        return False
+    with suppress(Exception), zipfile.ZipFile(checkpoint) as archive:  # it fails in many ways on damaged bytes
+        if archive.testzip() is None:
+            return True
+    if checkpoint.exists():
+        print(f"{checkpoint} is damaged and is passed over.", file=sys.stderr)
+    return False
 
 
 def check_keys(keys: Iterable[str], known: Iterable[str], toolkit: str) -> None:
