@@ -132,6 +132,7 @@ def test_stand_ins_for_tedlium_2_are_deviations(tmp_path):
         ("audio\ten\nmissing.wav\tx", "line 2: there is no audio file"),
         ("audio\tstart\tend\ten\na.tsv\tsoon\t2\tx", "'soon' is not a time"),
         ("a.wav\twords", "no header"),
+        ("audio\tstart\tend\ten\na.tsv\t\t2\tx", "line 2: give both start and end"),
     ],
 )
 def test_a_bad_speech_table(tmp_path, content, message):

@@ -23,6 +23,7 @@ def pairs(path):
     [
         ("a.tsv", 'Yes, please.\tJa, bitte.\nSay "no"; go\tNone\n'),
         ("a.tsv", '\ufeff"Yes, please."\t"Ja, bitte."\t\r\n\t\t\r\n"Say ""no""; go"\tNone\t'),
+        ("a.tsv", 'en\tde\n"Yes,\nplease."\tJa, bitte.\n"Say ""no""; go"\tNone\n'),
         ("a.csv", '"Yes, please.","Ja, bitte."\n\n"Say ""no""; go",None,,\n'),
         ("a.csv", 'My corpus;;\n;;\n"DE";"id";"EN"\nJa, bitte.;1;Yes, please.\nNone;2;"Say ""no"";\ngo"\n'),
         ("a.tsv", 'English,German\n"Yes, please.", "Ja, bitte."\n"Say ""no""; go",None\n'),

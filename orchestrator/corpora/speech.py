@@ -84,6 +84,8 @@ def _table(files: list[Path]) -> SpeechSet:
         raise OrchestratorError(f"{path}, line {table.header_line}: give both start and end, or neither. {_LAYOUT}")
     for number, row in table.rows(_LAYOUT):
         audio, start, end, english, german = ("" if column is None else row[column] for column in columns)
+        if bool(start) != bool(end):
+            raise OrchestratorError(f"{path}, line {number}: give both start and end, or neither for the whole file.")
         found.add(_segment(_audio_path(audio, [path.parent]), start, end, f"{path}, line {number}"), english, german)
     return found
 

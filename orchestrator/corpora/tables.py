@@ -11,6 +11,7 @@ from orchestrator.errors import OrchestratorError
 from orchestrator.text.lines import MAX_LINE_BYTES, clean, raw_lines
 
 HEADER_LINES = 20  # how far down a header may be
+_MAX_LINES_IN_A_CELL = 20
 _SEPARATORS = "\t,;"
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 
@@ -28,8 +29,14 @@ def _lines(path: Path) -> Iterator[str]:
 
 def _is_quoted(path: Path) -> bool:
     """Whether a spreadsheet quoted this tab-separated file. In a plain one, quotes belong to the text."""
-    cells = (cell for line in _lines(path) if '"' in line for cell in line.split("\t") if '"' in cell)
-    return all(_QUOTED.fullmatch(cell) for cell in cells)
+    lines = _lines(path)
+    for line in lines:
+        continued = islice(lines, _MAX_LINES_IN_A_CELL)
+        while line.count('"') % 2 and (following := next(continued, None)) is not None:
+            line += following
+        if '"' in line and not all(_QUOTED.fullmatch(cell) for cell in line.split("\t") if '"' in cell):
+            return False
+    return True
 
 
 @dataclass(frozen=True)

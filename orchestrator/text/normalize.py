@@ -1,10 +1,9 @@
 """Makes written text look like a recognizer's output."""
 
 import re
-import sys
 import unicodedata
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 
 from orchestrator.errors import OrchestratorError, suggest
 from orchestrator.text.lines import clean
@@ -18,24 +17,27 @@ _DETACHED_ENDING = re.compile(r" '(?:(?<=\w ')(?:s|d|m|t|ll|re|ve)|(?<=\bo ')clo
 
 
 @cache
-def _tokenizer(ascii_only: bool) -> Callable[[str], list[str]]:
+def _tokenizer() -> Callable[[str], list[str]]:
     from nltk.tokenize import RegexpTokenizer
 
-    if ascii_only:  # most English lines, and twice as fast
-        return RegexpTokenizer(r"[a-z0-9]++(?:'[a-z0-9]++)*+").tokenize
-    characters = map(chr, range(min(sys.maxunicode, 0x1FFFF)))
-    marks = "".join(character for character in characters if unicodedata.category(character)[0] == "M")
-    # The lookahead spares most words the long list of combining marks.
-    return RegexpTokenizer(rf"\w++(?:(?![ ,.])(?:'\w|[{marks}\u200c\u200d])\w*+)*+").tokenize
+    marks = "".join(each for each in map(chr, range(0x20000)) if unicodedata.category(each)[0] == "M")
+    letter = r"[^\W_]"
+    return RegexpTokenizer(rf"{letter}(?:'?{letter}|[{marks}\u200c\u200d])*+").tokenize
 
 
-def _words(line: str) -> list[str]:
+@lru_cache(maxsize=1 << 18)
+def _words_in(chunk: str) -> str:
+    """Text repeats its words, so remembering each is several times as fast as tokenizing whole lines."""
+    return " ".join(_tokenizer()(chunk))
+
+
+def _thesis_style(line: str) -> str:
     line = line.lower()
     if not line.isascii() or "`" in line:
-        line = _CURLY_APOSTROPHE.sub("'", unicodedata.normalize("NFC", line)).replace("_", " ")
+        line = _CURLY_APOSTROPHE.sub("'", unicodedata.normalize("NFC", line))
     if " '" in line:
         line = _DETACHED_ENDING.sub(lambda match: match[0][1:], line)
-    return _tokenizer(line.isascii())(line)
+    return " ".join(filter(None, map(_words_in, line.split())))
 
 
 def normalizer(lang: str, style: str) -> Callable[[str], str]:
@@ -43,11 +45,11 @@ def normalizer(lang: str, style: str) -> Callable[[str], str]:
     if style == "raw":
         return lambda line: line
     if style == "thesis":
-        return lambda line: " ".join(_words(line))
+        return _thesis_style
     from orchestrator.text.spoken import SPEAKERS
 
     speaker = SPEAKERS[lang]
-    return lambda line: " ".join(speaker.expand_words(_words(speaker.spell_out(line))))
+    return lambda line: " ".join(speaker.expand_words(_thesis_style(speaker.spell_out(line)).split()))
 
 
 def normalize(text: str, lang: str, style: str = "thesis") -> str:
