@@ -40,7 +40,7 @@ def _commands(folder: Path) -> dict[str, list[str]]:
         "dunits": 32,
         "adim": 32,
         "learning_rate": 0.004,
-        "epochs": 16,
+        "epochs": 24,
         "patience": None,
         "decoding": {"lm_weight": 0},
     }
@@ -48,10 +48,10 @@ def _commands(folder: Path) -> dict[str, list[str]]:
         "units": 64,
         "embeddings": 32,
         "batch_size": 32,
-        "learning_rate": 0.02,
-        "steps": 800,
-        "start_decay_steps": 500,
-        "decay_steps": 100,
+        "learning_rate": 0.01,
+        "steps": 2000,
+        "start_decay_steps": 1200,
+        "decay_steps": 200,
         "checkpoint_steps": 20,
         "decoding": {"max_length": 30},
     }
@@ -86,12 +86,12 @@ def _kill_repeatedly(command: list[object], workdir: Path, system: str, draw: ra
             time.sleep(draw.uniform(1, 4))
         else:
             _wait(driver, lambda: progress.exists() and progress.stat().st_mtime_ns > before)  # noqa: B023
-            time.sleep(draw.uniform(0, 1))
+            time.sleep(draw.uniform(0, 0.6))
         family = driver.children(recursive=True)
         mid_write = attempt % 3 == 0 and attempt % 5 != 4
         if mid_write:
             _wait(driver, lambda: any(step.glob("checkpoints/*.tmp")), 0.0002)
-        assert driver.poll() is None, "the training ended before all kills were spent"
+        assert read_json(progress)["saved"] < read_json(progress)["total"], "it ended before all kills were spent"
         victim, how = ("all", signal.SIGKILL) if mid_write else draw.choice(_VICTIMS)
         for process in {"driver": [driver], "trainer": family[-1:] or [driver], "all": [*family[::-1], driver]}[victim]:
             with suppress(psutil.NoSuchProcess):
@@ -128,13 +128,18 @@ def faults(bench: Bench) -> None:
             _fill_disk([*run, workdir], workdir, system)
             tally = _kill_repeatedly([*run, workdir], workdir, system, random.Random(system))
             timed(*run, workdir)
-            survived = orchestrator.read_results(workdir / "results/run").value(system, metric)
+            survivor = orchestrator.read_results(workdir / "results/run")
         finally:
             subprocess.run(["umount", "--lazy", workdir], check=True)
         timed(*run, bench.scratch / "clean", "--set", "seeds=[1,2,3]")
-        rows = orchestrator.read_results(bench.scratch / "clean/results/run").rows
-        clean = sorted(round(row.value, 2) for row in rows if (row.split, row.metric) == ("test", metric))
-        print(f"{system}: {dict(tally)}\n  {metric} {survived:.2f}; clean runs with 3 seeds: {clean}", flush=True)
+        undisturbed = orchestrator.read_results(bench.scratch / "clean/results/run")
+        ours, theirs = (each.details["systems"][system]["runs"][0]["curve"] for each in (survivor, undisturbed))
+        assert [point["step"] for point in ours] == [point["step"] for point in theirs], "the dev record has gaps"
+        clean = sorted(round(row.value, 2) for row in undisturbed.rows if (row.split, row.metric) == ("test", metric))
+        print(
+            f"{system}: {dict(tally)}\n  {metric} {survivor.value(system, metric):.2f}; clean runs with 3 seeds: {clean}",
+            flush=True,
+        )
 
 
 ROWS = {"faults": faults}

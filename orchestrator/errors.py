@@ -1,7 +1,10 @@
 """The one exception that reaches users, and help for writing its messages."""
 
 import difflib
+import errno
 from collections.abc import Iterable
+
+DISK_IS_FULL = "The disk is full. Free some space (see `orchestrator clean`) and run the same command again."
 
 
 class OrchestratorError(Exception):
@@ -17,4 +20,6 @@ def suggest(word: str, known: Iterable[str]) -> str:
 
 
 def explain(error: OSError) -> str:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return DISK_IS_FULL
     return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."

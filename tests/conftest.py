@@ -1,4 +1,5 @@
 import http.server
+import os
 import threading
 from functools import partial
 
@@ -7,6 +8,12 @@ from hypothesis import settings
 
 settings.register_profile("quick", max_examples=200, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
+
+# A run takes every core it may use, so tests that run side by side each get their own.
+if "PYTEST_XDIST_WORKER" in os.environ and hasattr(os, "sched_setaffinity"):
+    worker, workers = int(os.environ["PYTEST_XDIST_WORKER"][2:]), int(os.environ["PYTEST_XDIST_WORKER_COUNT"])
+    cores = sorted(os.sched_getaffinity(0))
+    os.sched_setaffinity(0, cores[worker::workers][:2] or cores)
 
 
 @pytest.fixture(scope="session")

@@ -48,6 +48,7 @@ def test_opennmt_survives(tmp_path, toolkit_python):
 
 
 def test_espnet_survives(tmp_path, toolkit_python):
+    """With the tuned recipe's Conformer, which has a schedule and an average of epochs to restore."""
     texts = ["ab", "cd e", "ea", "b d"] * 8
     for text in texts:
         soundfile.write(tmp_path / f"{text}.wav", tones(text), 16000)
@@ -55,17 +56,23 @@ def test_espnet_survives(tmp_path, toolkit_python):
     tiny = {
         "mels": 8,
         "eunits": 8,
-        "eprojs": 8,
+        "elayers": 1,
         "dunits": 8,
         "adim": 8,
         "epochs": 12,
         "patience": None,
         "decoding": {"lm_weight": 0},
     }
-    command = ["run", "speech-cascade", *sets({"data.asr_train": table, "systems.asr": tiny}), "--workdir", tmp_path]
-    assert "has no German" in cli(*command, "--only", "gold+blstm", fails=True).stderr
+    command = [
+        "run",
+        "speech-cascade-tuned",
+        *sets({"data.asr_train": table, "systems.asr": tiny}),
+        "--workdir",
+        tmp_path,
+    ]
+    assert "has no German" in cli(*command, "--only", "gold+transformer", fails=True).stderr
 
-    step, driver = tmp_path / "runs/speech-cascade-demo/asr", start(*command, "--only", "asr")
+    step, driver = tmp_path / "runs/speech-cascade-tuned-demo/asr", start(*command, "--only", "asr")
     wait_for_checkpoint(step, 10)
     driver.kill()
     driver.communicate()
@@ -75,3 +82,4 @@ def test_espnet_survives(tmp_path, toolkit_python):
     log = (step / "log.txt").read_text()
     assert "The training was resumed" in log.partition("is damaged")[2] and log.count(" 1/12epoch started") == 1
     assert [point["epoch"] for point in read(step / "done.json")["curve"]] == list(range(1, 13))
+    assert len(read(step / "done.json")["chosen"]) == 3

@@ -1,5 +1,6 @@
 import gzip
 import io
+import random
 import subprocess
 import unicodedata
 
@@ -8,9 +9,10 @@ from helpers import PROGRAM, cli, write
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator import OrchestratorError, normalize
+from orchestrator import OrchestratorError, normalize, score
 from orchestrator.text import names, tokenizers
 from orchestrator.text.lines import clean, raw_batches, read_lines
+from orchestrator.text.noise import Mishearing
 from orchestrator.text.sentences import split_sentences
 
 ALPHABETS = {
@@ -153,3 +155,10 @@ def test_cleaning_names(source, english, expected):
 
 def test_capitals_are_restored():
     assert names.capitalized("jean-luc o'neil van der mcgee xiv") == "Jean-Luc O'Neil van der McGee XIV"
+
+
+def test_noise_is_like_a_recognizers():
+    mishear = Mishearing(["the", "their", "there", "cat", "cut"], 0.2, random.Random(1))
+    heard = [mishear("there sat the cat") for _ in range(300)]
+    assert {"their sat the cat", "there sat the cut", "there sat cat"} <= set(heard)
+    assert 3 < score("wer", heard, ["there sat the cat"] * 300).value < 20

@@ -68,7 +68,7 @@ class Table:
         line = self.header_line + 1
         try:
             for row in reader:
-                cells = [clean(cell) for cell in row]
+                cells = [cell and clean(cell) for cell in row]
                 if any(cells[width:]) or (any(cells) and len(cells) == 1 and not self.header):
                     raise OrchestratorError(
                         f"{self.path}, line {line}: {len(cells)} column(s) split by {self.separator!r}, where "

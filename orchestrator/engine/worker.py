@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.engine.store import StepFolder
-from orchestrator.errors import OrchestratorError, explain
+from orchestrator.errors import DISK_IS_FULL, OrchestratorError, explain
 from orchestrator.files import link, locked, read_json, remove, write_json
 
 DISK_FULL = errno.ENOSPC  # as an exit status, since no failure record can be written then
@@ -65,7 +65,7 @@ def stop(process: "subprocess.Popen[bytes]") -> None:
 def explain_exit(folder: StepFolder, status: int) -> str:
     """Why a worker ended without finishing."""
     if status == DISK_FULL:
-        return "The disk is full. Free some space (see `orchestrator clean`) and run the same command again."
+        return DISK_IS_FULL
     if status < 0:
         return f"Stopped by {signal.Signals(-status).name}. The same command resumes it."
     return folder.failure_message() or f"The worker exited with status {status}."
