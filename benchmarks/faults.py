@@ -137,7 +137,8 @@ def faults(bench: Bench) -> None:
         assert [point["step"] for point in ours] == [point["step"] for point in theirs], "the dev record has gaps"
         clean = sorted(round(row.value, 2) for row in undisturbed.rows if (row.split, row.metric) == ("test", metric))
         print(
-            f"{system}: {dict(tally)}\n  {metric} {survivor.value(system, metric):.2f}; clean runs with 3 seeds: {clean}",
+            f"{system}: {dict(tally)}\n  {metric} {survivor.value(system, metric):.2f}; "
+            f"clean runs with 3 seeds: {clean}",
             flush=True,
         )
 

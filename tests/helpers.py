@@ -4,6 +4,7 @@ import io
 import json
 import os
 import random
+import signal
 import subprocess
 import sys
 import tarfile
@@ -18,6 +19,9 @@ from orchestrator.corpora import phrasebook
 
 ROOT = Path(__file__).parent.parent
 PROGRAM = [sys.executable, "-m", "orchestrator"]
+
+# A shell's background job ignores Ctrl-C, and so would the drivers that we start and interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def cli(*arguments, stdin="", env=None, cwd=None, fails=False):
