@@ -26,6 +26,7 @@ class Timing:
     seconds: float
     peak_mb: float  # of the largest single process
     output: str
+    log: str
 
     def __str__(self) -> str:
         return f"{self.seconds:.2f} s, {self.peak_mb:.0f} MB"
@@ -41,7 +42,9 @@ def timed(*command: Any, cwd: Path | None = None, output: Path | None = None) ->
         printed.seek(0)
         if status:
             raise SystemExit(f"{command} failed:\n{errors.read().decode()[-3000:]}")
-        return Timing(seconds, usage.ru_maxrss / 1024, "" if output else printed.read().decode())
+        return Timing(
+            seconds, usage.ru_maxrss / 1024, "" if output else printed.read().decode(), errors.read().decode()
+        )
 
 
 def stock(tool: str) -> list[Any]:

@@ -81,12 +81,9 @@ def bf16(bench: Bench) -> None:
             *sets(settings | {"all.toolkit.report_every": steps}),
         ]
         timed(*PROGRAM, *command, "--workdir", bench.scratch)
-        step, bare = bench.scratch / "runs/translit-thesis" / system, bench.scratch / system
-        link(bare / "data", (step / "data").resolve())
-        timed(*stock("train"), "-config", step / "train.yaml", "-log_file", "log.txt", cwd=bare)
-        ours, theirs = (
-            re.search(r"acc: +([\d.]+).*?(\d+) tok/s", (folder / "log.txt").read_text()) for folder in (step, bare)
-        )
+        step = bench.scratch / "runs/translit-thesis" / system
+        logs = (step / "log.txt").read_text(), _bare_training(step, bench.scratch / system).log
+        ours, theirs = (re.search(r"acc: +([\d.]+).*?(\d+) tok/s", log) for log in logs)
         print(
             f"{system}: {ours[2]} tokens/s at accuracy {ours[1]}; stock fp32: {theirs[2]} at {theirs[1]}; "
             f"{int(ours[2]) / int(theirs[2]):.2f} times",
