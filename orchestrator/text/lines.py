@@ -105,7 +105,11 @@ class BoundedGzip(gzip.GzipFile):
 
 def file_batches(path: Path) -> Iterator[list[str]]:
     with path.open("rb") as file:
-        yield from raw_batches(BoundedGzip(file) if path.suffix.lower() == ".gz" else file, str(path))
+        packed = path.suffix.lower() == ".gz"
+        if packed and file.seekable():  # refuse a bomb now, not after working through its first millions of lines
+            BoundedGzip(file).read(FREE_EXPANSION_BYTES + 1)
+            file.seek(0)
+        yield from raw_batches(BoundedGzip(file) if packed else file, str(path))
 
 
 def raw_lines(path: Path) -> Iterator[str]:
