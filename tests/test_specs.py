@@ -157,3 +157,7 @@ def test_the_thesis_cascade_configs(tmp_path):
     assert configs["asr/decode.yaml"].items() >= {"beam_size": 20, "lm_weight": 1.0, "ctc_weight": 0.3}.items()
     assert configs["transformer/train.yaml"].items() >= {"accum_count": [8], "train_steps": 200_000}.items()
     assert configs["blstm/train.yaml"]["encoder_type"] == "brnn"
+
+
+def test_any_file_name_gives_a_run_name(tmp_path):
+    assert load_recipe(str(write(tmp_path / "Anna's рецепт (2).yaml", "extends: translit"))).name == "Anna-s-рецепт-2"

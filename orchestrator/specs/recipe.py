@@ -1,5 +1,6 @@
 """A recipe with all its layers merged: what to compare, on which data."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -241,7 +242,7 @@ def load_recipe(recipe: str, profile: str = "demo", settings: Sequence[str] = ()
             raise OrchestratorError("'languages' takes one or more language codes, in a translit recipe.")
         languages = list(dict.fromkeys(plain_name(code.strip().lower(), "The language") for code in languages))
     return Recipe(
-        name=Path(recipe).stem,
+        name="-".join(re.findall(r"\w+", Path(recipe).stem))[:80] or task,  # it becomes a folder's name
         profile=profile,
         task=task,
         seeds=list(dict.fromkeys(last("seeds", [1]))),
