@@ -16,8 +16,8 @@ from orchestrator.toolkits.launch import Launched
 
 TINY_SPEECH = {
     "systems.asr": {
-        "mels": 8, "elayers": 1, "eunits": 32, "eprojs": 32, "dunits": 32, "adim": 32, "batchsize": 4,
-        "opt": "adam", "learning_rate": 0.006, "epochs": 16, "patience": None,
+        "mels": 16, "elayers": 1, "eunits": 32, "eprojs": 32, "dunits": 32, "adim": 32, "batchsize": 4,
+        "opt": "adam", "learning_rate": 0.002, "epochs": 12, "patience": None,
         "decoding": {"lm_weight": 0.1, "ctc_weight": 0.6},
     },
     "systems.lm": {"lm_layers": 1, "lm_units": 16, "lm_batchsize": 8, "lm_epochs": 6},
