@@ -47,11 +47,10 @@ def _cause(log: IO[bytes], status: int) -> Exception:
         return OrchestratorError(f"The toolkit was killed by {signal.Signals(-status).name}.{memory}")
     log.seek(max(0, log.seek(0, os.SEEK_END) - 20_000))
     tail = log.read().decode(errors="replace").strip()
-    explained = re.findall(r"^CAUSE: (.*)", tail, re.M)
-    errors = [match[0] for match in _ERROR_LINE.finditer(tail)]
     last = tail.rpartition("\n")[2]
     if last.startswith("CAUSE: "):
-        return OrchestratorError(explained[-1])
+        return OrchestratorError(last.removeprefix("CAUSE: "))
+    errors = [match[0] for match in _ERROR_LINE.finditer(tail)]
     return OrchestratorError((errors[-1] if errors else last)[:500] or f"The toolkit exited with {status}.")
 
 

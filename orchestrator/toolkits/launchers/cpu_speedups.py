@@ -1,4 +1,4 @@
-"""What profiling showed to be worth changing when training on a CPU. None of it changes what is computed."""
+"""Faster training on a CPU. The model and its update stay the same, apart from rounding and random draws."""
 
 from functools import partialmethod
 from typing import Any
