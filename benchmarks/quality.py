@@ -4,14 +4,11 @@ import statistics
 
 import orchestrator
 from benchmarks.bench import Bench
+from benchmarks.equal_time import run_for, training_seconds
 from orchestrator.report.measurements import MeasuredRun, Measurement, p_value
 from orchestrator.text.lines import raw_lines
 
 LONGEST_BASELINE_SECONDS = 900
-
-
-def _seconds(results: orchestrator.Results, system: str) -> float:
-    return results.details["systems"][system]["runs"][0]["training_seconds"]
 
 
 def _shown(measured: Measurement) -> str:
@@ -22,8 +19,8 @@ def _shown(measured: Measurement) -> str:
 def _compare(ours: orchestrator.Results, system: str, theirs: orchestrator.Results, other: str, metric: str) -> None:
     tuned, baseline = MeasuredRun(ours).get(system, metric), MeasuredRun(theirs).get(other, metric)
     print(
-        f"{ours.name} {system}: {_shown(tuned)} in {_seconds(ours, system):.0f} s; {theirs.name} {other}: "
-        f"{_shown(baseline)} in {_seconds(theirs, other):.0f} s; p = {p_value(tuned, baseline):.3f}",
+        f"{ours.name} {system}: {_shown(tuned)} in {training_seconds(ours, system):.0f} s; {theirs.name} {other}: "
+        f"{_shown(baseline)} in {training_seconds(theirs, other):.0f} s; p = {p_value(tuned, baseline):.3f}",
         flush=True,
     )
 
@@ -51,36 +48,19 @@ def names(bench: Bench) -> None:
     ours, theirs = (statistics.fmean(each.value for each in measured) for measured in scores.values())
     print(
         f"mean {ours:.2f}; uroman {theirs:.2f}; ratio {ours / theirs:.2f}; "
-        f"trained for {_seconds(results, 'multilingual'):.0f} s"
+        f"trained for {training_seconds(results, 'multilingual'):.0f} s"
     )
 
 
 def small_languages(bench: Bench) -> None:
-    """Each baseline gets its language's share of the tuned model's time: all languages take as long in all."""
+    """With so few names a baseline overfits within minutes, so it stops once dev has long stopped improving."""
     tuned, languages = _names(bench)
-    budget = min(LONGEST_BASELINE_SECONDS, _seconds(tuned, "multilingual") / len(tuned.details["names"]))
     settings = {"data.names": bench.data("names/wikidata-persons"), "clean_names": True, "languages": languages[:3]}
-    only = ["*/lstm", "*/transformer-b"]
-    probe = bench.run("translit", "names-probe", settings | {"all.steps": 100}, profile="small", only=only)
-    for system in (f"{code}/{model}" for code in languages[:3] for model in ("lstm", "transformer-b")):
-        spec = probe.details["systems"][system]["spec"]
-        steps = round(100 * budget / _seconds(probe, system))
-        schedule = {
-            "steps": steps,
-            "start_decay_steps": round(0.7 * steps),
-            "decay_steps": steps // 10,
-            "checkpoint_steps": steps // 10,
-        }
-        settings[f"systems.{system}"] = schedule | {"warmup_steps": min(spec["warmup_steps"], steps // 5)}
-    baseline = bench.run("translit", "names-baseline", settings, profile="small", only=only)
-    ours, theirs = MeasuredRun(tuned), MeasuredRun(baseline)
-    for code in languages[:3]:
-        found = (
-            f"{model} {_shown(theirs.get(f'{code}/{model}', 'ned_lc'))} in "
-            f"{_seconds(baseline, f'{code}/{model}'):.0f} s"
-            for model in ("lstm", "transformer-b")
-        )
-        print(f"{code}: {_shown(ours.get(f'{code}/multilingual', 'ned_lc'))}; {'; '.join(found)}")
+    systems = [f"{code}/{model}" for code in languages[:3] for model in ("lstm", "transformer-b")]
+    seconds = min(LONGEST_BASELINE_SECONDS, training_seconds(tuned, "multilingual"))
+    baseline = run_for(bench, "translit", "names-baseline", settings | {"all.early_stopping": 3}, systems, seconds)
+    for system in systems:
+        _compare(tuned, f"{system.partition('/')[0]}/multilingual", baseline, system, "ned_lc")
 
 
 def _tuned_multi30k(bench: Bench) -> orchestrator.Results:
@@ -88,8 +68,10 @@ def _tuned_multi30k(bench: Bench) -> orchestrator.Results:
 
 
 def multi30k(bench: Bench) -> None:
-    baseline = bench.run("translation", "translation-small", bench.multi30k(), profile="small", only="transformer")
-    _compare(_tuned_multi30k(bench), "transformer", baseline, "transformer", "bleu")
+    tuned = _tuned_multi30k(bench)
+    seconds = training_seconds(tuned, "transformer")
+    baseline = run_for(bench, "translation", "translation-baseline", bench.multi30k(), ["transformer"], seconds)
+    _compare(tuned, "transformer", baseline, "transformer", "bleu")
 
 
 def asr_like(bench: Bench) -> None:
@@ -98,10 +80,9 @@ def asr_like(bench: Bench) -> None:
 
 
 def an4(bench: Bench) -> None:
-    tuned, baseline = (
-        bench.run(recipe, f"an4-{recipe}", bench.an4(), profile="small", only="asr")
-        for recipe in ("speech-cascade-tuned", "speech-cascade")
-    )
+    tuned = bench.run("speech-cascade-tuned", "an4-tuned", bench.an4(), profile="small", only="asr")
+    seconds = min(LONGEST_BASELINE_SECONDS, training_seconds(tuned, "asr"))
+    baseline = run_for(bench, "speech-cascade", "an4-baseline", bench.an4(), ["asr"], seconds)
     _compare(tuned, "asr", baseline, "asr", "wer")
 
 

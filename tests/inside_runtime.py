@@ -6,6 +6,7 @@ import errno
 import json
 import multiprocessing
 import os
+import random
 import sys
 import traceback
 from functools import partial
@@ -18,6 +19,7 @@ import launcher_support as support
 import run_espnet
 import run_opennmt
 import torch
+import word_vectors
 import yaml
 from run_opennmt import onmt
 
@@ -64,7 +66,7 @@ def tiny_training(**changes):
     config = yaml.safe_load((RENDERED / "translation-demo/transformer/train.yaml").read_text())
     config |= {"bucket_size": 40, "batch_size": 32, "train_steps": 6, "valid_steps": 1, "save_checkpoint_steps": 1}
     Path("train.yaml").write_text(yaml.dump(config | changes))
-    return argparse.Namespace(config="train.yaml", gpus=0, precision="fp32", average=1, convert=False)
+    return argparse.Namespace(config="train.yaml", gpus=0, precision="fp32", average=1, convert=False, vectors=False)
 
 
 def in_child(action):
@@ -197,6 +199,29 @@ def check_fast_dropout_is_dropout():
     dropped = cpu_speedups.dropout(torch.ones(999, 1001), 0.3)
     assert abs((dropped == 0).float().mean() - 0.3) < 0.003 and abs(dropped.mean() - 1) < 0.005
     assert cpu_speedups.dropout(torch.ones(9), 0.3, training=False).sum() == 9
+
+
+def check_fast_cross_entropy_is_cross_entropy():
+    torch.manual_seed(1)
+    scores, targets = (30 * torch.randn(50, 70)).requires_grad_(), torch.randint(5, (50,))
+    for ignored, smoothing in ((1, 0.1), (1, 0.0), (-100, 0.3)):
+        loss = torch.nn.CrossEntropyLoss(ignore_index=ignored, reduction="sum", label_smoothing=smoothing)
+        marked = targets.masked_fill(targets == 1, ignored)
+        ours, theirs = cpu_speedups.cross_entropy(loss, scores, marked), loss(scores, marked)
+        torch.testing.assert_close(ours, theirs)
+        torch.testing.assert_close(*(torch.autograd.grad(each / 7, scores) for each in (ours, theirs)))
+
+
+def check_a_token_starts_closest_to_its_translation():
+    draw = random.Random(1)
+    sentences = [draw.sample(range(40), 4) for _ in range(600)]
+    for side in ("en", "de"):
+        Path(side).write_text("".join(" ".join(f"{side}{word}" for word in words) + "\n" for words in sentences))
+    vocabularies = [[*(f"{side}{word}" for word in range(40)), "<s>"] for side in ("en", "de")]
+    for width in (32, 128):  # narrower and wider than the vocabulary
+        source, target = word_vectors.embeddings(word_vectors.sampled_pairs("en", "de"), vocabularies, width, 1)
+        assert source.shape == (41, width) and 0.6 < source.norm(dim=1).min() < source.norm(dim=1).max() < 1.4
+        assert (source @ target.T).argmax(dim=1).tolist() == list(range(41))
 
 
 def check_espnet_fails_on_a_loss_that_is_not_a_number():

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from orchestrator import OrchestratorError
 from orchestrator.corpora import names, parallel, phrasebook
+from orchestrator.experiments.runner import Run, RunOptions
 from orchestrator.text.lines import clean
 
 PAIRS = [("Yes, please.", "Ja, bitte."), ('Say "no"; go', "None")]
@@ -156,6 +157,20 @@ def test_names_split_as_in_the_thesis_and_by_seed(tmp_path):
         return lines(tmp_path / "results/translit-demo" / results["rows"][-1]["references"])
 
     assert test_names(1) != test_names(2)
+
+
+def test_a_file_edited_after_planning_is_not_filed_under_its_old_checksum(tmp_path):
+    rows = list(map("\t".join, invented_names(200)))
+    table = write(tmp_path / "ru.tsv", rows[:100])
+    options = RunOptions("translit", settings=[f"data.names={table}"], only=["*/romanizer"], workdir=tmp_path / "w")
+    planned = Run(options)
+    write(table, rows[:150])
+    planned.execute()
+    (failure,) = tmp_path.glob("w/steps/read-*/failed.json")
+    assert "ru.tsv changed after the run began" in read(failure)["message"]
+    write(table, rows[:100])
+    Run(options).execute()
+    assert sum(read(tmp_path / "w/results/translit-demo/results.json")["names"]["ru"].values()) == 100
 
 
 def test_swapped_sides_are_noticed(tmp_path):

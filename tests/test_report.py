@@ -49,6 +49,11 @@ def table(work, path):
         return {next(iter(row.values())): row for row in csv.DictReader(file)}
 
 
+def test_one_profile_alone(work, tmp_path):
+    shown = cli("report", "--profile", "demo", "--workdir", shutil.copytree(work, tmp_path / "copy")).stdout
+    assert "== part (demo profile)" in shown and "full_1" not in shown
+
+
 def test_every_thesis_table_is_there_with_what_fills_it(work):
     shown = (work / "terminal.txt").read_text()
     assert all(f"Table {number}:" in shown for number in (1, 2, 3, 4, 5, 6, 8, 9, 11, 12))

@@ -1,4 +1,4 @@
-# A Conformer recognizer with SpecAugment and averaged epochs. Not from the thesis.
+# A Conformer recognizer with SpecAugment, speed perturbation and averaged epochs. Not from the thesis.
 type: conformer-recognizer
 elayers: 12
 adim: 256
@@ -10,6 +10,7 @@ dunits: 2048
 dropout: 0.1
 mtlalpha: 0.3
 specaugment: true
+speed_perturbation: true
 batchsize: 64
 opt: adam
 learning_rate: 0.002

@@ -95,7 +95,7 @@ speech-cascade:
       learning_rate: 0.001
       epochs: 20
       max_updates: 2400
-      decoding: &search {beam_size: 10, lm_weight: 0.3, ctc_weight: 0.5}
+      decoding: {beam_size: 10, lm_weight: 0.3, ctc_weight: 0.5}
     lm: &lm
       lm_layers: 1
       lm_units: 256
@@ -130,6 +130,11 @@ translation-tuned:
   systems:
     transformer: &subword-transformer
       <<: [*word-transformer, *short]
+      embedding_init: cooccurrence
+      warmup_steps: 300
+      steps: 4200
+      start_decay_steps: 3000
+      decay_steps: 350
       average: 4
       text: {vocabulary: 6000, max_length: 100}
 
@@ -147,11 +152,13 @@ speech-cascade-tuned:
       kernel: 15
       dlayers: 1
       dunits: 256
-      mtlalpha: 0.5
-      batchsize: 8
-      learning_rate: 0.003
-      warmup_steps: 500
-      epochs: 50
-      max_updates: 4500
-      average: 5
-      decoding: *search
+      mtlalpha: 1.0  # CTC alone: an attention decoder does not learn to align from under an hour of speech
+      batchsize: 4
+      learning_rate: 0.0015
+      warmup_steps: 600
+      epochs: 64
+      max_updates: 14000
+      average: 10
+      # ESPnet's masks are zeros, which in log energies is loud noise. A short training cannot afford them.
+      toolkit: {specaug_conf: {replace_with_zero: false, freq_mask_width_range: [0, 7]}}
+      decoding: {beam_size: 10, lm_weight: 0.3, ctc_weight: 1.0}

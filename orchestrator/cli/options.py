@@ -8,16 +8,11 @@ from pathlib import Path
 import click
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
+PROFILE = click.Choice(["demo", "small", "thesis"])
 FILE = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
 
 workdir = click.option("--workdir", type=FOLDER, default="work", show_default=True, help="Where runs are kept.")
-profile = click.option(
-    "--profile",
-    type=click.Choice(["demo", "small", "thesis"]),
-    default="demo",
-    show_default=True,
-    help="How big.",
-)
+profile = click.option("--profile", type=PROFILE, default="demo", show_default=True, help="How big.")
 settings = click.option(
     "--set",
     "settings",

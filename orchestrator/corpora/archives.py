@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.corpora.download import is_web_page
+from orchestrator.corpora.fingerprints import check_unchanged
 from orchestrator.engine.worker import Job
 from orchestrator.errors import OrchestratorError
 from orchestrator.text.lines import FREE_EXPANSION_BYTES, MAX_EXPANSION, BoundedGzip
@@ -50,7 +51,8 @@ def extract(archive: Path, patterns: list[str], folder: Path) -> None:
 def unpack(job: Job) -> dict[str, Any]:
     folder = Path("files")
     folder.mkdir()
-    for path in map(Path, job.context["files"]):
+    files = list(map(Path, job.context["files"]))
+    for path in files:
         if is_web_page(path):
             raise OrchestratorError(
                 f"{path} is a web page, probably an error message, and not the corpus. Get it again."
@@ -59,5 +61,6 @@ def unpack(job: Job) -> dict[str, Any]:
             extract(path, job.settings["members"], folder)
         else:
             shutil.copyfile(path, folder / path.name)
+    check_unchanged(files, job.context.get("stamp"))
     deviations = [f"{name} is not the published file: its checksum differs." for name in job.context["altered"]]
     return {"deviations": deviations, "warnings": deviations}

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.corpora import archives, demo, download, names, reading, speech, splits
-from orchestrator.corpora.fingerprints import Fingerprints
+from orchestrator.corpora.fingerprints import Fingerprints, stamp
 from orchestrator.corpora.registry import Corpus, load_registry
 from orchestrator.engine.step import Step
 from orchestrator.errors import OrchestratorError, suggest
@@ -76,7 +76,7 @@ class Catalog:
         if kind == "speech":
 
             def recordings() -> list[str]:
-                return list(dict.fromkeys(str(each.recording) for each in speech.read_set(layout, files).segments))
+                return list(map(str, speech.read_set(layout, files).recordings()))
 
             audio = list(map(Path, self._fingerprints.remembered("recordings", files, recordings)))
             checksums += [self._fingerprints.checksum(audio)] if audio else []
@@ -88,7 +88,7 @@ class Catalog:
             "checksums": checksums,
             "suffixes": files[0].suffixes[-2:],
         }
-        context = {"path": str(path), "part": part, "name": value.text}
+        context = {"path": str(path), "part": part, "name": value.text, "stamp": stamp(files)}
         size = sum(file.stat().st_size * (4 if file.suffix == ".gz" else 1) for file in files)
         label = " ".join(filter(None, [path.name, language, part if self.has_part(value, kind, part) else None]))
         return Step("read", label, "prepare", reading.read, settings, context=context, disk_bytes=size, cost=size)
@@ -108,7 +108,7 @@ class Catalog:
             "prepare",
             archives.unpack,
             {"corpus": name, "checksums": checksums, "members": corpus.unpack},
-            context={"files": [str(path) for path in found], "altered": altered},
+            context={"files": list(map(str, found)), "altered": altered, "stamp": stamp(list(filter(None, found)))},
             needs=(f"corpus:{name}",),
             disk_bytes=1.5 * sum(file.size or 1e8 for file in corpus.files),
         )

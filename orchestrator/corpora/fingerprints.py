@@ -5,8 +5,25 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from orchestrator.errors import OrchestratorError
 from orchestrator.files import read_json, write_json
 from orchestrator.messages import log, size
+
+
+def stamp(files: Sequence[Path]) -> str:
+    """Changes whenever one of the files is written to."""
+    state = hashlib.sha256()
+    for file in files:
+        if file.exists():
+            stat = file.stat()
+            state.update(repr((str(file), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)).encode())
+    return state.hexdigest()
+
+
+def check_unchanged(files: Sequence[Path], planned: str | None) -> None:
+    """A step is filed under the checksums of its plan, which can be hours old when a queued job starts."""
+    if planned not in (None, stamp(files)):
+        raise OrchestratorError(f"The data at {files[0]} changed after the run began. Run the same command again.")
 
 
 class Fingerprints:
@@ -15,13 +32,9 @@ class Fingerprints:
         self._known: dict[str, list[Any]] = read_json(path) or {}
 
     def remembered(self, what: str, files: Sequence[Path], compute: Callable[[], Any]) -> Any:
-        state = hashlib.sha256()
-        for file in files:
-            stat = file.stat()
-            state.update(repr((str(file), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)).encode())
-        key = f"{what} {len(files)} {files[0]} {files[-1]}"
-        if self._known.get(key, [None])[0] != state.hexdigest():
-            self._known[key], self._changed = [state.hexdigest(), compute()], True
+        key, state = f"{what} {len(files)} {files[0]} {files[-1]}", stamp(files)
+        if self._known.get(key, [None])[0] != state:
+            self._known[key], self._changed = [state, compute()], True
         return self._known[key][1]
 
     def checksum(self, files: Sequence[Path], algorithm: str = "sha256") -> str:

@@ -7,6 +7,7 @@ from typing import Any
 
 from orchestrator.corpora import names, parallel, speech
 from orchestrator.corpora.corpus import Pair, pairs_in, write_pairs
+from orchestrator.corpora.fingerprints import check_unchanged
 from orchestrator.engine.worker import Job
 from orchestrator.errors import OrchestratorError
 from orchestrator.text.lines import read_lines
@@ -60,13 +61,15 @@ def read(job: Job) -> dict[str, Any]:
     if kind == "speech":
         from orchestrator.corpora.clips import store_speech
 
-        result = store_speech(speech.read_set(layout, files), job)
+        found = speech.read_set(layout, files)
+        result, files = store_speech(found, job), files + found.recordings()
     else:
         result = {"lines": write_pairs(_text_pairs(kind, files, language)), "warnings": [], "deviations": []}
+    check_unchanged(files, job.context.get("stamp"))
     if not any(pair.source for pair in pairs_in(".")):
         raise OrchestratorError(f"{files[0]}: holds no text" + (f" for '{language}'." if language else "."))
     if kind in ("parallel", "speech") and parallel.looks_swapped(list(islice(pairs_in("."), 1000))):
         result["warnings"].append(f"{files[0]}: source and target look swapped. English must come first.")
-    for key, found in count_difference(job, result["lines"]).items():
-        result[key] = result[key] + found
+    for key, messages in count_difference(job, result["lines"]).items():
+        result[key] = result[key] + messages
     return result

@@ -38,6 +38,9 @@ class SpeechSet:
         self.segments.append(segment)
         self.sentences.append(Pair(english, german, segment.talk))
 
+    def recordings(self) -> list[Path]:
+        return list(dict.fromkeys(segment.recording for segment in self.segments))
+
 
 def _seconds(text: str, where: str) -> float | None:
     """Also 1,5 from a German spreadsheet, and 1:02.5."""

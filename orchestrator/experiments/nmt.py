@@ -98,7 +98,8 @@ def train(job: Job) -> dict[str, Any]:
     config = opennmt.train_config(spec, job.settings["seed"], opennmt.TrainingSize(data["lines"], data["tokens"]))
     Path("train.yaml").write_text(dump_yaml(config))
     options = [f"--gpus={job.gpus}", f"--precision={spec.precision}", f"--average={spec.average}"]
-    Launched("opennmt", ["train", "train.yaml", *options, *["--convert"] * opennmt.is_convertible(spec)], job).wait()
+    options += ["--convert"] * opennmt.is_convertible(spec) + ["--vectors"] * opennmt.starts_from_cooccurrence(spec)
+    Launched("opennmt", ["train", "train.yaml", *options], job).wait()
     return dict(read_json(Path("training.json")))
 
 

@@ -19,14 +19,15 @@ _THESIS_TABLES: dict[str, Callable[[MeasuredRun], list[Table]]] = {
 }
 
 
-def _read_runs(folder: Path, names: Sequence[str]) -> list[MeasuredRun]:
+def _read_runs(folder: Path, names: Sequence[str], profile: str | None) -> list[MeasuredRun]:
     known = sorted(path.parent.name for path in folder.glob(f"*/{RESULTS_FILE}"))
     for name in names:
         if name not in known:
             raise OrchestratorError(
                 f"{folder} has no run '{name}'. {suggest(name, known) if known else 'Check --workdir.'}"
             )
-    return [MeasuredRun(read_results(folder / name)) for name in dict.fromkeys(names or known)]
+    found = [read_results(folder / name) for name in dict.fromkeys(names or known)]
+    return [MeasuredRun(results) for results in found if profile in (None, results.profile)]
 
 
 def _sections(runs: list[MeasuredRun], with_unrun_tasks: bool) -> Iterator[Section]:
@@ -64,10 +65,10 @@ def _write_documents(sections: list[Section], folder: Path) -> None:
     write_atomically(folder / "index.html", render_page(sections))
 
 
-def build_report(workdir: Path, names: Sequence[str]) -> tuple[list[str], Path]:
+def build_report(workdir: Path, names: Sequence[str], profile: str | None = None) -> tuple[list[str], Path]:
     """The terminal's lines, and the page. workdir may also be a results folder that was copied alone."""
     results = workdir if any(workdir.glob(f"*/{RESULTS_FILE}")) else workdir / "results"
-    sections = list(_sections(_read_runs(results, names), with_unrun_tasks=not names))
+    sections = list(_sections(_read_runs(results, names, profile), with_unrun_tasks=not names))
     folder, lines = results / "report", []
     remove(folder / "tables")
     for section in sections:

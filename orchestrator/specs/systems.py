@@ -80,6 +80,7 @@ class TransformerSpec(NmtSpec):
     heads: PositiveInt
     attention_dropout: Share | None = None
     tie_embeddings: bool = False
+    embedding_init: Literal["random", "cooccurrence"] = "random"
 
     @model_validator(mode="after")
     def _shapes_fit(self) -> Self:
@@ -124,6 +125,7 @@ class AsrSpec(Spec):
     patience: NonNegativeInt | None = None
     mels: Annotated[int, Field(ge=8, le=128)] = 80
     specaugment: bool = False
+    speed_perturbation: bool = False
     average: PositiveInt = 1
     decoding: AsrDecoding = AsrDecoding()
     toolkit: dict[str, Any] = Field(default_factory=dict)

@@ -124,6 +124,9 @@ def asr_config(spec: AsrSpec, seed: int, utterances: int | None = None) -> dict[
     }
     if spec.warmup_steps:
         config |= {"scheduler": "warmuplr", "scheduler_conf": {"warmup_steps": spec.warmup_steps}}
+    if spec.speed_perturbation:
+        speeds = [[0.5, "speed_perturb", {"factor": factor}] for factor in (0.9, 1.1)]
+        config["preprocessor_conf"] = {"fs": 16000, "data_aug_effects": speeds, "data_aug_prob": 0.67}
     if spec.specaugment:
         config["specaug"] = "specaug"
         config["specaug_conf"] = {

@@ -40,6 +40,12 @@ def steps_for(spec: NmtSpec, size: TrainingSize | None) -> int:
     return math.ceil(min(spec.steps, max(MIN_SHARE_OF_STEPS * spec.steps, wanted)))
 
 
+def starts_from_cooccurrence(spec: NmtSpec) -> bool:
+    """A user's own vectors come first."""
+    own = {"pre_word_vecs_enc", "pre_word_vecs_dec"} & set(spec.toolkit)
+    return isinstance(spec, TransformerSpec) and spec.embedding_init == "cooccurrence" and not own
+
+
 def _architecture(spec: NmtSpec) -> dict[str, Any]:
     if isinstance(spec, LstmSpec):
         return {
@@ -53,6 +59,7 @@ def _architecture(spec: NmtSpec) -> dict[str, Any]:
             "param_init": 0.1,
         }
     assert isinstance(spec, TransformerSpec)
+    vectors = {"pre_word_vecs_enc": "embeddings.src.pt", "pre_word_vecs_dec": "embeddings.tgt.pt"}
     return {
         "encoder_type": "transformer",
         "decoder_type": "transformer",
@@ -69,6 +76,7 @@ def _architecture(spec: NmtSpec) -> dict[str, Any]:
         "share_decoder_embeddings": spec.tie_embeddings,
         "param_init": 0.0,  # or Glorot is ignored
         "param_init_glorot": True,
+        **(vectors if starts_from_cooccurrence(spec) else {}),
     }
 
 

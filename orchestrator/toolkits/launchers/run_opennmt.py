@@ -1,6 +1,7 @@
 """Trains and decodes with OpenNMT-py 3.5.1. Each patch says which of its faults it mends."""
 
 import argparse
+import copy
 import math
 import mmap
 import multiprocessing.connection
@@ -257,6 +258,19 @@ def write_model(options: argparse.Namespace) -> None:
     support.write_json(support.TRAINING_RECORD, record | support.provenance("OpenNMT-py", options.gpus))
 
 
+def write_starting_embeddings(opt: Any) -> None:
+    import word_vectors  # scikit-learn takes a second to import
+
+    opt = copy.deepcopy(opt)  # OpenNMT-py can prepare a set of options only once
+    vocabs, corpus = onmt.train_single._init_train(opt)[1], opt.data["train"]
+    pairs = word_vectors.sampled_pairs(corpus["path_src"], corpus["path_tgt"])
+    tables = word_vectors.embeddings(
+        pairs, [vocabs[side].ids_to_tokens for side in ("src", "tgt")], opt.src_word_vec_size, opt.seed
+    )
+    for table, path in zip(tables, (opt.pre_word_vecs_enc, opt.pre_word_vecs_dec), strict=True):
+        support.write_atomically(Path(path), partial(torch.save, table))
+
+
 def train(options: argparse.Namespace) -> None:
     if not support.TRAINING_RECORD.exists():
         support.check_gpu(options.gpus)
@@ -269,6 +283,8 @@ def train(options: argparse.Namespace) -> None:
         checks = onmt.utils.parse.ArgumentParser
         for check in (checks.validate_train_opts, checks.update_model_opts, checks.validate_model_opts):
             check(opt)
+        if options.vectors and not checkpoint:
+            write_starting_embeddings(opt)
         if options.gpus > 1:
             run_ranks(partial(train_rank, opt, options, history), options.gpus)
         else:
@@ -306,5 +322,6 @@ if __name__ == "__main__":
     cli.add_argument("--precision", default="fp32")
     cli.add_argument("--average", type=int, default=1)
     cli.add_argument("--convert", action="store_true")
+    cli.add_argument("--vectors", action="store_true", help="first make the embeddings that the config starts from")
     arguments = cli.parse_args()
     support.main(partial(train if arguments.action == "train" else decode, arguments), OUT_OF_MEMORY)
