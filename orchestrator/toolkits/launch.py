@@ -25,9 +25,6 @@ _CPU_TUNING = {
     # glibc would hand each large tensor back to the kernel, and fault it in again a step later.
     "MALLOC_MMAP_MAX_": "0",
     "MALLOC_TRIM_THRESHOLD_": str(2**32),
-    # oneDNN compiles a kernel for each batch shape, and by default remembers too few of them.
-    "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "8192",
-    "LRU_CACHE_CAPACITY": "8192",
 }
 
 
