@@ -92,13 +92,22 @@ def bf16(bench: Bench) -> None:
 
 
 def bf16_quality(bench: Bench) -> None:
+    """The demo's Transformer for Bulgarian names, widened to where `precision: auto` starts to use bf16."""
+    system, schedule = (
+        "bg/transformer",
+        {"steps": 800, "warmup_steps": 200, "start_decay_steps": 500, "decay_steps": 75},
+    )
+    size = {"all": {"d_model": 160, "d_ff": 512, "learning_rate": 0.5, "checkpoint_steps": 200} | schedule}
     for precision in ("bf16", "fp32"):
-        settings = bench.multi30k() | {"all.precision": precision, "seeds": [1, 2, 3]}
-        results = bench.run("translation", f"multi30k-{precision}", settings, only="transformer")
-        values = [
-            row.value for row in results.rows if (row.system, row.split, row.metric) == ("transformer", "dev", "bleu")
-        ]
-        print(f"{precision}: dev BLEU {statistics.fmean(values):.2f}, sd {statistics.stdev(values):.2f} over 3 seeds")
+        settings = {"data.names": bench.data("names/wikidata-persons"), "all.precision": precision, "seeds": [1, 2, 3]}
+        results = bench.run("translit", f"bg-{precision}", settings | size, only=system)
+        values = [row.value for row in results.rows if (row.system, row.split, row.metric) == (system, "dev", "ned")]
+        seconds = statistics.fmean(run["training_seconds"] for run in results.details["systems"][system]["runs"])
+        print(
+            f"{precision}: dev NED {statistics.fmean(values):.2f}, sd {statistics.stdev(values):.2f} over 3 seeds; "
+            f"{seconds:.0f} s a training",
+            flush=True,
+        )
 
 
 def decoding(bench: Bench) -> None:

@@ -212,6 +212,9 @@ def test_the_tuned_recipe(trained, tmp_path):
     found = orchestrator.run("translation-tuned", settings=data | tuned, workdir=trained.work)
     (training,) = found.details["systems"]["transformer"]["runs"]
     assert found.value("transformer", "bleu") > 50
+    assert "pre_word_vecs_enc: embeddings.src.pt" in lines(
+        trained.work / "runs" / found.name / "transformer/train.yaml"
+    )
     assert len(training["chosen"]) == 3 and training["length_penalty"] in (0.6, 1.0, 1.4)
     assert "Runs compared" in cli("report", "translation-demo", found.name, "--workdir", trained.work).stdout
     cli("export", found.name, "transformer", "--int8", "--out", tmp_path / "m", "--workdir", trained.work)

@@ -125,6 +125,7 @@ translation-tuned:
   systems:
     transformer: &subword-transformer
       <<: [*word-transformer, *words]
+      embedding_init: cooccurrence
       checkpoint_steps: 100
       average: 3
       text: {vocabulary: 2000}
@@ -143,11 +144,12 @@ speech-cascade-tuned:
       kernel: 15
       dlayers: 1
       dunits: 256
-      mtlalpha: 0.5
-      batchsize: 8
-      learning_rate: 0.003
-      warmup_steps: 300
+      mtlalpha: 0.7
+      batchsize: 4
+      learning_rate: 0.0015
+      warmup_steps: 200
       epochs: 20
-      max_updates: 1500
+      max_updates: 1800
       average: 3
-      decoding: {beam_size: 5, lm_weight: 0.5, ctc_weight: 0.5}
+      toolkit: {specaug_conf: {replace_with_zero: false, freq_mask_width_range: [0, 7]}}  # as in the small profile
+      decoding: {beam_size: 5, lm_weight: 0.5, ctc_weight: 0.7}

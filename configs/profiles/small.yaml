@@ -113,17 +113,17 @@ translit-tuned:
       layers: 2
       d_model: 160
       d_ff: 512
-      dropout: 0.05
-      attention_dropout: 0.0
+      dropout: 0.0  # half an hour is too short to overfit
       batch_size: 2048
-      learning_rate: 1.2
-      warmup_steps: 500
-      steps: 4000
+      learning_rate: 1.1
+      warmup_steps: 400
+      steps: 6400
       passes: 30
-      start_decay_steps: 2800
-      decay_steps: 350
-      checkpoint_steps: 200
+      start_decay_steps: 3600
+      decay_steps: 600
+      checkpoint_steps: 320
       average: 3
+      decoding: {length_penalty: 0.0}
 
 translation-tuned:
   data: {train: multi30k}
