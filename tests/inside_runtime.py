@@ -224,6 +224,15 @@ def check_a_token_starts_closest_to_its_translation():
         assert (source @ target.T).argmax(dim=1).tolist() == list(range(41))
 
 
+def check_speed_is_perturbed_in_training_only():
+    task, path = run_espnet.task_for("asr"), next(iter(configs("train.yaml", "speed_perturb")))
+    options = task.get_parser().parse_args(["--config", str(path)])
+    options.token_list, clip = ["<blank>", "<unk>", "a"], torch.randn(9900).numpy()
+    for training, lengths in ((True, {9000, 9900, 11000}), (False, {9900})):
+        prepare = task.build_preprocess_fn(options, training)
+        assert {round(len(prepare("u", {"speech": clip, "text": "a"})["speech"]), -2) for _ in range(60)} == lengths
+
+
 def check_espnet_fails_on_a_loss_that_is_not_a_number():
     run_espnet.Trainer.train_one_epoch = lambda reporter, **_: reporter.register({"loss": torch.tensor(float("nan"))})
     run_espnet.watch_epochs(1, 0)
