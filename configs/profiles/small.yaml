@@ -130,13 +130,19 @@ translation-tuned:
   systems:
     transformer: &subword-transformer
       <<: [*word-transformer, *short]
+      layers: 3
+      d_model: 160
+      d_ff: 384
       embedding_init: cooccurrence
-      warmup_steps: 300
+      label_smoothing: 0.2
+      learning_rate: 1.0
+      warmup_steps: 350
       steps: 4200
       start_decay_steps: 3000
-      decay_steps: 350
+      decay_steps: 330
       average: 4
       text: {vocabulary: 6000, max_length: 100}
+      decoding: {beam_size: 10, length_penalty: [1.0, 1.4, 1.8]}
 
 speech-cascade-tuned:
   data: *speech
