@@ -11,7 +11,9 @@ _VALIDATIONS = 20
 
 
 def training_seconds(results: orchestrator.Results, system: str) -> float:
-    return results.details["systems"][system]["runs"][0]["training_seconds"]
+    systems = results.details["systems"]
+    runs = systems[system]["runs"] or systems[system.partition("/")[2]]["runs"]  # a multilingual model's language
+    return runs[0]["training_seconds"]
 
 
 def _trial(spec: dict[str, Any]) -> dict[str, Any]:
