@@ -161,3 +161,9 @@ def test_the_thesis_cascade_configs(tmp_path):
 
 def test_any_file_name_gives_a_run_name(tmp_path):
     assert load_recipe(str(write(tmp_path / "Anna's рецепт (2).yaml", "extends: translit"))).name == "Anna-s-рецепт-2"
+
+
+@pytest.mark.parametrize(("own", "ours"), [([], True), (["all.toolkit.src_embeddings=glove.txt"], False)])
+def test_a_users_own_vectors_replace_the_cooccurrence_start(own, ours):
+    spec = load_recipe("translation-tuned", "small", own).systems()["transformer"]
+    assert ("pre_word_vecs_dec" in opennmt.train_config(spec, 1)) == ours

@@ -158,7 +158,7 @@ speech-cascade-tuned:
       kernel: 15
       dlayers: 1
       dunits: 256
-      mtlalpha: 1.0  # CTC alone: an attention decoder does not learn to align from under an hour of speech
+      mtlalpha: 1.0  # CTC alone: on under an hour of speech, an attention decoder learns far more slowly
       batchsize: 4
       learning_rate: 0.0015
       warmup_steps: 600

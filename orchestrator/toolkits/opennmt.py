@@ -42,7 +42,8 @@ def steps_for(spec: NmtSpec, size: TrainingSize | None) -> int:
 
 def starts_from_cooccurrence(spec: NmtSpec) -> bool:
     """A user's own vectors come first."""
-    own = {"pre_word_vecs_enc", "pre_word_vecs_dec"} & set(spec.toolkit)
+    options = {"pre_word_vecs_enc", "pre_word_vecs_dec", "src_embeddings", "tgt_embeddings", "both_embeddings"}
+    own = options & set(spec.toolkit)
     return isinstance(spec, TransformerSpec) and spec.embedding_init == "cooccurrence" and not own
 
 
