@@ -93,10 +93,8 @@ def bf16(bench: Bench) -> None:
 
 def bf16_quality(bench: Bench) -> None:
     """The demo's Transformer for Bulgarian names, widened to where `precision: auto` starts to use bf16."""
-    system, schedule = (
-        "bg/transformer",
-        {"steps": 800, "warmup_steps": 200, "start_decay_steps": 500, "decay_steps": 75},
-    )
+    system = "bg/transformer"
+    schedule = {"steps": 800, "warmup_steps": 200, "start_decay_steps": 500, "decay_steps": 75}
     size = {"all": {"d_model": 160, "d_ff": 512, "learning_rate": 0.5, "checkpoint_steps": 200} | schedule}
     for precision in ("bf16", "fp32"):
         settings = {"data.names": bench.data("names/wikidata-persons"), "all.precision": precision, "seeds": [1, 2, 3]}

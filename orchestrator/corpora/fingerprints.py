@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ def stamp(files: Sequence[Path]) -> str:
     """Changes whenever one of the files is written to."""
     state = hashlib.sha256()
     for file in files:
-        if file.exists():
+        with suppress(FileNotFoundError):
             stat = file.stat()
             state.update(repr((str(file), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)).encode())
     return state.hexdigest()
