@@ -1,14 +1,15 @@
 import argparse
+import pkgutil
 import platform
+from importlib import import_module
 from pathlib import Path
 
-from benchmarks import faults, inference, preparation, quality, scale, speed
+import benchmarks
 from benchmarks.bench import Bench
 from orchestrator.engine.devices import usable_cores
 
-ROWS = {
-    name: row for module in (preparation, scale, faults, inference, speed, quality) for name, row in module.ROWS.items()
-}
+_names = [module.name for module in pkgutil.iter_modules(benchmarks.__path__) if module.name != "__main__"]
+ROWS = {name: row for each in _names for name, row in getattr(import_module(f"benchmarks.{each}"), "ROWS", {}).items()}
 
 parser = argparse.ArgumentParser(prog="make benchmark DATA=FOLDER ARGS=ROW")
 parser.add_argument("rows", nargs="+", choices=ROWS, metavar="ROW", help=", ".join(ROWS))

@@ -10,7 +10,7 @@ import orchestrator
 from orchestrator.experiments.runner import Run, RunOptions
 from orchestrator.specs.cluster import load_cluster
 
-STORED = Path(__file__).parent / "stored/format-1"
+STORED = Path(__file__).parents[1] / "stored/format-1"
 
 
 def test_results_and_their_report(tmp_path):

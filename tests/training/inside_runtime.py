@@ -12,7 +12,7 @@ import traceback
 from functools import partial
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parent.parent / "orchestrator/toolkits/launchers"))
+sys.path.insert(0, str(Path(__file__).parents[2] / "orchestrator/toolkits/launchers"))
 
 import cpu_speedups
 import launcher_support as support
