@@ -7,7 +7,7 @@ import sys
 
 import click
 
-from orchestrator.cli import experiments, manage, models, text
+from orchestrator.cli import doctor, experiments, manage, models, report, speech, text
 from orchestrator.errors import OrchestratorError, explain
 from orchestrator.messages import log
 
@@ -18,7 +18,7 @@ def cli() -> None:
     """Transliteration, translation and speech translation experiments over OpenNMT-py and ESPnet."""
 
 
-for _module in (experiments, manage, models, text):
+for _module in (doctor, experiments, manage, models, report, speech, text):
     for _command in _module.COMMANDS:
         cli.add_command(_command)
 

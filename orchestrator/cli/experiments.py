@@ -1,4 +1,4 @@
-"""run, render and report."""
+"""run and render."""
 
 from pathlib import Path
 from typing import Any
@@ -58,16 +58,4 @@ def render(recipe: str, profile: str, settings: tuple[str, ...], out: Path) -> N
     )
 
 
-@click.command()
-@click.argument("names", nargs=-1, metavar="[NAME]...")
-@click.option("--profile", type=options.PROFILE, help="Only the runs of this profile.")
-@options.workdir
-def report(names: tuple[str, ...], profile: str | None, workdir: Path) -> None:
-    """Rebuild the thesis' tables from runs' results, and compare the runs. By default, all of them."""
-    from orchestrator.report.build import build_report
-
-    lines, page = build_report(workdir, names, profile)
-    options.print_lines([*lines, f"Page: {page}", "Markdown, LaTeX, CSV and plots are beside it."])
-
-
-COMMANDS = [run, render, report]
+COMMANDS = [run, render]

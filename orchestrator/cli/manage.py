@@ -1,4 +1,4 @@
-"""status, logs, stop, clean and doctor."""
+"""status, logs, stop and clean."""
 
 from pathlib import Path
 
@@ -89,22 +89,4 @@ def clean(workdir: Path, yes: bool) -> None:
         options.print_lines([f"Removed {len(unused)} steps."])
 
 
-@click.command()
-@options.workdir
-def doctor(workdir: Path) -> None:
-    """Say what this machine has, and how to mend what it lacks."""
-    from orchestrator.toolkits.doctor import examine
-
-    findings = list(examine(workdir))
-    for finding in findings:
-        options.print_lines(
-            [
-                f"{finding.subject:11} {finding.found}",
-                *[f"{'':11} -> {finding.advice}"] * bool(finding.advice),
-            ]
-        )
-    if any(finding.broken for finding in findings):
-        raise OrchestratorError("Something above must be mended before a run.")
-
-
-COMMANDS = [status, logs, stop, clean, doctor]
+COMMANDS = [status, logs, stop, clean]

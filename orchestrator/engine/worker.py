@@ -98,7 +98,7 @@ def _work(folder: StepFolder, lock: int) -> None:
         lock=lock,
     )
     started = time.monotonic()
-    result = action(job)
+    result = dict(action(job))
     for path in folder.path.iterdir():  # the marker must not reach the disk before the outputs
         if path.is_file():
             with path.open("rb") as file:

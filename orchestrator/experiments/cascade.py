@@ -2,17 +2,16 @@
 
 from typing import Any
 
-from orchestrator.corpora.catalog import Catalog, Splits
+from orchestrator.corpora.catalog import Splits
 from orchestrator.corpora.corpus import pairs_in
 from orchestrator.engine.step import Step
 from orchestrator.engine.worker import Job
 from orchestrator.errors import OrchestratorError, suggest
 from orchestrator.experiments import nmt, recognition
 from orchestrator.experiments.evaluation import TRANSLATION_METRICS, overlap_step, score_step
-from orchestrator.experiments.plan import Plan, System
+from orchestrator.experiments.plan import Plan, Planning, System
 from orchestrator.experiments.translation import add_translator, text_splits
 from orchestrator.specs.base import Spec
-from orchestrator.specs.recipe import Recipe
 from orchestrator.specs.systems import AsrSpec, LmSpec, NmtSpec, WhisperSpec
 
 GOLD, SUPPLIED = "gold", "transcripts"
@@ -37,7 +36,8 @@ def lm_name(specs: dict[str, Spec]) -> str | None:
 
 
 class _Cascade:
-    def __init__(self, recipe: Recipe, catalog: Catalog) -> None:
+    def __init__(self, planning: Planning) -> None:
+        recipe, catalog, self.keep = planning.recipe, planning.catalog, planning.keep
         self.recipe, self.catalog, self.plan, self.specs = recipe, catalog, Plan(), recipe.systems()
         given = recipe.data
         self.speech: Splits = catalog.splits(
@@ -66,7 +66,9 @@ class _Cascade:
         data = Step("list-text", "LM text", "prepare", recognition.prepare_lm_text, {}, inputs)
         system = self.plan.add(name, System(spec, data_keys=_ASR_KEYS))
         for seed in self.recipe.seeds:
-            system.models[seed] = {"model": recognition.train_step(self.recipe.label(name, seed), spec, seed, data)}
+            system.models[seed] = {
+                "model": self.keep(recognition.train_step(self.recipe.label(name, seed), spec, seed, data))
+            }
             system.targets.append(system.models[seed]["model"])
 
     def _score_recognition(
@@ -92,7 +94,7 @@ class _Cascade:
         for seed in seeds:
             label = self.recipe.label(name, seed)
             if isinstance(spec, AsrSpec) and seed:
-                system.models[seed] = {"model": recognition.train_step(label, spec, seed, self.prepared)}
+                system.models[seed] = {"model": self.keep(recognition.train_step(label, spec, seed, self.prepared))}
                 system.models[seed] |= {"lm": self.plan.systems[lm].models[seed]["model"]} if lm else {}
 
             def recognize(split: str, speech: Step, seed: int | None = seed, label: str = label) -> Step:
@@ -169,8 +171,9 @@ class _Cascade:
                     )
 
 
-def plan(recipe: Recipe, catalog: Catalog) -> Plan:
-    cascade = _Cascade(recipe, catalog)
+def plan(planning: Planning) -> Plan:
+    recipe, catalog = planning.recipe, planning.catalog
+    cascade = _Cascade(planning)
     for name, spec in cascade.specs.items():
         if isinstance(spec, LmSpec):
             cascade.add_lm(name, spec)
@@ -186,7 +189,7 @@ def plan(recipe: Recipe, catalog: Catalog) -> Plan:
     if translators:
         text = text_splits(recipe, catalog, "mt_")
         models = {
-            name: add_translator(cascade.plan, recipe, name, spec, text, "mt_") for name, spec in translators.items()
+            name: add_translator(cascade.plan, planning, name, spec, text, "mt_") for name, spec in translators.items()
         }
         for first, heard in sources.items():
             for second in translators:

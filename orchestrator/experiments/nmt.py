@@ -1,5 +1,6 @@
 """Training and decoding an OpenNMT-py model: the steps, and what they do."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -64,7 +65,7 @@ def _decoding_step(kind: str, label: str, action: Any, spec: NmtSpec, inputs: di
     )
 
 
-def model(label: str, spec: NmtSpec, seed: int, data: Step, dev: Step | None) -> Model:
+def model(keep: Callable[[Step], Step], label: str, spec: NmtSpec, seed: int, data: Step, dev: Step | None) -> Model:
     parameters = opennmt.estimated_parameters(spec)
     tokens = spec.batch_size * spec.batches_per_update * (1 if spec.batch_unit == "tokens" else 20)
     settings = {
@@ -85,6 +86,7 @@ def model(label: str, spec: NmtSpec, seed: int, data: Step, dev: Step | None) ->
         disk_bytes=4 * parameters * (2 + (2 + spec.average) * (3 if spec.optimizer == "adam" else 1)),
         cost=parameters * tokens * spec.steps,
     )
+    trained = keep(trained)
     steps = {"model": trained}
     if len(opennmt.length_penalties(spec)) > 1:
         if dev is None:

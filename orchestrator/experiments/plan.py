@@ -1,9 +1,24 @@
 """What a task module makes of a recipe."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
+from orchestrator.corpora.catalog import Catalog
 from orchestrator.engine.step import Step, with_inputs
 from orchestrator.specs.base import Spec
+from orchestrator.specs.recipe import Recipe
+
+
+@dataclass(frozen=True)
+class Planning:
+    """What a planner is given."""
+
+    recipe: Recipe
+    catalog: Catalog
+    keep: Callable[[Step], Step]  # a training as planned, or the earlier release's that stands for it
+    result: Callable[[Step], dict[str, Any] | None]  # None unless the step is done and current
+    with_tests: bool = True
 
 
 @dataclass
@@ -20,6 +35,9 @@ class Plan:
     systems: dict[str, System] = field(default_factory=dict)
     evaluations: dict[tuple[str, str, int | None], Step] = field(default_factory=dict)  # by system, split, seed
     names: dict[str, dict[str, Step]] = field(default_factory=dict)  # each language's train, dev and test
+    warnings: dict[str, list[str]] = field(default_factory=dict)  # by system: said before anything runs
+    # Systems that wait for a choice on dev, and why. Until it is made, their targets are what decides it.
+    undecided: dict[str, str] = field(default_factory=dict)
 
     def add(self, name: str, system: System) -> System:
         self.systems[name] = system

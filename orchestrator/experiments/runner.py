@@ -19,18 +19,16 @@ from orchestrator.engine.slurm import SlurmExecutor
 from orchestrator.engine.step import Step
 from orchestrator.engine.store import Store
 from orchestrator.errors import OrchestratorError, suggest
-from orchestrator.experiments import cascade, translation, translit
+from orchestrator.experiments.plan import Planning
+from orchestrator.experiments.planning import make_plan
 from orchestrator.experiments.results import write_results
 from orchestrator.files import cache_folder, free_space
 from orchestrator.messages import duration, log, size, some
 from orchestrator.scoring.results import Results, read_results
 from orchestrator.specs.cluster import load_cluster
 from orchestrator.specs.recipe import load_recipe
-from orchestrator.specs.systems import TransformerSpec
-from orchestrator.toolkits import hub, opennmt, runtime
-from orchestrator.toolkits.portability import export_obstacle
+from orchestrator.toolkits import hub, runtime
 
-_PLANNERS = {"translit": translit.plan, "translation": translation.plan, "speech-cascade": cascade.plan}
 _RESULTS_SECONDS = 20.0
 
 
@@ -105,7 +103,7 @@ class Run:
         self._make_plan()
 
     def _make_plan(self) -> None:
-        self.plan = _PLANNERS[self.recipe.task](self.recipe, self.catalog)
+        self.plan = make_plan(Planning(self.recipe, self.catalog, lambda step: step, lambda step: None))
         self.selected = [] if self.options.only else list(self.plan.systems)
         for pattern in self.options.only:
             matching = [name for name in self.plan.systems if fnmatchcase(name, pattern)]
@@ -139,13 +137,8 @@ class Run:
 
     def _warn_beforehand(self) -> None:
         for name in self.selected:
-            spec = self.plan.systems[name].spec
-            if isinstance(spec, TransformerSpec) and (obstacle := opennmt.conversion_obstacle(spec)):
-                log.warning(
-                    f"{name}: {obstacle} blocks export to CTranslate2. The model will need the runtime, and be slower."
-                )
-            if obstacle := export_obstacle(spec):
-                log.warning(f"{name} will not be exportable: {obstacle}")
+            for warning in self.plan.warnings.get(name, []):
+                log.warning(warning)
         if self.disk_needed() > free_space(self.store.root):
             log.warning(
                 f"This run may need {size(self.disk_needed())}, "

@@ -4,7 +4,7 @@ from orchestrator.corpora.catalog import Catalog, Splits
 from orchestrator.errors import OrchestratorError
 from orchestrator.experiments import nmt
 from orchestrator.experiments.evaluation import TRANSLATION_METRICS, overlap_step, score_step
-from orchestrator.experiments.plan import Plan, System
+from orchestrator.experiments.plan import Plan, Planning, System
 from orchestrator.specs.recipe import Recipe
 from orchestrator.specs.systems import NmtSpec
 
@@ -15,16 +15,17 @@ def text_splits(recipe: Recipe, catalog: Catalog, prefix: str = "") -> Splits:
 
 
 def add_translator(
-    result: Plan, recipe: Recipe, name: str, spec: NmtSpec, splits: Splits, prefix: str = ""
+    result: Plan, planning: Planning, name: str, spec: NmtSpec, splits: Splits, prefix: str = ""
 ) -> dict[int, nmt.Model]:
     """Train one system with every seed, and score it on dev and the test sets."""
+    recipe = planning.recipe
     if spec.multilingual or spec.text.units == "name-words":
         raise OrchestratorError(f"system {name}: multilingual and name-words are for transliteration only.")
     system = result.add(name, System(spec, data_keys=[prefix + part for part in ("train", "dev", "test")]))
     prepared = nmt.prepare_step("parallel text", spec, {"train": splits.train, "dev": splits.dev})
     overlap, models = overlap_step("parallel text", splits), {}
     for seed in recipe.seeds:
-        model = models[seed] = nmt.model(recipe.label(name, seed), spec, seed, prepared, splits.dev)
+        model = models[seed] = nmt.model(planning.keep, recipe.label(name, seed), spec, seed, prepared, splits.dev)
         system.models[seed] = model.steps
         output = model.translate(recipe.label(name, seed), splits.scored())
         for split, corpus in splits.scored().items():
@@ -39,10 +40,11 @@ def add_translator(
     return models
 
 
-def plan(recipe: Recipe, catalog: Catalog) -> Plan:
+def plan(planning: Planning) -> Plan:
+    recipe, catalog = planning.recipe, planning.catalog
     result, specs = Plan(), recipe.systems()
     splits = text_splits(recipe, catalog)
     for name, spec in specs.items():
         assert isinstance(spec, NmtSpec)
-        add_translator(result, recipe, name, spec, splits)
+        add_translator(result, planning, name, spec, splits)
     return result

@@ -11,7 +11,7 @@ from orchestrator.engine.worker import Job
 from orchestrator.errors import OrchestratorError, suggest
 from orchestrator.experiments import nmt
 from orchestrator.experiments.evaluation import NAME_METRICS, overlap_step, score_step
-from orchestrator.experiments.plan import Plan, System
+from orchestrator.experiments.plan import Plan, Planning, System
 from orchestrator.files import stored_lines, write_lines
 from orchestrator.specs.recipe import Recipe
 from orchestrator.specs.systems import NmtSpec
@@ -46,7 +46,8 @@ def romanize(job: Job) -> dict[str, Any]:
     return {}
 
 
-def plan(recipe: Recipe, catalog: Catalog) -> Plan:
+def plan(planning: Planning) -> Plan:
+    recipe, catalog = planning.recipe, planning.catalog
     value, result = recipe.required("names")[0], Plan()
     data: dict[str, Splits] = {
         language: catalog.splits_by_person(value, recipe.split_seed, language)
@@ -79,7 +80,9 @@ def plan(recipe: Recipe, catalog: Catalog) -> Plan:
         for language in data:
             result.add(f"{language}/{name}", System(parts=[name], data_keys=["names"]))
         for seed in recipe.seeds:
-            model = nmt.model(recipe.label(name, seed), spec, seed, nmt.prepare_step(name, spec, corpora), None)
+            model = nmt.model(
+                planning.keep, recipe.label(name, seed), spec, seed, nmt.prepare_step(name, spec, corpora), None
+            )
             system.models[seed] = model.steps
             output = model.translate(recipe.label(name, seed), sets, {key: key.partition(".")[0] for key in sets})
             for split in ("dev", "test"):
@@ -101,7 +104,7 @@ def plan(recipe: Recipe, catalog: Catalog) -> Plan:
             splits = data[language]
             prepared = nmt.prepare_step(language, spec, {"train": splits.train, "dev": splits.dev})
             for seed in recipe.seeds:
-                model = nmt.model(recipe.label(name, seed), spec, seed, prepared, splits.dev)
+                model = nmt.model(planning.keep, recipe.label(name, seed), spec, seed, prepared, splits.dev)
                 system.models[seed] = model.steps
                 score_language(name, language, seed, model.translate(recipe.label(name, seed), splits.scored()))
     return result
