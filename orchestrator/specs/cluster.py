@@ -1,5 +1,6 @@
 """A cluster file: what each kind of step asks of Slurm."""
 
+import re
 from pathlib import Path
 from typing import Any, Literal
 
@@ -30,11 +31,19 @@ class JobSpec(Spec):
 class ClusterSpec(Spec):
     format: Literal[1] = 1
     max_jobs: PositiveInt = 20
+    torch: str | None = None  # the build for the compute nodes: a login node has no GPU to choose it by
     default: JobSpec = JobSpec()
     prepare: JobSpec = JobSpec()
     train: JobSpec = JobSpec()
     decode: JobSpec = JobSpec()
     score: JobSpec = JobSpec()
+
+    @field_validator("torch")
+    @classmethod
+    def _names_a_build(cls, torch: str | None) -> str | None:
+        if torch is not None and not re.fullmatch(r"cpu|cu\d{3}|rocm\d+(\.\d+)+", torch):
+            raise ValueError(f"'torch' is {torch!r}. Name a build of torch, such as cpu, cu126, cu128 or cu130.")
+        return torch
 
     def job(self, stage: str) -> JobSpec:
         return self.default.model_copy(update=getattr(self, stage).model_dump(exclude_unset=True))
