@@ -1,16 +1,19 @@
 """Where things are kept, and how they are written so that a crash leaves no half."""
 
 import fcntl
+import hashlib
+import itertools
 import json
 import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TextIO
 
 from orchestrator.errors import OrchestratorError
+from orchestrator.messages import log
 
 _PACKAGE = Path(__file__).resolve().parent
 _PLAIN_NAME = re.compile(r"\w[\w .+@=-]{0,99}")
@@ -68,6 +71,67 @@ def write_atomically(path: Path, text: str) -> None:
 def write_json(path: Path, value: Any) -> None:
     # Escaped to ASCII, so that a path in no valid encoding is stored too.
     write_atomically(path, json.dumps(value, indent=1) + "\n")
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _receipt(path: Path) -> Path:
+    """Holds the checksum of what we last wrote to path. It is in the cache, to keep users' folders tidy."""
+    return cache_folder() / "written" / hashlib.sha256(bytes(path.parent.resolve() / path.name)).hexdigest()[:32]
+
+
+def is_own_output(path: Path) -> bool:
+    """Whether output_file wrote this file, and nobody has changed it since."""
+    with suppress(OSError):
+        return not path.is_symlink() and _receipt(path).read_text() == checksum(path)
+    return False
+
+
+def move_aside(path: Path) -> Path:
+    """Rename talk.txt to talk.txt.bak, or talk.txt.bak2 if that is taken, and say so."""
+    names = (path.with_name(f"{path.name}.bak{count if count > 1 else ''}") for count in itertools.count(1))
+    aside = path.rename(next(name for name in names if not os.path.lexists(name)))
+    log.warning(f"{path} was in the way, and is now {aside.name}.")
+    return aside
+
+
+@contextmanager
+def output_file(path: Path) -> Iterator[Path]:
+    """Yield a draft to write, which then becomes path. For every file that we put in a user's folder.
+
+    What is at path is moved aside first, unless it is our own earlier output or equal to the new.
+    """
+    draft = path.with_name(f".{os.urandom(6).hex()}.tmp{path.suffix}")
+    try:
+        yield draft
+        written = checksum(draft)
+        if os.path.lexists(path) and not (is_own_output(path) or (path.is_file() and checksum(path) == written)):
+            move_aside(path)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    with suppress(OSError):  # without a receipt, the file is only moved aside once too often
+        _receipt(path).parent.mkdir(parents=True, exist_ok=True)
+        _receipt(path).write_text(written)
+
+
+def write_output(path: Path, text: str) -> None:
+    with output_file(path) as draft, create_text(draft) as file:
+        file.write(text)
+
+
+def remove_outputs(folder: Path) -> None:
+    """Remove our own unchanged output under folder, and the folders that this empties."""
+    for top, _, names in os.walk(folder, topdown=False):
+        for path in filter(is_own_output, (Path(top, name) for name in names)):
+            path.unlink()
+            with suppress(OSError):
+                _receipt(path).unlink()
+        with suppress(OSError):
+            os.rmdir(top)
 
 
 def read_json(path: Path) -> Any:
