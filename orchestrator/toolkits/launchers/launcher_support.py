@@ -63,14 +63,35 @@ def check_keys(keys: Iterable[str], known: Iterable[str], toolkit: str) -> None:
             raise Failure(f"{toolkit} has no option '{key}'. Did you mean '{nearest}'?")
 
 
+def speed_patches_wanted() -> bool:
+    """False under ORCHESTRATOR_SPEED_PATCHES=off, which leaves only the patches that mend faults."""
+    return os.environ.get("ORCHESTRATOR_SPEED_PATCHES", "").strip().lower() != "off"
+
+
+def usable_cores() -> int:
+    """The cores that this process may run on, which under Slurm are those of its job."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def check_gpu(gpus: int) -> None:
+    """Fail unless a kernel runs on the first GPU. torch calls a card available that it has no kernels for."""
     import torch
 
-    if gpus and not torch.cuda.is_available():
+    if not gpus:
+        return
+    remedy = "`orchestrator doctor` names the build of torch that fits. Or pass --gpus none."
+    if not torch.cuda.is_available():
         raise Failure(
-            f"torch {torch.__version__} cannot use this machine's GPU; the driver may be too old for it. "
-            "Set UV_TORCH_BACKEND=auto for a build that fits, or pass --gpus none."
+            f"torch {torch.__version__} cannot use this machine's GPU; the driver may be too old for it. {remedy}"
         )
+    try:
+        ones = torch.ones(8, 8).cuda()
+        (ones @ ones).sum().item()
+    except RuntimeError as error:
+        if "out of memory" in str(error):
+            raise Failure("The GPU has no free memory: another program is using it. Choose one with --gpus.") from None
+        reason = str(error).strip().partition("\n")[0]
+        raise Failure(f"torch {torch.__version__} cannot run on this machine's GPU ({reason}). {remedy}") from None
 
 
 def provenance(toolkit: str, gpus: int) -> dict[str, Any]:
