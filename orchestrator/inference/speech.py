@@ -12,6 +12,7 @@ from orchestrator.errors import OrchestratorError
 from orchestrator.inference.speech_finding import speech_windows
 from orchestrator.inference.text_models import Translator
 from orchestrator.messages import log
+from orchestrator.text.direction import DEFAULT_DIRECTION
 from orchestrator.text.lines import clean
 from orchestrator.text.sentences import ends_sentence
 from orchestrator.toolkits.launch import Launched
@@ -55,8 +56,9 @@ def in_order(cues: list[Cue], seconds: float) -> list[Cue]:
 
 
 class Recognizer:
-    """English speech into text."""
+    """Speech into text. `language` is the code of the spoken language, or "auto" if each recording's is detected."""
 
+    language: str
     _punctuates = True
 
     def _sentences(self, recording: Recording) -> Iterator[Cue]:
@@ -79,8 +81,9 @@ class Recognizer:
 
 
 class WhisperRecognizer(Recognizer):
-    def __init__(self, folder: Path, threads: int) -> None:
-        self._whisper = Whisper(folder, 5, threads)
+    def __init__(self, folder: Path, threads: int, language: str | None = None, stand_in: str | None = None) -> None:
+        self.language = language or DEFAULT_DIRECTION.source
+        self._whisper = Whisper(folder, 5, threads, self.language, stand_in)
 
     def _words(self, recording: Recording) -> Iterator[Cue]:
         for window in speech_windows(recording, longest=29, longest_pause=3):
@@ -110,8 +113,8 @@ class EspnetRecognizer(Recognizer):
 
     _punctuates = False
 
-    def __init__(self, server: Launched) -> None:
-        self._server = server
+    def __init__(self, server: Launched, language: str = DEFAULT_DIRECTION.source) -> None:
+        self._server, self.language = server, language
 
     def _sentences(self, recording: Recording) -> Iterator[Cue]:
         with tempfile.TemporaryDirectory() as scratch:
