@@ -10,8 +10,9 @@ from orchestrator.cli import options
 @click.command()
 @click.argument("names", nargs=-1, metavar="[NAME]...")
 @click.option("--profile", type=options.PROFILE, help="Only the runs of this profile.")
+@click.option("--all", "everything", is_flag=True, help="Print every table, not only each run's main one.")
 @options.workdir
-def report(names: tuple[str, ...], profile: str | None, workdir: Path) -> None:
+def report(names: tuple[str, ...], profile: str | None, everything: bool, workdir: Path) -> None:
     """Rebuild the thesis' tables from runs' results, and compare the runs. By default, all of them."""
     from orchestrator.report.build import build_report
 

@@ -1,11 +1,15 @@
 """results.json, as programs and the report read it. docs/results.md gives the format."""
 
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from orchestrator.errors import OrchestratorError
 from orchestrator.files import read_versioned
+
+if TYPE_CHECKING:
+    from orchestrator.scoring.records import RunRecord
 
 FORMAT = 1
 RESULTS_FILE = "results.json"
@@ -26,6 +30,8 @@ class Row:
     sources: Path | None = None
     seed: int | None = None
     unknown_words: dict[str, int] | None = None
+    further_references: tuple[Path, ...] = ()
+    frequencies: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,23 @@ class Results:
     rows: list[Row]
     details: dict[str, Any] = field(repr=False)  # the whole file
 
+    @cached_property
+    def record(self) -> "RunRecord":
+        """The whole file as typed records, with what an earlier release did not write filled in."""
+        from pydantic import ValidationError
+
+        from orchestrator.scoring.older_results import completed
+        from orchestrator.scoring.records import RunRecord
+
+        try:
+            return RunRecord.model_validate(completed(self.details))
+        except ValidationError as failure:
+            error = failure.errors()[0]
+            cause = f"{'.'.join(map(str, error['loc']))}: {error['msg']}"
+        except (AttributeError, KeyError, TypeError, ValueError) as failure:
+            cause = repr(failure)
+        raise OrchestratorError(f"{self.path} is not a valid results file: {cause}.")
+
     def value(self, system: str, metric: str, split: str = "test") -> float:
         """A score; with several seeds, their mean."""
         values = [row.value for row in self.rows if (row.system, row.metric, row.split) == (system, metric, split)]
@@ -45,13 +68,18 @@ class Results:
         return sum(values) / len(values)
 
 
+def _inside(folder: Path, relative: str) -> Path:
+    if Path(relative).is_absolute() or ".." in Path(relative).parts:
+        raise ValueError(f"'{relative}' leads out of the folder")
+    return folder / relative
+
+
 def _row(stored: dict[str, Any], folder: Path) -> Row:
     values = {each.name: stored[each.name] for each in fields(Row) if each.name in stored}
-    for key in ("hypotheses", "references", "sources"):
+    for key in ("hypotheses", "references", "sources", "frequencies"):
         if values.get(key):
-            if Path(values[key]).is_absolute() or ".." in Path(values[key]).parts:
-                raise ValueError(f"'{values[key]}' leads out of the folder")
-            values[key] = folder / values[key]
+            values[key] = _inside(folder, values[key])
+    values["further_references"] = tuple(_inside(folder, path) for path in values.get("further_references", ()))
     return Row(**values)
 
 

@@ -1,0 +1,63 @@
+"""Fills in the keys that earlier releases did not write to results.json. Nothing else may parse a system's name."""
+
+from typing import Any
+
+from orchestrator.scoring.records import ANY_LANGUAGE
+from orchestrator.text.direction import DEFAULT_DIRECTION, DEFAULT_NAME_LANGUAGE, Direction
+
+_RECOGNIZERS = ("rnn-recognizer", "conformer-recognizer", "whisper", "transcripts")
+_SCALED = ("warmup_steps", "start_decay_steps", "decay_steps")
+Stored = dict[str, Any]
+
+
+def completed(stored: Stored) -> Stored:
+    """A copy of the file's content with every key that RunRecord needs. What the file says always stands."""
+    task = stored.get("task", stored["recipe"].removesuffix("-tuned"))
+    usual = Direction(ANY_LANGUAGE, DEFAULT_NAME_LANGUAGE) if task == "translit" else DEFAULT_DIRECTION
+    direction = Direction(*stored.get("direction", usual))
+    unrecorded = {"differences": ["settings that were not recorded"]}
+    systems = dict(stored.get("systems", {}))
+    systems |= {row["system"]: unrecorded for row in stored["rows"] if row["system"] not in systems}
+    systems = {name: _system(name, system, direction) for name, system in systems.items()}
+    return stored | {"task": task, "direction": direction, "systems": systems}
+
+
+def _system(name: str, stored: Stored, direction: Direction) -> Stored:
+    spec = stored.get("spec") or {}
+    runs = [run if "trained_with" in run else run | _trained_with(spec, run) for run in stored.get("runs", [])]
+    if "kind" in stored:
+        return {"direction": direction, "base": name} | stored | {"runs": runs}
+    found: Stored = {"kind": spec.get("type", "transcripts" if name == "transcripts" else "outputs"), "base": name}
+    if "/" in name:
+        language, _, base = name.partition("/")
+        direction = Direction(*(language if side == ANY_LANGUAGE else side for side in direction))
+        found |= {"kind": spec.get("type", "language"), "language": language, "base": base}
+    elif "+" in name and not spec:
+        recognizer, _, translator = name.partition("+")
+        found |= {"kind": "cascade", "takes": "speech", "recognizer": recognizer, "translator": translator}
+    if found["kind"] in (*_RECOGNIZERS, "character-lm"):
+        direction = Direction(direction.source, direction.source)
+    if found["kind"] in _RECOGNIZERS:
+        found["takes"] = "speech"
+    if "hub_id" in spec:
+        found["hub_models"] = [{"id": spec["hub_id"]}]
+    return found | {"direction": direction} | stored | {"runs": runs}
+
+
+def _trained_with(spec: Stored, training: Stored) -> Stored:
+    """What the curve tells of a schedule that shrank to fit the data."""
+    curve, settings = training.get("curve"), {}
+    if curve and spec.get("max_updates") and "epoch" in curve[-1]:
+        settings = {"lm_epochs" if "lm_epochs" in spec else "epochs": curve[-1]["epoch"]}
+    elif curve and spec.get("passes"):
+        interval, steps = curve[0]["step"], curve[-1]["step"]
+        # A training that stopped early was planned to be longer, by as much as its checkpoints' interval says.
+        if spec["early_stopping"] and abs(spec["checkpoint_steps"] * steps / spec["steps"] - interval) > 0.5:
+            steps = max(steps, round(spec["steps"] * interval / spec["checkpoint_steps"]))
+        if steps < spec["steps"]:
+            settings = {key: max(1, round(spec[key] * steps / spec["steps"])) for key in _SCALED}
+            settings |= {"steps": steps, "checkpoint_steps": interval}
+            if spec["decay_method"] != "none":
+                peak = (settings["warmup_steps"] / spec["warmup_steps"]) ** 0.5
+                settings["learning_rate"] = spec["learning_rate"] * peak
+    return {"trained_with": settings, "trained_with_is_estimate": True} if settings else {}

@@ -1,0 +1,194 @@
+"""All of results.json as typed records. docs/results.md explains each key."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from orchestrator.text.direction import Direction
+
+ANY_LANGUAGE = "*"  # in a direction of names, the side that ranges over the languages
+GOLD = "gold"  # the recognizer of a cascade that translates the true transcript
+
+
+class Record(BaseModel):
+    """Keys that this release does not know are kept, and keys that were never given are not written."""
+
+    model_config = ConfigDict(extra="allow", frozen=True, defer_build=True)
+
+    def stored(self) -> dict[str, Any]:
+        """The record as it stands in the file."""
+        return self.model_dump(mode="json", exclude_unset=True)
+
+
+class OutputRecord(Record):
+    """Signs of bad output. All but the first are shares of the lines, from 0 to 1."""
+
+    length_ratio: float | None = None  # the output's length over the reference's
+    looping: float | None = None
+    copied: float | None = None
+    at_limit: float | None = None
+
+
+class RowRecord(Record):
+    """One score of one seed. The paths are relative to results.json."""
+
+    system: str
+    split: str
+    metric: str
+    value: float
+    n: int
+    signature: str
+    hypotheses: str
+    references: str
+    sources: str | None = None
+    seed: int | None = None
+    unknown_words: dict[str, int] | None = None
+    further_references: list[str] = []
+    frequencies: str | None = None  # lines of "word TAB count in the training data"
+    output: OutputRecord | None = None
+
+
+class SummaryRecord(Record):
+    """One score over its seeds."""
+
+    system: str
+    split: str
+    metric: str
+    seeds: int
+    mean: float
+    sd: float | None = None
+
+
+class CurvePoint(Record):
+    """One evaluation on dev during a training."""
+
+    step: int
+    epoch: float | None = None
+    accuracy: float | None = None
+    loss: float | None = None
+    score: float | None = None  # of the metric that the training's chosen_by names
+
+
+class TrainingRecord(Record):
+    """One system trained with one seed."""
+
+    seed: int | None = None
+    steps: dict[str, str] = {}  # the work folder's steps, by role
+    device: str = ""
+    versions: dict[str, str] = {}
+    precision: str = ""
+    training_seconds: float | None = None
+    chosen: list[int] = []  # the checkpoints that make up the model
+    chosen_by: str | None = None
+    curve: list[CurvePoint] = []
+    length_penalty: float | None = None
+    parameters: int | None = None
+    trained_with: dict[str, Any] = {}  # spec keys, after the steps were scaled to the data
+    trained_with_is_estimate: bool = False  # worked out from the curve of a file that did not record it
+
+
+class SourceRecord(Record):
+    """A corpus that a system read."""
+
+    name: str
+    given_as: str = ""
+    citation: str | None = None
+    checksums: list[str] = []
+    step: str = ""
+
+
+class Candidate(Record):
+    system: str
+    settings: dict[str, Any] = {}  # by dotted key; empty for best_of
+    dev: float | None = None
+
+
+class Choice(Record):
+    """A sweep or a best_of. Nothing is chosen until every candidate has its score on dev."""
+
+    metric: str
+    chosen: str | None = None
+    candidates: list[Candidate] = []
+
+
+class HubModel(Record):
+    id: str
+    commit: str | None = None
+    licence: str | None = None
+
+
+class DecodingRecord(Record):
+    lines: int
+    seconds: float
+
+
+class SyntheticRecord(Record):
+    """Training pairs that another system made from monolingual text."""
+
+    text: str
+    translated_by: str
+    lines: int | None = None
+    dropped: dict[str, int] = {}
+
+
+class SystemRecord(Record):
+    kind: str  # a spec's type, or transcripts, cascade, language or choice
+    direction: Direction  # a recognizer has the spoken language on both sides
+    base: str  # the name without its language
+    takes: Literal["text", "speech"] = "text"
+    language: str | None = None  # of names, the language on the side that ranges
+    spec: dict[str, Any] | None = None
+    parts: list[str] = []  # the systems that it is made of
+    complete: bool = True
+    differences: list[str] = []  # why it cannot be set against the thesis' figure
+    data: list[SourceRecord] = []
+    notes: list[str] = []
+    runs: list[TrainingRecord] = []
+    recognizer: str | None = None  # of a cascade: a system, or GOLD
+    translator: str | None = None
+    parent: str | None = None  # the system that it is `like` or `from`
+    candidate_of: str | None = None  # the sweep that it is one combination of
+    choice: Choice | None = None
+    hub_models: list[HubModel] = []
+    parameters: int | None = None
+    decoding: DecodingRecord | None = None
+    synthetic: list[SyntheticRecord] = []
+
+
+class Overlap(Record):
+    seen: int  # lines that are also training data
+    lines: int
+
+
+class DataRecord(Record):
+    """What one step that prepares data counted."""
+
+    name: str
+    step: str
+    lines: int | None = None
+    clips: int | None = None
+    hours: float | None = None
+    dropped: dict[str, int] = {}
+    overlap: dict[str, Overlap] = {}
+
+
+class RunRecord(Record):
+    format: int
+    recipe: str
+    profile: str
+    task: str
+    direction: Direction
+    name: str = ""
+    command: str = ""
+    seeds: list[int] = []
+    choose_by: str | None = None
+    notes: list[str] = []
+    warnings: list[str] = []
+    rows: list[RowRecord] = []
+    summary: list[SummaryRecord] = []
+    systems: dict[str, SystemRecord] = {}
+    left_out: dict[str, str] = {}  # systems whose data is absent, and why
+    undecided: dict[str, str] = {}  # systems that wait for a choice on dev, and why
+    data: list[DataRecord] = []
+    names: dict[str, dict[str, int]] = {}  # for each language, the size of each set
+    steps: list[str] = []
