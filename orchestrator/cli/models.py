@@ -10,10 +10,17 @@ from orchestrator.errors import OrchestratorError
 from orchestrator.messages import log
 
 
-def load_for(model: str, method: str, wanted: str, split_sentences: bool = True) -> Any:
+def load_for(
+    model: str,
+    method: str,
+    wanted: str,
+    split_sentences: bool = True,
+    source: str | None = None,
+    target: str | None = None,
+) -> Any:
     from orchestrator.inference.loading import load_model
 
-    loaded = load_model(model, split_sentences=split_sentences)
+    loaded = load_model(model, split_sentences=split_sentences, source=source, target=target)
     if not hasattr(loaded, method):
         raise OrchestratorError(f"{model} is not a {wanted} model.")
     return loaded

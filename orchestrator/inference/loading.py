@@ -74,22 +74,24 @@ def _recognizer(folder: Path, spec: AsrSpec) -> "Recognizer":
     return EspnetRecognizer(_decoding_server("espnet", search, folder, [], *espnet.decode_options(spec)))
 
 
-def _hub_model(name: str, split_sentences: bool) -> "Translator | Recognizer":
+def _hub_model(name: str, split_sentences: bool, source: str | None) -> "Translator | Recognizer":
     folder, family = hub.ensure_converted(name)
     if family == "whisper":
         from orchestrator.inference.speech import WhisperRecognizer
 
-        return WhisperRecognizer(folder, usable_cores())
+        return WhisperRecognizer(folder, usable_cores(), source)
     from orchestrator.inference.hub_translation import hub_translator
 
     return Translator(hub_translator(folder, family, usable_cores(), split_sentences), reads_written_text=True)
 
 
-def load_model(model: str | Path, *, split_sentences: bool = True) -> "Translator | Transliterator | Recognizer":
+def load_model(
+    model: str | Path, *, split_sentences: bool = True, source: str | None = None, target: str | None = None
+) -> "Translator | Transliterator | Recognizer":
     """Load an exported folder, or a Whisper, Marian or T5 model by its hub id or folder."""
     folder = Path(model).expanduser()
     if not (folder / MANIFEST).exists():
-        return _hub_model(str(folder), split_sentences)
+        return _hub_model(str(folder), split_sentences, source)
     manifest = read_manifest(folder)
     spec = manifest.system(folder)
     if obstacle := export_obstacle(spec):

@@ -5,6 +5,7 @@ from itertools import islice
 
 from orchestrator.errors import OrchestratorError, suggest
 from orchestrator.messages import log
+from orchestrator.text.direction import DEFAULT_DIRECTION, Direction
 from orchestrator.text.lines import clean
 from orchestrator.toolkits.line_translator import LineTranslator, Oddities
 
@@ -32,8 +33,11 @@ class _TextModel:
 class Translator(_TextModel):
     """English into German."""
 
-    def __init__(self, translator: LineTranslator, reads_written_text: bool) -> None:
+    def __init__(
+        self, translator: LineTranslator, reads_written_text: bool, direction: Direction = DEFAULT_DIRECTION
+    ) -> None:
         super().__init__(translator)
+        self.source, self.target = direction
         self._reads_written_text = reads_written_text
 
     def translate(self, lines: Iterable[str], *, first_line: int = 1) -> list[str]:
