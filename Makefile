@@ -20,7 +20,7 @@ translation speech-cascade: .venv/installed
 	$(RUN) $@ --profile $(PROFILE) $(ARGS)
 
 tables: .venv/installed
-	$(BIN)/python -m orchestrator report $(if $(filter command,$(origin PROFILE)),--profile $(PROFILE)) $(ARGS)
+	$(BIN)/python -m orchestrator report --all $(if $(filter command,$(origin PROFILE)),--profile $(PROFILE)) $(ARGS)
 
 test: .venv/installed-dev
 	$(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)

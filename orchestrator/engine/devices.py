@@ -13,21 +13,39 @@ class Gpu:
     uuid: str  # what steps are given: CUDA and nvidia-smi may number GPUs differently
     name: str
     memory_gb: float
+    driver: int | None = None  # the major version
+    capability: float | None = None  # CUDA's compute capability, such as 7.5
 
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _installed() -> list[Gpu]:
-    query = ["nvidia-smi", "--query-gpu=index,uuid,name,memory.total", "--format=csv,noheader,nounits"]
+def _query(fields: str) -> list[list[str]]:
+    query = ["nvidia-smi", f"--query-gpu={fields}", "--format=csv,noheader,nounits"]
     try:
         listing = subprocess.run(query, capture_output=True, text=True, check=True, timeout=60).stdout
     except (OSError, subprocess.SubprocessError):
         return []
-    rows = [[cell.strip() for cell in line.split(",")] for line in listing.splitlines() if line.strip()]
-    # A GPU that shares the host's memory reports no size.
-    return [Gpu(row[0], row[1], row[2], int(row[3]) / 1024 if row[3].isdigit() else 16.0) for row in rows]
+    return [[cell.strip() for cell in line.split(",")] for line in listing.splitlines() if line.strip()]
+
+
+def _gpu(index: str, uuid: str, name: str, mebibytes: str, driver: str = "", capability: str = "") -> Gpu:
+    major = driver.partition(".")[0]
+    return Gpu(
+        index,
+        uuid,
+        name,
+        int(mebibytes) / 1024 if mebibytes.isdigit() else 16.0,  # one that shares the host's memory reports no size
+        int(major) if major.isdigit() else None,
+        float(capability) if capability.replace(".", "", 1).isdigit() else None,
+    )
+
+
+def _installed() -> list[Gpu]:
+    fields = "index,uuid,name,memory.total,driver_version"
+    # An old driver refuses the whole query for the one field that it does not know.
+    return [_gpu(*row) for row in _query(f"{fields},compute_cap") or _query(fields)]
 
 
 def find_gpus(chosen: str | None = None) -> list[Gpu]:
@@ -40,7 +58,7 @@ def find_gpus(chosen: str | None = None) -> list[Gpu]:
         for name in filter(None, map(str.strip, inherited.split(","))):
             allowed += [gpu for gpu in gpus if name == gpu.index or gpu.uuid.startswith(name)]
             if name.startswith("MIG-"):  # a slice, which the listing does not show
-                allowed.append(Gpu(name, name, "MIG slice", 0.0))
+                allowed.append(Gpu(name, name, "MIG slice", 0.0, gpus[0].driver if gpus else None))
         gpus = allowed
     if chosen is None:
         return gpus

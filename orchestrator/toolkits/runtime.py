@@ -1,21 +1,32 @@
 """The toolkits' own environment: found, or built once with uv."""
 
+import ctypes
 import hashlib
 import json
 import os
 import subprocess
 import sys
+import sysconfig
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from orchestrator.engine.devices import Gpu, find_gpus
 from orchestrator.errors import OrchestratorError
 from orchestrator.files import cache_folder, folder_size, free_space, locked, remove, shipped, write_lines
 from orchestrator.messages import log, size
+from orchestrator.toolkits.torch_builds import CPU, DEFAULT, fitting
 
 OWN_PYTHON = "ORCHESTRATOR_TOOLKIT_PYTHON"
+NAMED_BUILD = "ORCHESTRATOR_TORCH"
+# Set by the driver for its workers and jobs, whose nodes may have other GPUs and would choose otherwise.
+DRIVERS_BUILD = "ORCHESTRATOR_DRIVERS_TORCH"
 PYTHON_VERSION = "3.12"
 TOOLKITS = ("opennmt-py", "espnet")
 _CUDA_PACKAGES = ("nvidia-", "cuda-", "triton=")
+_CUBLAS_12 = ("nvidia-cublas-cu12=", "nvidia-cuda-nvrtc-cu12=")  # for CTranslate2; the first needs the second
+_INDEX_SECONDS = 20
 
 
 @cache
@@ -28,17 +39,62 @@ def pinned(package: str) -> str:
     return next(line.split("==")[1].split()[0] for line in _pins() if line.startswith(f"{package}=="))
 
 
-def _backend() -> str:
-    return os.environ.get("UV_TORCH_BACKEND", "")
+def _folder_of(build: str) -> Path:
+    digest = hashlib.sha256("\n".join([*_pins(), build]).encode()).hexdigest()
+    return cache_folder() / f"runtime-{digest[:12]}"
+
+
+def _is_built(build: str) -> bool:
+    # The interpreter is a link, which breaks when the Python behind it is uninstalled.
+    return (_folder_of(build) / "ready").exists() and (_folder_of(build) / "bin" / "python").exists()
+
+
+def _choose(named: str | None, cluster: bool, gpus: Sequence[Gpu]) -> list[str]:
+    """The builds to try, in order: more than one only if the first is a mere saving."""
+    for name in (named, os.environ.get(NAMED_BUILD), os.environ.get("UV_TORCH_BACKEND")):
+        if name and name != "auto":
+            return [DEFAULT if name == "cu130" else name]
+    if sys.platform != "linux":
+        return [DEFAULT]
+    if gpus:
+        suitable = fitting(gpus) or [DEFAULT]  # it still serves the steps that use no GPU
+    elif cluster:
+        suitable = [DEFAULT]
+    else:
+        # A fallback that was built counts here, so the index of the CPU build is not asked again.
+        return next(([build] for build in (CPU, *fitting([])) if _is_built(build)), [CPU, DEFAULT])
+    return [next(filter(_is_built, suitable), suitable[0])]
+
+
+def select(named: str | None = None, cluster: bool = False, gpus: Sequence[Gpu] = ()) -> None:
+    """Choose torch's build for this process and all that it starts. Builds nothing.
+
+    named is a cluster file's `torch`, and gpus are those that the run will use.
+    """
+    os.environ[DRIVERS_BUILD] = ",".join(_choose(named, cluster, gpus or find_gpus()))
+
+
+def _candidates() -> list[str]:
+    chosen = os.environ.get(DRIVERS_BUILD)
+    return chosen.split(",") if chosen else _choose(None, False, find_gpus())
+
+
+def build() -> str:
+    """The name of the build of torch in use, or of the one that ensure() will try first."""
+    candidates = _candidates()
+    return next(filter(_is_built, candidates), candidates[0])
+
+
+def _bytes_of(build: str) -> float:
+    return 7.5e9 if sys.platform == "linux" and build != CPU else 2.5e9
 
 
 def expected_bytes() -> float:
-    return 6.5e9 if sys.platform == "linux" and _backend() != "cpu" else 2.5e9
+    return _bytes_of(build())
 
 
 def folder() -> Path:
-    digest = hashlib.sha256("\n".join([*_pins(), _backend()]).encode()).hexdigest()
-    return cache_folder() / f"runtime-{digest[:12]}"
+    return _folder_of(build())
 
 
 def python() -> Path:
@@ -47,8 +103,7 @@ def python() -> Path:
 
 
 def is_ready() -> bool:
-    # The interpreter is a link, which breaks when the Python behind it is uninstalled.
-    return python().exists() and (bool(os.environ.get(OWN_PYTHON)) or (folder() / "ready").exists())
+    return python().exists() if os.environ.get(OWN_PYTHON) else _is_built(build())
 
 
 def installed_versions() -> dict[str, str | None]:
@@ -72,38 +127,88 @@ def _base_python() -> str:
     return str(max(pyenv.glob(f"versions/{PYTHON_VERSION}.*/bin/python3"), default=PYTHON_VERSION))
 
 
-def _build(lock: int) -> None:
+def _uv(build: str, *arguments: str | Path) -> list[str | Path]:
     from uv import find_uv_bin
 
-    target, uv = folder(), find_uv_bin()
+    backend = [] if build == DEFAULT or arguments[0] != "pip" else ["--torch-backend", build]
+    return [find_uv_bin(), *arguments, *backend]
+
+
+def _uv_environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name != "UV_TORCH_BACKEND"}
+
+
+def _can_be_had(build: str) -> bool:
+    """Whether the build's index answers. Many networks reach only a mirror of the main index."""
+    probe = _uv(build, "pip", "compile", "-", "--no-deps", "--python", _base_python())
+    try:
+        return not subprocess.run(
+            probe,
+            input=f"torch=={pinned('torch')}".encode(),
+            env=_uv_environment() | {"UV_HTTP_RETRIES": "0"},
+            capture_output=True,
+            timeout=_INDEX_SECONDS,
+        ).returncode
+    except subprocess.TimeoutExpired:
+        return False
+
+
+def _install(build: str, lock: int) -> None:
+    target, needed = _folder_of(build), _bytes_of(build)
     remove(target)
-    if free_space(target) < expected_bytes():
+    if free_space(target) < needed:
         raise OrchestratorError(
-            f"The toolkits need about {size(expected_bytes())} in {target.parent}, which has "
-            f"{size(free_space(target))} free. Set ORCHESTRATOR_CACHE to a larger disk, or "
-            "UV_TORCH_BACKEND=cpu for the small build."
+            f"The toolkits need about {size(needed)} in {target.parent}, which has "
+            f"{size(free_space(target))} free. Set ORCHESTRATOR_CACHE to a larger disk."
         )
-    log.info(f"Building the toolkits' environment, once: about {size(expected_bytes())} in {target}")
+    log.info(f"Building the toolkits' environment with torch's {build} build, once: about {size(needed)} in {target}")
 
     def call(*arguments: str | Path) -> None:
         # uv keeps the lock if we are killed, so no second build starts beside it.
-        if subprocess.run([uv, *arguments], cwd=target.parent, stdout=2, pass_fds=[lock]).returncode:
+        command = _uv(build, *arguments)
+        if subprocess.run(command, cwd=target.parent, env=_uv_environment(), stdout=2, pass_fds=[lock]).returncode:
+            remove(target)
+            index = "" if build == DEFAULT else f" (the {build} build of torch comes from PyTorch's own index)"
             raise OrchestratorError(
-                "The toolkits' environment could not be built; uv's reason is above. Check the network and "
-                f"that Python {PYTHON_VERSION} is installed, and run again. Or set {OWN_PYTHON}."
+                f"The toolkits' environment could not be built; uv's reason is above. Check the network{index} "
+                f"and that Python {PYTHON_VERSION} is installed, and run again. Or set {OWN_PYTHON}."
             )
 
     call("venv", "--quiet", "--no-project", "--python", _base_python(), target)
     # Another build of torch brings its own CUDA libraries, or none.
-    wanted = [pin for pin in _pins() if not (_backend() and pin.startswith(_CUDA_PACKAGES))]
-    write_lines(target / "pins.txt", wanted)
+    left_out = _CUBLAS_12 if build == DEFAULT else _CUDA_PACKAGES
+    write_lines(target / "pins.txt", [pin for pin in _pins() if not pin.startswith(left_out)])
     pins = f"{target.name}/pins.txt"  # relative: uv splits --override at spaces
-    call("pip", "install", "--python", python(), "--compile-bytecode", "-r", pins, "--override", pins)
+    install = ["pip", "install", "--python", str(target / "bin" / "python")]
+    call(*install, "--compile-bytecode", "-r", pins, "--override", pins)
+    cublas = [pin for pin in _pins() if pin.startswith(_CUBLAS_12)]
+    if build == DEFAULT and cublas:
+        # Apart, since torch loads CUDA 12's libraries in place of its own if they lie among its packages.
+        call(*install, "--target", target / "cuda12", "--no-deps", *cublas)
     (target / "ready").touch()
     log.info(f"The environment is ready: {size(folder_size(target))}.")
 
 
+def _ensure_one_of(candidates: list[str]) -> str:
+    if not any(map(_is_built, candidates)):
+        with locked(cache_folder() / "runtime.lock") as lock:
+            if not any(map(_is_built, candidates)):
+                _install_first_available(candidates, lock)
+    return next(filter(_is_built, candidates))
+
+
+def _install_first_available(candidates: list[str], lock: int) -> None:
+    *savings, fallback = candidates
+    for saving in savings:
+        with suppress(OrchestratorError):
+            if _can_be_had(saving):
+                return _install(saving, lock)
+        log.info(f"The small {saving} build of torch cannot be had here, so the {fallback} build takes its place.")
+    _install(fallback, lock)
+
+
 def ensure() -> None:
+    """Build the runtime unless it is there. Processes started afterwards use the same one."""
     if os.environ.get(OWN_PYTHON):
         found = installed_versions()
         for toolkit in TOOLKITS:
@@ -113,7 +218,21 @@ def ensure() -> None:
                     f"{OWN_PYTHON} ({python()}) has {toolkit} {found[toolkit] or 'not installed'}. Install "
                     f"{toolkit}=={pinned(toolkit)} there, or unset the variable."
                 )
-    elif not is_ready():
-        with locked(folder().with_suffix(".lock")) as lock:
-            if not is_ready():
-                _build(lock)
+    else:
+        os.environ[DRIVERS_BUILD] = _ensure_one_of(_candidates())
+
+
+@cache
+def load_cuda_libraries() -> bool:
+    """Load cuBLAS 12 into this process, where CTranslate2 then finds it by name. Says whether there is one.
+
+    It is taken from this package's own environment, a runtime that is already built, or the system.
+    """
+    environment = python().parent.parent
+    roots = [Path(sysconfig.get_path("platlib")), environment / "cuda12", *environment.glob("lib/*/site-packages")]
+    for prefix in [*(f"{root}/nvidia/cublas/lib/" for root in roots), ""]:
+        with suppress(OSError):
+            for library in ("libcublasLt.so.12", "libcublas.so.12"):
+                ctypes.CDLL(prefix + library)
+            return True
+    return False

@@ -10,7 +10,8 @@ import logging
 from orchestrator.toolkits import runtime
 logging.basicConfig(level="INFO")
 runtime._pins = lambda: ["six==1.17.0"]
-runtime.expected_bytes = lambda: 1e6
+runtime._bytes_of = lambda build: 1e6
+runtime.select("default")
 runtime.ensure()
 print(runtime.python())
 """
