@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from orchestrator.scoring.metrics import METRICS
+from orchestrator.scoring.scorers import scorer_for
 
 RESAMPLES = 1000
 SIGNIFICANCE = 0.05
@@ -35,9 +35,12 @@ class Resampled:
         return float(ordered[tail]), float(ordered[-tail - 1])
 
 
-def resample(metric: str, hypotheses: list[str], references: list[str]) -> Resampled:
-    scorer = METRICS[metric]()
-    statistics = np.array(scorer.statistics(hypotheses, references), np.float64)
+def resample(
+    metric: str, hypotheses: list[str], references: list[str], *more_references: list[str], signature: str = ""
+) -> Resampled:
+    """A stored row's score and its resamples, from the row's metric, the lines of its files and its signature."""
+    scorer = scorer_for(metric, signature)
+    statistics = np.array(scorer.statistics(hypotheses, references, *more_references), np.float64)
     sums = _draws(len(references)) @ statistics.astype(np.float32)
     return Resampled(
         scorer.value(statistics.sum(axis=0).tolist()),

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from orchestrator.text import names, tokenizers
+from orchestrator.text.direction import DEFAULT_DIRECTION, Direction
 from orchestrator.text.lines import clean
 from orchestrator.text.normalize import normalizer
 
@@ -22,9 +23,11 @@ class Codec:
         target: tokenizers.Tokenizer,
         source_style: str = "raw",
         target_style: str = "raw",
+        direction: Direction = DEFAULT_DIRECTION,
     ) -> None:
-        self._source, self._target = source, target
-        self.style_source, self.style_target = normalizer("en", source_style), normalizer("de", target_style)
+        self._source, self._target, self.direction = source, target, direction
+        self.style_source = normalizer(direction.source, source_style)
+        self.style_target = normalizer(direction.target, target_style)
 
     def source_tokens(self, line: str) -> Tokens:
         return self._source.split(self.style_source(line))
@@ -47,25 +50,37 @@ class Codec:
 
 
 class NameWordCodec(Codec):
-    """Names word by word, in lower case and decomposed; capitals are put back on output."""
+    """Names word by word, in lower case and decomposed. Output is composed again, in any script."""
+
+    capitals = True  # whether output gets them back
 
     def source_tokens(self, line: str) -> Tokens:
         return self._source.split(names.decomposed(line))
 
     def examples(self, source: str, target: str) -> list[tuple[Tokens, Tokens]]:
         pairs = names.word_pairs(source, target)
-        return [(self.source_tokens(ours), self.source_tokens(theirs)) for ours, theirs in pairs]
+        return [(self.source_tokens(word), self.source_tokens(spelled)) for word, spelled in pairs]
 
     def inputs(self, line: str) -> list[Tokens]:
         return [self.source_tokens(word) for word in names.pieces(names.plain_order(line))[::2]]
 
     def output(self, line: str, answers: Sequence[Tokens]) -> str:
-        parts = [part.replace("·", " ") for part in names.pieces(names.plain_order(line))]
+        parts = names.pieces(names.plain_order(line))
         parts[::2] = map(self._target.join, answers)
-        return names.capitalized(clean("".join(parts)))
+        name = clean(names.joined(parts))
+        return names.capitalized(name) if self.capitals else name
 
 
-def make_codec(units: str, source_style: str, target_style: str, folder: Path) -> Codec:
+def make_codec(
+    units: str,
+    source_style: str,
+    target_style: str,
+    folder: Path,
+    direction: Direction = DEFAULT_DIRECTION,
+    capitals: bool = True,
+) -> Codec:
+    """The codec whose subword model, if any, is in folder. Without capitals, name-words output stays in lower case."""
+
     def tokenizer(style: str) -> tokenizers.Tokenizer:
         if units == "subwords":
             return tokenizers.Subwords(folder / SUBWORD_MODEL)
@@ -73,5 +88,9 @@ def make_codec(units: str, source_style: str, target_style: str, folder: Path) -
             return tokenizers.Words() if style == "raw" else tokenizers.Spaces()
         return tokenizers.Characters()
 
-    kind = NameWordCodec if units == "name-words" else Codec
-    return kind(tokenizer(source_style), tokenizer(target_style), source_style, target_style)
+    source, target = tokenizer(source_style), tokenizer(target_style)
+    if units != "name-words":
+        return Codec(source, target, source_style, target_style, direction)
+    codec = NameWordCodec(source, target, source_style, target_style, direction)
+    codec.capitals = capitals
+    return codec

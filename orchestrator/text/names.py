@@ -3,28 +3,20 @@
 import re
 import unicodedata
 
-import editdistance
 from anyascii import anyascii
 
+from orchestrator.text.distance import edit_distance
+
 _BRACKETED = re.compile(r"\s*[(\[（][^)\]）]*[)\]）]")
-_WORD_BREAK = re.compile(r"([ \-·])")
+_WORD_BREAK = re.compile(r"([ \-·・＝゠])")
+_KATAKANA, _HAN = "[\u30a1-\u30fa\u30fc\u3099\u309a]", "[\u3400-\u9fff]"
+_DOT_BETWEEN_WORDS = re.compile(f"・|(?<={_HAN})·")
+_HYPHENS = "-＝゠"
 _PARTICLES = {
-    "al",
-    "bin",
-    "da",
-    "de",
-    "del",
-    "della",
-    "den",
-    "der",
-    "di",
-    "du",
-    "ibn",
-    "of",
-    "the",
-    "van",
-    "von",
-}
+    "al", "bin", "da", "de", "del", "della", "den", "der", "di", "du", "ibn", "of", "the", "van", "von",
+    "аль", "ван", "да", "де", "дель", "дер", "ди", "дю", "ибн", "фон",
+}  # fmt: skip
+_SUFFIX = re.compile(r"[JS]r\.?|[IVX]{2,}")
 _ROMAN_NUMERAL = re.compile(r"(?=..)x{0,3}(ix|iv|v?i{0,3})")
 # Letters that transliteration swaps freely. Vowels go, since abjads do not write them.
 _SOUND_CLASSES = str.maketrans("bfvwcgjkqxzdl", "ppppkkkkkkstr", "aeiouyh'`")
@@ -36,17 +28,19 @@ def consonants(word: str) -> str:
     return re.sub(r"(.)\1+", r"\1", letters.translate(_SOUND_CLASSES).replace("s", "k"))
 
 
-def sound_distance(source: str, english: str) -> float:
-    """From 0 for the same consonants to 1 for none in common."""
-    ours, theirs = consonants(source), consonants(english)
-    return editdistance.eval(ours, theirs) / max(len(ours), len(theirs), 1)
+def sound_distance(one: str, other: str) -> float:
+    """From 0 for the same consonants to 1 for none in common, in any two scripts."""
+    first, second = consonants(one), consonants(other)
+    return edit_distance(first, second) / max(len(first), len(second), 1)
 
 
 def plain_order(name: str) -> str:
     """'Surname, Given (remark)' as 'Given Surname'."""
     name = _BRACKETED.sub("", name).strip()
     parts = re.split("[,،] ?", name)
-    return f"{parts[1]} {parts[0]}".strip() if len(parts) == 2 else name
+    if len(parts) != 2:
+        return name
+    return " ".join(parts if _SUFFIX.fullmatch(parts[1]) else parts[::-1]).strip()
 
 
 def pieces(name: str) -> list[str]:
@@ -54,33 +48,55 @@ def pieces(name: str) -> list[str]:
     return _WORD_BREAK.split(name)
 
 
-def _sound_alike(source: list[str], english: list[str]) -> bool:
-    return all(sound_distance(*pair) <= _MAX_SOUND_DISTANCE for pair in zip(source, english, strict=True))
+def joined(parts: list[str]) -> str:
+    """The reverse of pieces, with the separators that are usual in the script of the words."""
+    letters = "".join(parts[::2])
+    space, hyphen = "・＝" if re.search(_KATAKANA, letters) else "·-" if re.search(_HAN, letters) else " -"
+    return "".join(
+        part if index % 2 == 0 else hyphen if part in _HYPHENS else space for index, part in enumerate(parts)
+    )
 
 
-def clean_pair(source: str, english: str) -> tuple[str, str] | None:
-    """The pair as a transliteration, word for word, or None if it is a translation or another name."""
-    ours = plain_order(source).split()
-    theirs = _BRACKETED.sub("", english).partition(",")[0].split()
+def _words(name: str) -> tuple[list[str], str]:
+    """A name's words, and what stands between them."""
+    dot = _DOT_BETWEEN_WORDS.search(name)
+    return _DOT_BETWEEN_WORDS.sub(" ", name).split(), dot[0] if dot else " "
+
+
+def _sound_alike(words: list[str], others: list[str]) -> bool:
+    return all(sound_distance(*pair) <= _MAX_SOUND_DISTANCE for pair in zip(words, others, strict=True))
+
+
+def clean_pair(source: str, target: str, reverse: bool = False) -> tuple[str, str] | None:
+    """The pair as a transliteration, word for word, or None if it is a translation or another name.
+
+    The target is the side that all languages share, usually English: it keeps its word order, and loses what follows
+    a comma. With reverse, the source is that side.
+    """
+    if reverse:
+        cleaned = clean_pair(target, source)
+        return (cleaned[1], cleaned[0]) if cleaned else None
+    source_words, source_gap = _words(plain_order(source))
+    target_words, target_gap = _words(_BRACKETED.sub("", target).partition(",")[0])
     # A patronymic or a middle name that only one side has.
-    if len(ours) == 3 and len(theirs) == 2:
-        del ours[1]
-    elif len(theirs) == 3 and len(ours) == 2:
-        del theirs[1]
-    if not ours or len(ours) != len(theirs):
+    if len(source_words) == 3 and len(target_words) == 2:
+        del source_words[1]
+    elif len(target_words) == 3 and len(source_words) == 2:
+        del target_words[1]
+    if not source_words or len(source_words) != len(target_words):
         return None
-    for order in (ours, ours[::-1]):
-        if _sound_alike(order, theirs):
-            return " ".join(order), " ".join(theirs)
+    for order in (source_words, source_words[::-1]):
+        if _sound_alike(order, target_words):
+            return source_gap.join(order), target_gap.join(target_words)
     return None
 
 
-def word_pairs(source: str, english: str) -> list[tuple[str, str]]:
+def word_pairs(source: str, target: str) -> list[tuple[str, str]]:
     """The pair word by word where the words align, and whole where they do not."""
-    for ours, theirs in ((pieces(source)[::2], pieces(english)[::2]), (source.split(), english.split())):
-        if len(ours) == len(theirs):
-            return list(zip(ours, theirs, strict=True))
-    return [(source, english)]
+    for words, others in ((pieces(source)[::2], pieces(target)[::2]), (_words(source)[0], _words(target)[0])):
+        if len(words) == len(others):
+            return list(zip(words, others, strict=True))
+    return [(source, target)]
 
 
 def decomposed(word: str) -> str:
@@ -89,12 +105,14 @@ def decomposed(word: str) -> str:
 
 
 def capitalized(name: str) -> str:
+    """A lower-case name with its usual capitals. Scripts without case stay as they are."""
+
     def word(text: str, first: bool) -> str:
         if _ROMAN_NUMERAL.fullmatch(text):
             return text.upper()
         if text in _PARTICLES and not first:
             return text
-        return re.sub(r"(^mc|^[od]'|^|\.)(\w)", lambda match: match[1].title() + match[2].title(), text)
+        return re.sub(r"(^mc|^[odод]'|^|\.)(\w)", lambda match: match[1].title() + match[2].title(), text)
 
     parts = pieces(unicodedata.normalize("NFC", name))
-    return "".join(word(part, index == 0) for index, part in enumerate(parts))
+    return unicodedata.normalize("NFC", "".join(word(part, index == 0) for index, part in enumerate(parts)))

@@ -1,0 +1,174 @@
+"""What differs from language to language. A language without a row gets the defaults of `Language`."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Language:
+    """The rules for one language's text. Lists of words are strings with spaces between the words."""
+
+    code: str
+    spaces: bool = True  # between words
+    sentence_gap: str = " "
+    right_to_left: bool = False
+    bleu_tokenizer: str = "13a"  # sacrebleu's name
+    dotless_i: bool = False  # I and ı are one letter, İ and i another
+    apostrophes: str = "’‘´`"  # what people type for one
+    loose_apostrophe: str = ""  # a pattern for one that a tokenizer has cut off its word, with the spaces
+    letter_marks: str = ""  # a pattern for punctuation that is spelling. An apostrophe inside a word always is
+    num2words: str | None = None  # that library's code
+    decimal_mark: str = ","
+    number_words: tuple[str, str, str] | None = None  # for a minus sign, a decimal mark and a percent sign
+    splitter: str | None = None  # sentence-splitter's code
+    abbreviations: str = ""  # those that the splitter lacks, in lower case and without the last dot
+    number_abbreviations: str = ""  # abbreviations only before a number, whatever the splitter says
+    sentence_ends: str = ""  # beside the marks that end a sentence in every language
+    function_words: str = ""  # frequent words, for telling languages apart
+
+
+_ALL_APOSTROPHES = "’‘´`ʼ"
+# TED-LIUM writes "i 'd". A letter in quotes, as in "the 's' key", is no such ending.
+_LOOSE_ENDING = r" '(?:(?<=\w ')(?=(?:s|d|m|t|ll|re|ve)(?![\w']))|(?<=\bo ')(?=clock(?![\w'])))"
+_EJECTIVE = r"(?<=[hkpqt])'"
+_LOOSE_EJECTIVE = r"(?:(?<=[kpqt])|(?<=ch)) ' ?(?=[aiuäïüeo])"
+_BESIDE_A_LETTER = r"(?<=\w)'|'(?=\w)"
+_HEBREW_MARKS = r"(?<=[א-ת])(?:['׳]|[\"״](?=[א-ת]))"
+
+# fmt: off
+_ROWS = [
+    Language(
+        "en", apostrophes=_ALL_APOSTROPHES, loose_apostrophe=_LOOSE_ENDING, num2words="en", decimal_mark=".",
+        splitter="en",
+        abbreviations="mr mrs ms st mt ft jr sr vs gen gov sen rep fig figs inc approx dept univ assoc viz pres fr",
+        number_abbreviations="no nos vol vols ch chap sec sect p para ed eq ext est tel ca c ref art apt ver rm pt",
+        function_words="the and of to is that with for was it you are this have",
+    ),
+    Language(
+        "de", apostrophes=_ALL_APOSTROPHES, loose_apostrophe=_LOOSE_ENDING, num2words="de", splitter="de",
+        abbreviations="bspw inkl exkl zzgl bzw geb gest dipl ing med fr hl mag str sog allg ehem gem insb",
+        number_abbreviations="abs bd abb tab kap tel jg dez okt febr max min mind",
+        function_words="der die das und ist nicht ein eine mit ich zu den von sie auf",
+    ),
+    Language("af", letter_marks=r"(?<!\w)'(?=n\b)"),
+    Language("am", num2words="am", decimal_mark="."),
+    Language(
+        "ar", right_to_left=True, num2words="ar", decimal_mark=".", number_words=("سالب", "فاصلة", "بالمئة"),
+        function_words="في من على إلى أن هذا التي عن",
+    ),
+    Language("ay", apostrophes=_ALL_APOSTROPHES, loose_apostrophe=_LOOSE_EJECTIVE, letter_marks=_EJECTIVE),
+    Language("az", dotless_i=True, num2words="az", number_words=("mənfi", "vergül", "faiz")),
+    Language("be", apostrophes=_ALL_APOSTROPHES, num2words="be"),
+    Language("bn", num2words="bn", decimal_mark="."),
+    Language("bo", spaces=False, bleu_tokenizer="char", letter_marks="་", sentence_ends="།"),
+    Language(
+        "ca", letter_marks=r"(?<=l)·(?=l)", num2words="ca", number_words=("menys", "coma", "per cent"), splitter="ca"
+    ),
+    Language("ce", num2words="ce"),
+    Language("ckb", right_to_left=True),
+    Language("crh", dotless_i=True),
+    Language("cs", num2words="cs", splitter="cs", function_words="se na je že to jsem ale jako pro"),
+    Language("cy", num2words="cy", decimal_mark="."),
+    Language("da", num2words="da", number_words=("minus", "komma", "procent"), splitter="da"),
+    Language("dv", right_to_left=True),
+    Language("dz", spaces=False, bleu_tokenizer="char", letter_marks="་", sentence_ends="།"),
+    Language("el", splitter="el", sentence_ends=";", function_words="και το να της την που είναι για"),
+    Language("eo", num2words="eo", number_words=("minus", "komo", "procentoj")),
+    Language(
+        "es", num2words="es", number_words=("menos", "coma", "por ciento"), splitter="es",
+        abbreviations="sr sra srta dra ud uds av avda", number_abbreviations="pág págs núm vol cap art tel",
+        function_words="el los las que y en una por con para es del",
+    ),
+    Language("fa", right_to_left=True, num2words="fa", decimal_mark=".", number_words=("منفی", "ممیز", "درصد")),
+    Language("fi", num2words="fi", number_words=("miinus", "pilkku", "prosenttia"), splitter="fi"),
+    Language(
+        "fr", num2words="fr", number_words=("moins", "virgule", "pour cent"), splitter="fr",
+        abbreviations="mme mlle mm st ste av bd", number_abbreviations="vol chap art tél janv févr sept oct nov déc",
+        function_words="le les et est une des du que pas dans pour je il",
+    ),
+    Language("gn", apostrophes=_ALL_APOSTROPHES),
+    Language("hch", letter_marks=rf"\+|{_BESIDE_A_LETTER}"),
+    Language(
+        "he", right_to_left=True, letter_marks=_HEBREW_MARKS, num2words="he", decimal_mark=".",
+        number_words=("מינוס", "נקודה", "אחוז"), function_words="של את על לא זה עם הוא",
+    ),
+    Language("hi", decimal_mark=".", function_words="है के में की और से को का"),
+    Language("hu", num2words="hu", splitter="hu"),
+    Language("id", num2words="id", number_words=("minus", "koma", "persen")),
+    Language("is", num2words="is", splitter="is"),
+    Language(
+        "it", num2words="it", number_words=("meno", "virgola", "per cento"), splitter="it",
+        function_words="il di che è non per una sono della gli",
+    ),
+    Language(
+        "ja", spaces=False, sentence_gap="", bleu_tokenizer="char", num2words="ja", decimal_mark=".",
+        number_words=("マイナス", "点", "パーセント"),
+    ),
+    Language("kk", num2words="kz"),
+    Language("km", spaces=False, bleu_tokenizer="char"),
+    Language("kn", num2words="kn", decimal_mark="."),
+    Language("ko", bleu_tokenizer="char", num2words="ko", decimal_mark=".", number_words=("마이너스", "점", "퍼센트")),
+    Language("lo", spaces=False, bleu_tokenizer="char"),
+    Language("lt", num2words="lt", splitter="lt"),
+    Language("lv", num2words="lv", splitter="lv"),
+    Language("mt", letter_marks=r"(?<=\w)'"),
+    Language("my", spaces=False, bleu_tokenizer="char"),
+    Language(
+        "nl", num2words="nl", number_words=("min", "komma", "procent"), splitter="nl",
+        function_words="het een van en niet dat ik zijn voor op",
+    ),
+    Language("no", num2words="no", number_words=("minus", "komma", "prosent"), splitter="no"),
+    Language("nv", apostrophes=_ALL_APOSTROPHES, letter_marks=_BESIDE_A_LETTER),
+    Language(
+        "pl", num2words="pl", number_words=("minus", "przecinek", "procent"), splitter="pl",
+        function_words="się nie że jest na do jak ale",
+    ),
+    Language("ps", right_to_left=True),
+    Language(
+        "pt", num2words="pt", number_words=("menos", "vírgula", "por cento"), splitter="pt",
+        function_words="não uma os que em para com do da é",
+    ),
+    Language("qu", apostrophes=_ALL_APOSTROPHES, loose_apostrophe=_LOOSE_EJECTIVE, letter_marks=_EJECTIVE),
+    Language("quc", apostrophes=_ALL_APOSTROPHES, letter_marks=r"(?<=\w)'"),
+    Language("ro", num2words="ro", number_words=("minus", "virgulă", "la sută"), splitter="ro"),
+    Language("ru", num2words="ru", splitter="ru", function_words="и в не на что это он как я"),
+    Language("sd", right_to_left=True),
+    Language("sk", num2words="sk", splitter="sk"),
+    Language("sl", num2words="sl", splitter="sl"),
+    Language("sm", letter_marks=_BESIDE_A_LETTER),
+    Language("sr", num2words="sr"),
+    Language("sv", num2words="sv", number_words=("minus", "komma", "procent"), splitter="sv"),
+    Language("te", num2words="te", decimal_mark="."),
+    Language("tet", num2words="tet"),
+    Language("tg", num2words="tg"),
+    Language(
+        "th", spaces=False, bleu_tokenizer="char", num2words="th", decimal_mark=".",
+        number_words=("ลบ", "จุด", "เปอร์เซ็นต์"),
+    ),
+    Language("tr", dotless_i=True, num2words="tr", splitter="tr", function_words="bir ve bu için ile çok değil"),
+    Language("ug", right_to_left=True),
+    Language("uk", apostrophes=_ALL_APOSTROPHES, num2words="uk", function_words="і що не на це він як та"),
+    Language("ur", right_to_left=True, decimal_mark="."),
+    Language("uz", apostrophes=_ALL_APOSTROPHES + "ʻ", letter_marks=r"(?<=[og])'"),
+    Language("vi", num2words="vi", number_words=("âm", "phẩy", "phần trăm")),
+    Language("yi", right_to_left=True, letter_marks=_HEBREW_MARKS),
+    Language("yua", apostrophes=_ALL_APOSTROPHES, letter_marks=r"(?<=\w)'"),
+    Language("yue", spaces=False, sentence_gap="", bleu_tokenizer="zh", decimal_mark="."),
+    Language("zh", spaces=False, sentence_gap="", bleu_tokenizer="zh", decimal_mark="."),
+]
+TABLE = {row.code: row for row in _ROWS}
+
+# Codes that stand for a row's language: its standard variety, a withdrawn code, or a country's.
+ALIASES = {
+    "arb": "ar", "ayr": "ay", "azj": "az", "cmn": "zh", "cn": "zh", "cz": "cs", "ekk": "et", "fil": "tl", "gug": "gn",
+    "iw": "he", "jp": "ja", "jw": "jv", "khk": "mn", "kz": "kk", "lvs": "lv", "nb": "no", "nob": "no", "npi": "ne",
+    "pes": "fa", "quy": "qu", "quz": "qu", "swh": "sw", "ua": "uk", "uzn": "uz", "ydd": "yi", "zsm": "ms",
+}
+# Names that the ISO lists lack or give otherwise.
+NAMES = {"el": "Greek", "mdw": "Mboshi", "yue": "Cantonese", "ps": "Pashto", "pa": "Punjabi", "ky": "Kyrgyz"}
+OTHER_NAMES = {
+    "farsi": "fa", "mandarin": "zh", "castellano": "es", "中文": "zh", "日本語": "ja", "한국어": "ko", "русский": "ru",
+    "українська": "uk", "العربية": "ar", "فارسی": "fa", "עברית": "he", "ελληνικά": "el", "हिन्दी": "hi", "ไทย": "th",
+    "türkçe": "tr", "polski": "pl", "čeština": "cs", "svenska": "sv", "suomi": "fi", "magyar": "hu", "dansk": "da",
+    "norsk": "no", "nederlands": "nl", "italiano": "it", "português": "pt", "română": "ro", "griechisch": "el",
+}
+# fmt: on
