@@ -3,12 +3,16 @@
 import re
 from functools import cache
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
+
+from orchestrator.errors import OrchestratorError
+from orchestrator.text import conservative
 
 UNKNOWN = "<unk>"
 _SPACE = "▁"
 _FEATURE_BAR = "￨"  # OpenNMT-py cuts tokens at this
 _RESERVED = re.compile("[｟｠￨]")
+_LONGEST_LINE_BYTES = 4192  # SentencePiece's default: it passes over longer lines
 
 
 class Tokenizer(Protocol):
@@ -53,27 +57,20 @@ class Spaces:
         return " ".join(tokens)
 
 
-@cache
-def _conservative(joiners: bool) -> Any:
-    import pyonmttok
-
-    return pyonmttok.Tokenizer("conservative", joiner_annotate=joiners)
-
-
 class Words:
     """OpenNMT's conservative mode, with joiner marks so that output can be detokenized."""
 
     def split(self, line: str) -> list[str]:
-        return _conservative(True).tokenize(_without_reserved(line))[0]
+        return conservative.tokenize(_without_reserved(line))
 
     def join(self, tokens: list[str]) -> str:
-        return _conservative(True).detokenize(tokens)
+        return conservative.detokenize(tokens)
 
 
 def conservative_tokens(line: str) -> str:
     """The text that the thesis' BLEU sees. A model's <unk> stays one token."""
-    parts = (_conservative(False).tokenize(part)[0] for part in _without_reserved(line).split(UNKNOWN))
-    return f" {UNKNOWN} ".join(" ".join(tokens) for tokens in parts).strip()
+    parts = (conservative.tokenize(part) for part in _without_reserved(line).split(UNKNOWN))
+    return f" {UNKNOWN} ".join(" ".join(tokens) for tokens in parts).replace(conservative.JOINER, "").strip()
 
 
 class Subwords:
@@ -90,8 +87,16 @@ class Subwords:
 
     @staticmethod
     def learn(lines: list[str], size: int, model: Path) -> None:
+        """Write a BPE model of about this many pieces, with at least one for each character."""
         import sentencepiece
 
+        if not any(map(str.strip, lines)):
+            raise OrchestratorError("The training text is empty, so no subwords can be learned from it.")
+        if all(len(line.encode()) > _LONGEST_LINE_BYTES for line in lines if line.strip()):
+            raise OrchestratorError(
+                f"The lines are too long to learn subwords from: each has more than {_LONGEST_LINE_BYTES:,} bytes, "
+                "which is the limit. Split the corpus into one sentence a line."
+            )
         with model.open("wb") as file:
             sentencepiece.SentencePieceTrainer.train(
                 sentence_iterator=map(_without_reserved, lines),
@@ -101,5 +106,6 @@ class Subwords:
                 hard_vocab_limit=False,
                 character_coverage=1.0,
                 normalization_rule_name="identity",
+                max_sentence_length=_LONGEST_LINE_BYTES,
                 minloglevel=2,
             )
