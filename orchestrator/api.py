@@ -7,7 +7,7 @@ from typing import Any
 
 from orchestrator.errors import OrchestratorError
 from orchestrator.experiments.runner import Run, RunOptions
-from orchestrator.scoring.results import Results
+from orchestrator.scoring.results import RESULTS_FILE, Results
 
 
 def run(
@@ -22,8 +22,14 @@ def run(
     jobs: int | None = None,
     gpus: Sequence[int] | None = None,
     cluster: str | Path | None = None,
+    retrain: str | Sequence[str] = (),
+    no_test: bool = False,
+    download_only: bool = False,
 ) -> Results:
-    """Do what `orchestrator run` does. settings maps the dotted keys of --set to Python values."""
+    """Do what `orchestrator run` does. settings maps the dotted keys of --set to Python values.
+
+    With download_only, the results have no rows and are not written.
+    """
     options = RunOptions(
         recipe=str(recipe),
         profile=profile,
@@ -37,8 +43,16 @@ def run(
         jobs=jobs,
         gpus=None if gpus is None else ",".join(map(str, gpus)),
         cluster=Path(cluster) if cluster else None,
+        retrain=[retrain] if isinstance(retrain, str) else retrain,
+        no_test=no_test,
     )
-    results, problem = Run(options).execute()
+    planned = Run(options)
+    if download_only:
+        planned.download()
+        return Results(
+            planned.name, planned.recipe.name, profile, planned.store.results / planned.name / RESULTS_FILE, [], {}
+        )
+    results, problem = planned.execute()
     if problem:
         raise OrchestratorError(problem)
     return results

@@ -144,6 +144,14 @@ def read_json(path: Path) -> Any:
         raise OrchestratorError(f"{path} is damaged ({error}). Delete it and run again.") from None
 
 
+def read_mapping(path: Path) -> dict[str, Any]:
+    """A JSON object that we can do without: empty if the file is missing or damaged."""
+    with suppress(OrchestratorError):
+        if isinstance(stored := read_json(path), dict):
+            return stored
+    return {}
+
+
 def read_versioned(path: Path, newest: int) -> Any:
     """Like read_json, for a stored format that carries a version."""
     stored = read_json(path)
@@ -170,8 +178,11 @@ def link(path: Path, target: Path) -> None:
     relative = os.path.relpath(target, path.parent)
     if not (path.is_symlink() and os.readlink(path) == relative):
         path.parent.mkdir(parents=True, exist_ok=True)
-        remove(path)
-        path.symlink_to(relative)
+        if not path.is_symlink():
+            remove(path)
+        draft = path.with_name(f".{os.urandom(6).hex()}.tmp")
+        draft.symlink_to(relative)
+        draft.replace(path)
 
 
 @contextmanager
@@ -185,6 +196,19 @@ def locked(path: Path) -> Iterator[int]:
     with open(path, "a") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         yield file.fileno()
+
+
+@contextmanager
+def locked_if_free(path: Path) -> Iterator[bool]:
+    """Hold a lock unless somebody else does. Yields whether we hold it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with open(path, "a") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            free = True
+        except BlockingIOError:
+            free = False
+        yield free
 
 
 def is_locked(path: Path) -> bool:

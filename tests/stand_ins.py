@@ -4,6 +4,7 @@ import os
 import time
 from pathlib import Path
 
+from orchestrator.engine.ledger import Ledger
 from orchestrator.engine.scheduler import Scheduler
 from orchestrator.engine.step import Step, with_inputs
 from orchestrator.errors import OrchestratorError
@@ -37,13 +38,15 @@ def attempts(store, step):
 class Quiet:
     def started(self, step, elsewhere): ...
     def ended(self, step, failure): ...
+    def skipped(self, step): ...
     def tick(self): ...
 
 
 def schedule(store, targets, executor_for, should_stop=lambda: False):
     """Returns the failures, by label."""
     store.create()
-    steps = [each for each in with_inputs(targets) if not store.step(each.key).is_done()]
-    scheduler = Scheduler(store, steps, executor_for(steps), Quiet())
+    ledger = Ledger(store)
+    steps = [each for each in with_inputs(targets) if not ledger.is_current(each)]
+    scheduler = Scheduler(store, steps, executor_for(steps), Quiet(), ledger)
     scheduler.run(should_stop)
     return {each.label: message for each, message in scheduler.failures.items()}

@@ -21,8 +21,11 @@ from orchestrator.messages import log
 @click.option("--jobs", type=click.IntRange(min=1), help="Steps at a time.  [default: one a core]")
 @click.option("--gpus", metavar="0,1", help="GPUs to use, or none.  [default: all]")
 @click.option("--cluster", type=options.FILE, help="Run on Slurm, as this file says.")
-@click.option("--dry-run", is_flag=True, help="List the steps, the downloads and the disk needed.")
-def run(dry_run: bool, **given: Any) -> None:
+@click.option("--dry-run", is_flag=True, help="List the steps and why each would run, the downloads and the disk.")
+@click.option("--download-only", is_flag=True, help="Fetch the toolkits, corpora and hub models, and stop.")
+@click.option("--no-test", is_flag=True, help="Leave the test sets undecoded, and score on dev alone.")
+@click.option("--retrain", multiple=True, metavar="GLOB", help="Train these systems anew if their models are outdated.")
+def run(dry_run: bool, download_only: bool, **given: Any) -> None:
     """Train, decode and score what RECIPE compares.
 
     RECIPE is translit, translation or speech-cascade, one of these with -tuned, or your own YAML file.
@@ -34,6 +37,9 @@ def run(dry_run: bool, **given: Any) -> None:
     planned = Run(RunOptions(**given))
     if dry_run:
         options.print_lines(describe(planned))
+        return
+    if download_only:
+        planned.download()
         return
     results, problem = planned.execute()
     options.print_lines([*run_summary(results), f"Results: {results.path}"])

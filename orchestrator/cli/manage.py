@@ -25,7 +25,7 @@ def status(name: str | None, workdir: Path) -> None:
         states = runs.system_states(store, each)
         done, width = (
             sum(state.state == "done" for state in states),
-            max(len(state.system) for state in states),
+            max((len(state.system) for state in states), default=0),
         )
         driver = "a driver is running" if runs.is_driven(store, each) else "no driver is running"
         rows = [f"  {state.system:{width}}  {state.state:11}  {state.detail}".rstrip() for state in states]
@@ -63,30 +63,30 @@ def stop(name: str | None, workdir: Path) -> None:
 
 @click.command()
 @options.workdir
+@click.option(
+    "--run", "run", metavar="NAME", help="Remove this run: its results, and the steps that no other run uses."
+)
 @click.option("--yes", is_flag=True, help="Do not ask.")
-def clean(workdir: Path, yes: bool) -> None:
-    """Show the disk in use, and remove the steps that no result refers to."""
-    from orchestrator.engine import runs
+def clean(workdir: Path, run: str | None, yes: bool) -> None:
+    """Show the disk in use, and remove the steps that no run refers to."""
+    from orchestrator.engine import cleaning
     from orchestrator.engine.store import Store
     from orchestrator.files import cache_folder, folder_size
 
     store = Store(workdir)
-    unused = {path: folder_size(path) for path in runs.unused_steps(store)}
-    folders = [
-        store.steps,
-        store.results,
-        *sorted(path for path in cache_folder().glob("*") if path.is_dir()),
-    ]
+    unused = cleaning.unused_steps(store, run)
+    folders = [store.steps, store.results, *sorted(path for path in cache_folder().glob("*") if path.is_dir())]
     options.print_lines(f"{size(folder_size(folder)):>10}  {folder}" for folder in folders)
-    if not unused:
+    if not (unused or run):
         options.print_lines(["Every step is in use."])
         return
-    options.print_lines(
-        ["No result refers to:", *(f"{size(count):>10}  {path.name}" for path, count in unused.items())]
-    )
-    if yes or click.confirm(f"Remove these {len(unused)} steps ({size(sum(unused.values()))})?"):
-        runs.remove_steps(store, list(unused))
-        options.print_lines([f"Removed {len(unused)} steps."])
+    groups = cleaning.describe(store, unused)
+    heading = f"Only the run {run} refers to:" if run else "No run refers to:"
+    options.print_lines([heading, *(f"{size(count):>10}  {text}" for text, count in groups)] if groups else [])
+    what = f"the run {run}, its results and {len(unused)} steps" if run else f"{len(unused)} steps"
+    if yes or click.confirm(f"Remove {what} ({size(sum(count for _, count in groups))})?"):
+        cleaning.remove_steps(store, unused, run)
+        options.print_lines([f"Removed {what}."])
 
 
 COMMANDS = [status, logs, stop, clean]

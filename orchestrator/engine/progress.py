@@ -56,6 +56,9 @@ class ProgressView:
         for warning in folder.result().get("warnings", []):
             log.warning(f"{step.label}: {warning}")
 
+    def skipped(self, step: Step) -> None:
+        self._total -= 1
+
     def tick(self) -> None:
         if time.monotonic() - self._shown < (_LIVE_SECONDS if self._live else _PLAIN_SECONDS):
             return

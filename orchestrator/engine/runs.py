@@ -1,19 +1,32 @@
-"""Named runs: recording one, and asking about, stopping and cleaning up after them."""
+"""Named runs: recording one, asking about it, and stopping it."""
 
 import fcntl
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
 
-from orchestrator.engine import slurm
+from orchestrator.engine import records, slurm
 from orchestrator.engine.progress import describe
 from orchestrator.engine.step import Step, with_inputs
-from orchestrator.engine.store import FORMAT, RunFolder, Store
+from orchestrator.engine.store import FORMAT, RunFolder, StepFolder, Store
 from orchestrator.errors import OrchestratorError, suggest
-from orchestrator.files import link, locked, read_json, read_versioned, remove, write_json
+from orchestrator.files import link, locked, read_versioned, remove, write_json
+
+
+@dataclass(frozen=True)
+class RunSteps:
+    """A run's .run.json."""
+
+    cluster: bool = False
+    main: dict[str, str] = field(default_factory=dict)  # by system, the step that its link leads to
+    systems: dict[str, list[str]] = field(default_factory=dict)  # by system, all its steps
+    held: list[str] = field(default_factory=list)  # earlier steps, which the run may yet turn out to need
+    earlier: list[str] = field(default_factory=list)  # steps that it once had, so that `clean` can say whose they were
+
+    def all_keys(self) -> set[str]:
+        return {key for keys in self.systems.values() for key in keys} | set(self.held)
 
 
 def _main_step(steps: list[Step], system: str) -> Step:
@@ -22,41 +35,58 @@ def _main_step(steps: list[Step], system: str) -> Step:
     return min(own, key=lambda step: (step.stage != "train", step.stage != "decode", step.label))
 
 
-@contextmanager
-def open_run(
-    store: Store, run: RunFolder, systems: dict[str, list[Step]], on_cluster: bool
-) -> Iterator[Callable[[], bool]]:
-    """Record a run while its driver lives. Yields a function that says whether `stop` was called."""
-    steps = {name: with_inputs(targets) for name, targets in systems.items()}
+def stored_run(run: RunFolder) -> RunSteps | None:
+    stored = read_versioned(run.record, FORMAT)
+    if stored is None:
+        return None
+    return RunSteps(**{each.name: stored[each.name] for each in fields(RunSteps) if each.name in stored})
+
+
+def record_run(store: Store, run: RunFolder, systems: dict[str, list[Step]], on_cluster: bool) -> None:
+    """Write down each system's steps. Those that the run had before are held until release_held."""
+    steps = {name: with_inputs(targets) for name, targets in systems.items() if targets}
     with locked(store.lock):
         run.path.mkdir(parents=True, exist_ok=True)
-        earlier = read_versioned(run.record, FORMAT) or {}
+        before = stored_run(run) or RunSteps()
         main = {name: _main_step(each, name).key for name, each in steps.items()}
-        for gone in set(earlier.get("main", ())) - set(main):
+        for gone in set(before.main) - set(main):
             remove(run.path / gone)
         for name, key in main.items():
-            link(run.path / name, store.step(key).path)
-        record = {
-            "format": FORMAT,
-            "cluster": on_cluster,
-            "main": main,
-            "systems": {name: [step.key for step in each] for name, each in steps.items()},
-        }
-        write_json(run.record, record)
-        run.stop_request.unlink(missing_ok=True)
+            link(run.path / name, store.steps / key)
+        keys = {name: [step.key for step in each] for name, each in steps.items()}
+        now = {key for each in keys.values() for key in each}
+        dropped = (before.all_keys() | set(before.earlier)) - now
+        earlier = sorted(key for key in dropped if (store.steps / key).exists())
+        record = RunSteps(on_cluster, main, keys, sorted(before.all_keys() - now), earlier)
+        if record != before or not run.record.exists():
+            write_json(run.record, {"format": FORMAT} | vars(record))
+
+
+def release_held(store: Store, run: RunFolder) -> None:
+    """The run has finished, so it needs no steps but its own."""
+    with locked(store.lock):
+        if (record := stored_run(run)) and record.held:
+            write_json(run.record, {"format": FORMAT} | vars(record) | {"held": []})
+
+
+@contextmanager
+def driving(run: RunFolder) -> Iterator[None]:
+    """Mark a run as having a driver."""
+    run.path.mkdir(parents=True, exist_ok=True)
+    run.stop_request.unlink(missing_ok=True)
     with run.driver_lock.open("a") as file:
         fcntl.flock(file, fcntl.LOCK_SH)  # shared: several drivers may work on one run
-        yield run.stop_request.exists
+        yield
 
 
-def read_run(store: Store, name: str) -> dict[str, Any]:
-    record = read_versioned(store.run(name).record, FORMAT)
+def read_run(store: Store, name: str) -> RunSteps:
+    record = stored_run(store.run(name))
     if record is None:
         known = store.run_names()
         raise OrchestratorError(
             f"{store.root} has no run '{name}'. {suggest(name, known) if known else 'Check --workdir.'}"
         )
-    return dict(record)
+    return record
 
 
 def is_driven(store: Store, name: str) -> bool:
@@ -76,12 +106,22 @@ class SystemState:
     detail: str
 
 
+def _is_up_to_date(folder: StepFolder) -> bool:
+    """Whether a step is done, and none of its inputs has been made again with other content."""
+    record = records.load(folder) if folder.is_done() else None
+    for name, digest in (record.read or {}).items() if record else ():
+        source = records.load(StepFolder(folder.path / name))
+        if digest and source and source.digest not in (None, digest):
+            return False
+    return folder.is_done()
+
+
 def system_states(store: Store, name: str) -> list[SystemState]:
     record = read_run(store, name)
-    queue = slurm.read_queue(store) if record["cluster"] else {}
+    queue = slurm.read_queue(store) if record.cluster else {}
 
     def state(keys: list[str]) -> tuple[str, str]:
-        left = [store.step(key) for key in keys if not store.step(key).is_done()]
+        left = [store.step(key) for key in keys if not _is_up_to_date(store.step(key))]
         for folder in left:
             kind, job = folder.path.name.rpartition("-")[0], queue.get(folder.path.name)
             in_slurm = f"Slurm job {job.id}" if job and job.active else ""
@@ -96,16 +136,16 @@ def system_states(store: Store, name: str) -> list[SystemState]:
                 return "interrupted", f"resumes from step {saved:,}"
         return ("waiting", f"{len(left)} steps left") if left else ("done", "")
 
-    return [SystemState(system, *state(keys)) for system, keys in record["systems"].items()]
+    return [SystemState(system, *state(keys)) for system, keys in record.systems.items()]
 
 
 def log_files(store: Store, name: str, system: str) -> list[Path]:
     """The logs of a system's main step, and of its steps that are running or have failed."""
     record = read_run(store, name)
-    if system not in record["systems"]:
-        raise OrchestratorError(f"The run {name} has no system '{system}'. {suggest(system, record['systems'])}")
-    folders = [store.step(key) for key in record["systems"][system]]
-    shown = [folder for folder in folders if folder.path.name == record["main"][system] or not folder.is_done()]
+    if system not in record.systems:
+        raise OrchestratorError(f"The run {name} has no system '{system}'. {suggest(system, record.systems)}")
+    folders = [store.step(key) for key in record.systems[system]]
+    shown = [folder for folder in folders if folder.path.name == record.main[system] or not folder.is_done()]
     slurm_logs = [
         path
         for folder in shown
@@ -127,31 +167,4 @@ def stop_run(store: Store, name: str) -> bool:
                     f"The driver of {name} has not stopped within a minute. It stops at its next look."
                 )
             time.sleep(0.1)
-    keys = {key for keys in record["systems"].values() for key in keys}
-    return bool(record["cluster"] and slurm.cancel(store, keys)) or driven
-
-
-def unused_steps(store: Store) -> list[Path]:
-    """Steps that no results.json, live run or Slurm job refers to."""
-    used: set[str] = set()
-    for results in store.results.glob("*/results.json"):
-        used.update(read_json(results).get("steps", []))
-    records = {name: read_run(store, name) for name in store.run_names()}
-    for name, record in records.items():
-        if is_driven(store, name):
-            used.update(key for keys in record["systems"].values() for key in keys)
-    active = {path.name for path in store.steps.glob("[!.]*") if store.step(path.name).is_running()}
-    if any(record["cluster"] for record in records.values()):
-        active.update(key for key, job in slurm.read_queue(store).items() if job.active)
-    while active:  # with all that they read
-        used.add(key := active.pop())
-        active.update((read_json(store.step(key).description) or {}).get("inputs", {}).values())
-    return sorted(path for path in store.steps.glob("[!.]*") if path.name not in used)
-
-
-def remove_steps(store: Store, steps: list[Path]) -> None:
-    with locked(store.lock):  # no run starts meanwhile
-        for path in set(steps) & set(unused_steps(store)):
-            store.step(path.name).marker.unlink(missing_ok=True)  # first, so that half a step is never done
-            remove(path)
-            remove(store.slurm / path.name)
+    return bool(record.cluster and slurm.cancel(store, record.all_keys())) or driven

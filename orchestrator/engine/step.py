@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from graphlib import TopologicalSorter
 from typing import Any, Literal, TypeVar
 
@@ -22,9 +22,23 @@ def revised(*changes: str) -> Callable[[Action], Action]:
     return mark
 
 
+@cache
+def _installed(library: str) -> str:
+    from importlib import metadata
+
+    try:
+        return metadata.version(library)
+    except metadata.PackageNotFoundError:
+        return "not installed"
+
+
 @dataclass(frozen=True, eq=False)
 class Step:
-    """The kind, the settings and the inputs decide the result, and nothing else enters the hash."""
+    """The kind, settings, inputs, revision and versions decide the result, and nothing else enters the key.
+
+    A training (stage "train") keeps its weights under names that start with "model". Its action must train
+    nothing when it finds them finished, since it is also called to rebuild the other files.
+    """
 
     kind: str
     label: str
@@ -40,12 +54,45 @@ class Step:
     gpu_counts: tuple[int, ...] = (1,)
     disk_bytes: float = 0.0
     cost: float = 0.0  # any measure of length: costlier steps start first
+    cpu_seconds: float = 0.0  # an estimate for one thread; 0 if there is none
+    resumes: bool = False  # goes on from what a failed attempt left, as every training does
+    points_to_inputs: bool = False  # its outputs name files of its inputs, whose content so counts as its own
+    pinned: str | None = None  # an existing folder that stands for this step; see keeping.py
+
+    @property
+    def changes(self) -> tuple[str, ...]:
+        """One sentence for each revision of the action."""
+        return getattr(self.action, "changes", ())
+
+    @property
+    def all_versions(self) -> dict[str, str]:
+        return {library: _installed(library) for library in self.libraries} | self.versions
+
+    @cached_property
+    def stored_settings(self) -> dict[str, Any]:
+        """The settings as they come back from step.json, where a tuple is a list."""
+        return dict(json.loads(json.dumps(self.settings)))
+
+    def _hashed(self, *identity: object) -> str:
+        digest = hashlib.sha256(json.dumps([self.kind, self.settings, *identity], sort_keys=True).encode())
+        return f"{self.kind}-{digest.hexdigest()[:16]}"
+
+    @cached_property
+    def lineage(self) -> str:
+        """What was asked for, which no upgrade changes. It is also the key of a step without revisions or versions."""
+        return self._hashed({name: step.lineage for name, step in self.inputs.items()})
 
     @cached_property
     def key(self) -> str:
-        identity = [self.kind, self.settings, {name: step.key for name, step in self.inputs.items()}]
-        digest = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
-        return f"{self.kind}-{digest[:16]}"
+        """The name of the step's folder."""
+        if self.pinned:
+            return self.pinned
+        inputs, versions = {name: step.key for name, step in self.inputs.items()}, self.all_versions
+        return self._hashed(inputs, len(self.changes), versions) if self.changes or versions else self._hashed(inputs)
+
+    def as_read(self, planned: "Step") -> "Step":
+        """The step that stands for `planned` among this one's ancestors: for a kept training, the data it saw."""
+        return next((step for step in with_inputs([self]) if step.lineage == planned.lineage), planned)
 
 
 def with_inputs(targets: Iterable[Step]) -> list[Step]:

@@ -2,6 +2,7 @@
 
 import errno
 import importlib
+import json
 import os
 import signal
 import subprocess
@@ -14,9 +15,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from orchestrator.engine import records
 from orchestrator.engine.store import StepFolder
 from orchestrator.errors import DISK_IS_FULL, OrchestratorError, explain
-from orchestrator.files import link, locked, read_json, remove, write_json
+from orchestrator.files import link, locked, remove, write_json
 
 DISK_FULL = errno.ENOSPC  # as an exit status, since no failure record can be written then
 
@@ -77,33 +79,36 @@ def _die_with_parent() -> None:
 
 
 def _work(folder: StepFolder, lock: int) -> None:
-    description = read_json(folder.description)
+    description = folder.described()
     folder.failure.unlink(missing_ok=True)  # a requeued job may find one from its last moments
-    if description["stage"] != "train":  # only training can use what a failed attempt left
-        for leftover in set(folder.path.iterdir()) - {folder.description, folder.log}:
+    if description.stage != "train" and not description.resumes:
+        for leftover in set(folder.path.iterdir()) - {folder.description, folder.log, folder.record}:
             remove(leftover)
-    for name, key in description["inputs"].items():
-        link(folder.path / name, folder.path.parent / key)
-    module, function = description["action"].split(":")
+    for name, key in description.inputs.items():
+        if not (folder.path / name).is_symlink():  # the driver links a kept training to its data
+            link(folder.path / name, folder.path.parent / key)
+    module, function = description.action.split(":")
     action = getattr(importlib.import_module(module), function)
     os.chdir(folder.path)
     job = Job(
         folder=folder,
-        label=description["label"],
-        settings=description["settings"],
-        context=description["context"],
-        inputs=list(description["inputs"]),
+        label=description.label,
+        settings=description.settings,
+        context=description.context,
+        inputs=list(description.inputs),
         threads=int(os.environ["OMP_NUM_THREADS"]),
         gpus=len(list(filter(None, os.environ["CUDA_VISIBLE_DEVICES"].split(",")))),
         lock=lock,
     )
     started = time.monotonic()
-    result = dict(action(job))
+    returned = dict(action(job))
+    result = {"seconds": round(time.monotonic() - started, 2)} | returned
     for path in folder.path.iterdir():  # the marker must not reach the disk before the outputs
         if path.is_file():
             with path.open("rb") as file:
                 os.fsync(file.fileno())
-    write_json(folder.marker, {"seconds": round(time.monotonic() - started, 2)} | result)
+    records.seal(folder, json.loads(json.dumps(result)), description.stage == "train")
+    write_json(folder.marker, result)
 
 
 def _main(folder: StepFolder) -> int:

@@ -15,7 +15,7 @@ def _downloads(run: Run) -> Iterator[tuple[str, float]]:
             if not find_file(name, file, run.catalog.data_dir):
                 how_big = size(file.size) if file.size else "size not known"
                 yield f"{file.urls[0]} ({how_big}) to {run.catalog.data_dir / name}", file.size or 0
-    unconverted = [model for model in run.needs("whisper") if not hub.converted_folder(model).exists()]
+    unconverted = [model for model in run.needs("whisper") + run.needs("hub") if not hub.is_converted(model)]
     if (run.needs("runtime") or unconverted) and not runtime.is_ready():
         yield (
             f"the toolkits ({size(runtime.expected_bytes())}) to {runtime.folder()}",
@@ -23,15 +23,25 @@ def _downloads(run: Run) -> Iterator[tuple[str, float]]:
         )
     for model in unconverted:
         yield f"the hub model {model}", 0
+    for model in run.needs("hub-source"):
+        if model not in unconverted and not hub.source_folder(model).exists():
+            yield f"the hub model {model}", 0
     for voice in run.needs("voice"):
         yield f"the voice {voice}, unless it is cached", 0
 
 
 def describe(run: Run) -> Iterator[str]:
     yield f"{run.name} ({run.recipe.profile} profile): {len(run.pending)} of {len(run.steps)} steps to do"
-    pending = set(run.pending)
+    gpus, pending, reasons = run.choose_devices(), set(run.pending), run.reasons()
     for step in run.steps:
-        yield f"  {'to do' if step in pending else 'done':5}  {step.kind:14}  {step.label}"
+        if step in pending:
+            yield f"  to do  {step.kind:14}  {step.label}: {reasons.why(step)}"
+        else:
+            yield f"  done   {step.kind:14}  {step.label}"
+    if run.undecided():
+        yield "Not known yet:"
+        yield from (f"  {name}: {why}" for name, why in run.undecided().items())
+    yield from filter(None, [run.outdated.warning, run.cpu_estimate(run.pending, gpus).text()])
     downloads = list(_downloads(run))
     yield "To download:" if downloads else "Nothing to download."
     yield from (f"  {text}" for text, _ in downloads)

@@ -1,20 +1,22 @@
 """Writes results/NAME: results.json and the scored text, all that a report needs."""
 
+import os
 import shutil
 import statistics
 from collections import defaultdict
-from functools import cache
 from pathlib import Path
 from typing import Any
 
+from orchestrator.engine.ledger import Ledger
 from orchestrator.engine.step import Step, with_inputs
-from orchestrator.engine.store import Store
 from orchestrator.experiments.comparability import differences
 from orchestrator.experiments.evaluation import SOURCES_FILE
+from orchestrator.experiments.outdated import Outdated
 from orchestrator.experiments.plan import Plan, System
 from orchestrator.files import locked, remove, write_json
 from orchestrator.scoring.results import FORMAT, RESULTS_FILE
 from orchestrator.specs.recipe import Recipe
+from orchestrator.toolkits import hub
 
 _TRAINING_FACTS = ("device", "versions", "precision", "training_seconds", "chosen", "curve")
 _DATA_FACTS = ("lines", "clips", "hours", "dropped", "overlap")
@@ -24,31 +26,38 @@ def _distinct(items: Any) -> list[Any]:
     return list(dict.fromkeys(filter(None, items)))
 
 
-class _Writer:
-    def __init__(self, store: Store, folder: Path, plan: Plan) -> None:
-        self._store, self._folder, self._plan = store, folder, plan
-        self.result = cache(self._read_result)
+def _size_and_time(path: Path) -> tuple[int, int] | None:
+    return (path.stat().st_size, path.stat().st_mtime_ns) if path.is_file() else None
 
-    def _read_result(self, key: str) -> dict[str, Any]:
-        """Empty for a step that is not done."""
-        folder = self._store.step(key)
-        return folder.result() if folder.is_done() else {}
+
+class _Writer:
+    def __init__(self, ledger: Ledger, folder: Path, plan: Plan, outdated: dict[str, str]) -> None:
+        self._ledger, self._store, self._folder, self._plan = ledger, ledger.store, folder, plan
+        self._outdated = outdated
+
+    def result(self, step: Step) -> dict[str, Any]:
+        """Empty for a step that is not done, or not current."""
+        return self._ledger.result(step) or {}
 
     def _copy_texts(self, step: Step) -> None:
-        """Under the step's key, so that results.json changes over to new text in one rename."""
-        target = self._folder / "text" / step.key
-        if not target.exists():
-            draft, source = target.with_name("draft"), self._store.step(step.key).path
-            remove(draft)
-            draft.mkdir(parents=True)
-            for path in [source / SOURCES_FILE, *source.glob("*.hyp"), *source.glob("*.ref")]:
-                shutil.copyfile(path, draft / path.name)
-            draft.rename(target)
+        """Under the step's key. A copy that differs from the step's own file is replaced."""
+        target, source = self._folder / "text" / step.key, self._store.steps / step.key
+        for name in os.listdir(source):
+            is_text = name == SOURCES_FILE or name.endswith((".hyp", ".ref"))
+            if is_text and _size_and_time(target / name) != _size_and_time(source / name):
+                target.mkdir(parents=True, exist_ok=True)
+                Path(shutil.copy2(source / name, target / ".draft")).replace(target / name)
+
+    def _hub_models(self, steps: list[Step]) -> list[dict[str, str | None]]:
+        """A kept training names the commit that it started from."""
+        versions = (self._store.step(step.key).described().versions if step.pinned else step.versions for step in steps)
+        found = _distinct(pair for each in versions for pair in hub.commits_in(each).items())
+        return [{"id": model, "commit": commit} for model, commit in found]
 
     def rows(self) -> list[dict[str, Any]]:
         rows = []
         for (system, split, seed), step in self._plan.evaluations.items():
-            if result := self.result(step.key):
+            if result := self.result(step):
                 self._copy_texts(step)
                 text = f"text/{step.key}"
                 more = {"unknown_words": result["unknown_words"]} if result["unknown_words"] else {}
@@ -66,9 +75,9 @@ class _Writer:
         runs = [
             {"seed": seed, "steps": {role: step.key for role, step in models.items()}}
             | {fact: trained[fact] for fact in _TRAINING_FACTS}
-            | ({"length_penalty": self.result(models["penalty"].key).get("chosen")} if "penalty" in models else {})
+            | ({"length_penalty": self.result(models["penalty"]).get("chosen")} if "penalty" in models else {})
             for seed, models in system.models.items()
-            if (trained := self.result(models["model"].key))
+            if (trained := self.result(models["model"]))
         ]
         sources = [
             {"name": step.label, "given_as": step.context["name"], "citation": step.context.get("citation")}
@@ -76,14 +85,17 @@ class _Writer:
             for step in steps
             if step.kind in ("read", "generate")
         ]
-        found = _distinct(note for step in steps for note in self.result(step.key).get("deviations", []))
+        found = _distinct(note for step in steps for note in self.result(step).get("deviations", []))
         return {
             "spec": system.spec.model_dump(mode="json") if system.spec else None,
             "parts": system.parts,
-            "complete": all(self.result(step.key) for step in system.targets),
+            "complete": all(self.result(step) for step in system.targets),
             "differences": reasons + ["data that differs from the published corpus"] * bool(found and not reasons),
             "data": sources,
-            "notes": _distinct(step.context.get("note") for step in steps),
+            "notes": _distinct(
+                note for step in steps for note in (step.context.get("note"), self._outdated.get(step.key))
+            ),
+            "hub_models": self._hub_models(steps),
             "runs": runs,
         }
 
@@ -105,15 +117,15 @@ def _summary(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
     ]
 
 
-def write_results(store: Store, name: str, recipe: Recipe, plan: Plan, command: str) -> Path:
-    folder = store.results / name
-    writer, steps = _Writer(store, folder, plan), plan.steps()
+def write_results(ledger: Ledger, name: str, recipe: Recipe, plan: Plan, command: str, outdated: Outdated) -> Path:
+    store, folder = ledger.store, ledger.store.results / name
+    writer, steps = _Writer(ledger, folder, plan, outdated.by_step), plan.steps()
     with locked(store.run(name).path / ".results.lock"):
         folder.mkdir(parents=True, exist_ok=True)
         rows, reasons = writer.rows(), differences(recipe, plan)
         # Data that another run happened to prepare says nothing about this one.
-        used = with_inputs(step for step in steps if step.stage != "prepare" and writer.result(step.key))
-        done = [(step, writer.result(step.key)) for step in used]
+        used = with_inputs(step for step in steps if step.stage != "prepare" and writer.result(step))
+        done = [(step, writer.result(step)) for step in used]
         notes = [step.context.get(kind) for kind in ("note", "deviation") for step, _ in done]
         notes += [note for _, result in done for note in result.get("deviations", [])]
         content = {
@@ -124,7 +136,7 @@ def write_results(store: Store, name: str, recipe: Recipe, plan: Plan, command: 
             "task": recipe.task,
             "command": command,
             "seeds": recipe.seeds,
-            "notes": _distinct(recipe.notes + notes),
+            "notes": _distinct(recipe.notes + notes + outdated.notes),
             "warnings": _distinct(
                 f"{step.label}: {text}"
                 for step, result in done
@@ -140,13 +152,14 @@ def write_results(store: Store, name: str, recipe: Recipe, plan: Plan, command: 
                 if step.stage == "prepare" and set(_DATA_FACTS) & set(result)
             ],
             "names": {
-                language: {part: writer.result(step.key)["lines"] for part, step in parts.items()}
+                language: {part: writer.result(step)["lines"] for part, step in parts.items()}
                 for language, parts in plan.names.items()
-                if all(writer.result(step.key) for step in parts.values())
+                if all(writer.result(step) for step in parts.values())
             },
+            "undecided": plan.undecided,
             "steps": [step.key for step in steps],
         }
         write_json(folder / RESULTS_FILE, content)
-        for stale in set(folder.glob("text/*")) - {folder / "text" / step.key for step, _ in done}:
+        for stale in set(folder.glob("text/score-*")) - {folder / "text" / step.key for step, _ in done}:
             remove(stale)
     return folder / RESULTS_FILE

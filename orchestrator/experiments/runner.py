@@ -1,8 +1,7 @@
 """Runs a recipe: plan, fetch, schedule, write results."""
 
 import shlex
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -10,26 +9,28 @@ from pathlib import Path
 from orchestrator.corpora import demo, download
 from orchestrator.corpora.catalog import Catalog
 from orchestrator.corpora.fingerprints import Fingerprints
-from orchestrator.engine.devices import find_gpus
+from orchestrator.engine import runs
+from orchestrator.engine.devices import Gpu, find_gpus
+from orchestrator.engine.keeping import Keeper
+from orchestrator.engine.ledger import Ledger
 from orchestrator.engine.local import LocalExecutor
-from orchestrator.engine.progress import ProgressView
-from orchestrator.engine.runs import open_run
+from orchestrator.engine.reasons import Reasons
 from orchestrator.engine.scheduler import Executor, Scheduler
 from orchestrator.engine.slurm import SlurmExecutor
 from orchestrator.engine.step import Step
 from orchestrator.engine.store import Store
 from orchestrator.errors import OrchestratorError, suggest
+from orchestrator.experiments.outdated import find_outdated, trainings_of
 from orchestrator.experiments.plan import Planning
 from orchestrator.experiments.planning import make_plan
 from orchestrator.experiments.results import write_results
+from orchestrator.experiments.watching import CpuEstimate, Watcher
 from orchestrator.files import cache_folder, free_space
-from orchestrator.messages import duration, log, size, some
+from orchestrator.messages import log, size, some
 from orchestrator.scoring.results import Results, read_results
 from orchestrator.specs.cluster import load_cluster
 from orchestrator.specs.recipe import load_recipe
-from orchestrator.toolkits import hub, runtime
-
-_RESULTS_SECONDS = 20.0
+from orchestrator.toolkits import gpu_check, hub, runtime
 
 
 @dataclass(frozen=True)
@@ -44,11 +45,15 @@ class RunOptions:
     jobs: int | None = None
     gpus: str | None = None
     cluster: Path | None = None
+    retrain: Sequence[str] = ()
+    no_test: bool = False
 
     def command(self) -> str:
         """The command that runs all of this recipe, whatever --only chose."""
         words = ["python", "-m", "orchestrator", "run", self.recipe, "--profile", self.profile]
         words += [word for setting in self.settings for word in ("--set", setting)]
+        if self.no_test:
+            words.append("--no-test")
         workdir = self.workdir if self.workdir != Path("work") else None
         given = {
             "--name": self.name,
@@ -59,33 +64,14 @@ class RunOptions:
         return shlex.join(words + [word for flag, value in given.items() if value for word in (flag, str(value))])
 
 
-class _Watcher(ProgressView):
-    """Also keeps results.json current during a long run, and says once how long a CPU would take."""
-
-    def __init__(self, store: Store, steps: list[Step], save: Callable[[], object], estimate: int | None) -> None:
-        super().__init__(store, len(steps))
-        self._save, self._saved, self._unsaved = save, time.monotonic(), False
-        self._trainings, self._estimate_jobs = sum(step.stage == "train" for step in steps), estimate
-
-    def ended(self, step: Step, failure: str | None) -> None:
-        super().ended(step, failure)
-        self._unsaved |= step.stage == "score"
-
-    def tick(self) -> None:
-        super().tick()
-        if self._unsaved and time.monotonic() - self._saved > _RESULTS_SECONDS:
-            self._save()
-            self._saved, self._unsaved = time.monotonic(), False
-        for step in self.running if self._estimate_jobs else ():
-            progress = self._store.step(step.key).progress()
-            if self._estimate_jobs and progress.get("seconds_left") and progress["done"] >= progress["saved"] + 3:
-                rounds = -(-self._trainings // self._estimate_jobs)
-                log.warning(
-                    f"At its measured rate, {step.label} needs {duration(progress['seconds_left'])} more on this CPU. "
-                    f"If all {self._trainings} trainings are like it, "
-                    f"they need {duration(rounds * progress['seconds_left'])}."
-                )
-                self._estimate_jobs = None
+def _matching(flag: str, patterns: Iterable[str], names: Iterable[str]) -> list[str]:
+    found = []
+    for pattern in patterns:
+        matching = [name for name in names if name == pattern or fnmatchcase(name, pattern)]
+        if not matching:
+            raise OrchestratorError(f"{flag} '{pattern}' matches no system. {suggest(pattern, names)}")
+        found += matching
+    return found
 
 
 class Run:
@@ -100,102 +86,185 @@ class Run:
         self.catalog = Catalog(
             self._fingerprints, (options.data_dir or cache_folder() / "corpora").expanduser().absolute()
         )
+        self.ledger = Ledger(self.store)
+        self._keeper = Keeper(self.ledger)
+        self._commits: dict[str, str] = {}
+        self._last_steps = (runs.stored_run(self._folder) or runs.RunSteps()).all_keys()
+        self._said: set[str] = set()
         self._make_plan()
 
     def _make_plan(self) -> None:
-        self.plan = make_plan(Planning(self.recipe, self.catalog, lambda step: step, lambda step: None))
-        self.selected = [] if self.options.only else list(self.plan.systems)
-        for pattern in self.options.only:
-            matching = [name for name in self.plan.systems if fnmatchcase(name, pattern)]
-            if not matching:
-                raise OrchestratorError(f"--only '{pattern}' matches no system. {suggest(pattern, self.plan.systems)}")
-            self.selected += matching
+        self.ledger.refresh()
+        self._keeper.refresh()
+        planning = Planning(self.recipe, self.catalog, self._keeper.keep, self.ledger.result, not self.options.no_test)
+        with hub.holding(self._commits):
+            self.plan = make_plan(planning)
+        trainings = trainings_of(self.plan) if self.options.retrain else {}
+        named = [step for name in _matching("--retrain", self.options.retrain, trainings) for step in trainings[name]]
+        if refused := {step.lineage for step in named if step.pinned} - self._keeper.refused:
+            self._keeper.refused |= refused
+            return self._make_plan()
+        self.ledger.refresh()  # planning may have tried a folder with other inputs than it has now
+        self.selected = _matching("--only", self.options.only, self.plan.systems) or list(self.plan.systems)
         self.steps = self.plan.steps(self.selected)
-        self.pending = [step for step in self.steps if not self.store.step(step.key).is_done()]
+        self.pending = [step for step in self.steps if not self.ledger.is_current(step)]
+        self.outdated = find_outdated(self._keeper, self.plan, self.options.command())
+
+    def reasons(self) -> Reasons:
+        return Reasons(self.ledger, self._last_steps)
+
+    def undecided(self) -> dict[str, str]:
+        """The selected systems that wait for a choice on dev, and why."""
+        return {name: why for name, why in self.plan.undecided.items() if name in self.selected}
 
     def needs(self, kind: str) -> list[str]:
         parts = (need.partition(":") for step in self.pending for need in step.needs)
         return list(dict.fromkeys(name for need, _, name in parts if need == kind))
 
-    def _fetch(self) -> None:
+    def choose_devices(self) -> list[Gpu]:
+        """The local GPUs to use. Also chooses the build of torch that fits them."""
+        gpus = [] if self._cluster else find_gpus(self.options.gpus)
+        runtime.select(self._cluster.torch if self._cluster else None, bool(self._cluster), gpus)
+        return gpus
+
+    def _fetch_models(self) -> None:
+        for file in (file for voice in self.needs("voice") for file in demo.voice_files(voice)):
+            hub.hub_file(demo.VOICES, file)
+        for model in self.needs("hub-source"):
+            hub.ensure_downloaded(model)
+        for model in self.needs("hub"):
+            hub.ensure_converted(model)
+        for model in self.needs("whisper"):
+            if hub.ensure_converted(model)[1] != "whisper":
+                raise OrchestratorError(f"hub_id: {model} is not a Whisper model.")
+
+    def _fetch(self, gpus: list[Gpu]) -> None:
         """Everything that needs the network, since compute nodes may have none."""
         if corpora := self.needs("corpus"):
             for name in corpora:
                 download.fetch(name, self.catalog.registry[name], self.catalog.data_dir)
             self._make_plan()  # the files' own checksums are known now
         self._fingerprints.save()
+        if any(step.gpu_gb and "runtime" in step.needs for step in self.pending):
+            gpu_check.check_gpus(gpus)
         if self.needs("runtime"):
             runtime.ensure()
-        for file in (file for voice in self.needs("voice") for file in demo.voice_files(voice)):
-            hub.hub_file(demo.VOICES, file)
-        for model in self.needs("whisper"):
-            if hub.ensure_converted(model)[1] != "whisper":
-                raise OrchestratorError(f"hub_id: {model} is not a Whisper model.")
+        known = len(self._commits)
+        with hub.holding(self._commits):
+            self._fetch_models()
+        if len(self._commits) > known:
+            self._make_plan()
+
+    def download(self) -> None:
+        """Fetch what the steps still to do need, and do none of them."""
+        self.choose_devices()
+        self.store.create()
+        self._fetch([])
+        log.info(f"{self.name} has all that it needs from the network.")
 
     def disk_needed(self) -> float:
-        return sum(step.disk_bytes for step in self.pending)
+        return sum(step.disk_bytes for step in self.pending if self.ledger.judge(step).state != "waiting")
+
+    def cpu_estimate(self, steps: list[Step], gpus: list[Gpu]) -> CpuEstimate:
+        """For the trainings among steps that will run on this machine's CPU."""
+        local = LocalExecutor(self.store, steps, self.options.jobs, gpus)
+        on_cpu = [] if gpus or self._cluster else [step for step in steps if step.stage == "train"]
+        unfinished = [step for step in on_cpu if self.ledger.judge(step).state in ("unfinished", "stale", "lost")]
+        return CpuEstimate(self.store, unfinished, local.jobs, local.threads, self.recipe.profile == "thesis")
 
     def _warn_beforehand(self) -> None:
-        for name in self.selected:
-            for warning in self.plan.warnings.get(name, []):
+        """Each warning once, however many stages the run has."""
+        warnings = [warning for name in self.selected for warning in self.plan.warnings.get(name, [])]
+        for warning in filter(None, [*warnings, self.outdated.warning]):
+            if warning not in self._said:
+                self._said.add(warning)
                 log.warning(warning)
-        if self.disk_needed() > free_space(self.store.root):
-            log.warning(
-                f"This run may need {size(self.disk_needed())}, "
-                f"and {self.store.root} has {size(free_space(self.store.root))} free."
-            )
+
+    def _record(self) -> None:
+        systems = {name: system.targets for name, system in self.plan.systems.items()}
+        runs.record_run(self.store, self._folder, systems, bool(self._cluster))
 
     def _save_results(self) -> Path:
-        return write_results(self.store, self.name, self.recipe, self.plan, self.options.command())
+        self.ledger.refresh()
+        return write_results(self.ledger, self.name, self.recipe, self.plan, self.options.command(), self.outdated)
 
-    def _schedule(self, should_stop: Callable[[], bool]) -> dict[Step, str]:
-        gpus = [] if self._cluster else find_gpus(self.options.gpus)
-        local = LocalExecutor(self.store, self.pending, self.options.jobs, gpus)
+    def _schedule(self, steps: list[Step], gpus: list[Gpu]) -> Scheduler:
+        local = LocalExecutor(self.store, steps, self.options.jobs, gpus)
         executor: Executor = local
         if self._cluster:
             executor = SlurmExecutor(self.store, self._cluster.job, self._cluster.max_jobs, local)
         place = "Slurm" if self._cluster else f"{len(gpus)} GPU(s)" if gpus else "the CPU"
         log.info(
-            f"{self.name} ({self.recipe.profile} profile): "
-            f"{len(self.pending)} of {len(self.steps)} steps to do, on {place}."
+            f"{self.name} ({self.recipe.profile} profile): {len(steps)} of {len(self.steps)} steps to do, on {place}."
         )
-        slow = (
-            self.recipe.profile == "thesis"
-            and not (gpus or self._cluster)
-            and any(step.stage == "train" for step in self.pending)
-        )
-        if slow:
-            log.warning(
-                "The thesis profile is meant for GPUs, and none is in use. An estimate follows once training starts."
-            )
-        watcher = _Watcher(self.store, self.pending, self._save_results, local.jobs if slow else None)
-        scheduler = Scheduler(self.store, self.pending, executor, watcher)
+        if (needed := self.disk_needed()) > (free := free_space(self.store.root)):
+            log.warning(f"This run may need {size(needed)}, and {self.store.root} has {size(free)} free.")
+        estimate = self.cpu_estimate(steps, gpus)
+        if text := estimate.text():
+            log.warning(text)
+        watcher = Watcher(self.store, steps, self._save_results, estimate, self.reasons())
+        scheduler = Scheduler(self.store, steps, executor, watcher, self.ledger, self._keeper.would_change)
         try:
-            scheduler.run(should_stop)
+            scheduler.run(self._folder.stop_request.exists)
         finally:
             watcher.close()
-        return scheduler.failures
+        return scheduler
 
-    def execute(self) -> tuple[Results, str | None]:
-        """The results so far, and why the run is incomplete if it is."""
-        if self.options.gpus is not None and not self._cluster:
-            find_gpus(self.options.gpus)
-        self._warn_beforehand()
-        self.store.create()
-        self._fetch()
-        systems = {name: system.targets for name, system in self.plan.systems.items()}
-        with open_run(self.store, self._folder, systems, bool(self._cluster)) as should_stop:
-            failures: dict[Step, str] = {}
-            try:
-                if self.pending:
-                    self._save_results()  # rows of other settings must not outlive the start of this run
-                    failures = self._schedule(should_stop)
-            finally:
-                path = self._save_results()
-            stopped = should_stop()
-        problem = "Stopped on request. The same command resumes the run." if stopped else None
+    def _possible(self, failures: dict[Step, str]) -> list[Step]:
+        """The pending steps, less those that have failed and all that depends on them."""
+        blocked = {step.key for step in failures}
+        for step in self.pending:
+            if any(source.key in blocked for source in step.inputs.values()):
+                blocked.add(step.key)
+        return [step for step in self.pending if step.key not in blocked]
+
+    def _run_stages(self, gpus: list[Gpu]) -> dict[Step, str]:
+        """Run what is planned, and plan again for as long as that brings new steps. Returns the failures."""
+        failures: dict[Step, str] = {}
+        tried: set[str] = set()
+        while any(step.key not in tried for step in self._possible(failures)):
+            self._save_results()  # rows of other settings must not outlive the start of this run
+            steps = self._possible(failures)
+            scheduler = self._schedule(steps, gpus)
+            failures |= scheduler.failures
+            tried.update(step.key for step in steps)
+            if self._folder.stop_request.exists() or scheduler.found_bad_data:
+                break
+            if not (self.plan.undecided or scheduler.put_off):
+                break
+            self._make_plan()
+            self._fetch(gpus)
+            self._record()
+            self._warn_beforehand()
+        return failures
+
+    def _problem(self, failures: dict[Step, str]) -> str | None:
         if failures:
             step, message = next(iter(failures.items()))
             others = f" Also failed: {some([each.label for each in list(failures)[1:]])}." if len(failures) > 1 else ""
-            problem = f"{step.label}: {message}{others}"
+            return f"{step.label}: {message}{others}"
+        if self._folder.stop_request.exists():
+            return "Stopped on request. The same command resumes the run."
+        for name, why in self.undecided().items():
+            return f"{name} could not be planned: {why}"
+        self.ledger.refresh()
+        if left := [f"{step.kind} of {step.label}" for step in self.pending if not self.ledger.is_current(step)]:
+            return f"The work folder changed during the run. Run the same command again for {some(left)}."
+        return None
+
+    def execute(self) -> tuple[Results, str | None]:
+        """The results so far, and why the run is incomplete if it is."""
+        gpus = self.choose_devices()
+        self._warn_beforehand()
+        self.store.create()
+        self._fetch(gpus)
+        with runs.driving(self._folder):
+            self._record()
+            self._warn_beforehand()
+            try:
+                problem = self._problem(self._run_stages(gpus))
+            finally:
+                path = self._save_results()
+            if not (problem or self.plan.undecided):
+                runs.release_held(self.store, self._folder)
         return read_results(path), problem

@@ -1,0 +1,145 @@
+"""Finds the existing training that stands for a planned one, so that no upgrade throws a model away."""
+
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from orchestrator.engine.ledger import Ledger
+from orchestrator.engine.step import Step, with_inputs
+from orchestrator.engine.store import Description, StepFolder
+from orchestrator.files import read_mapping, write_json
+
+
+def changes_since(step: Step, stored: Description, versions: dict[str, str] | None = None) -> list[str]:
+    """Sentences on the revisions and versions that came after a folder was made."""
+    earlier = stored.versions or versions or {}
+    return list(step.changes[stored.revision :]) + [
+        f"{name} went from {earlier[name]} to {version}."
+        for name, version in step.all_versions.items()
+        if earlier.get(name, version) != version
+    ]
+
+
+def _reported_versions(result: dict[str, Any]) -> dict[str, str]:
+    """A training from before revisions names its toolkits in its result alone."""
+    return {name.lower(): version.partition("+")[0] for name, version in result.get("versions", {}).items()}
+
+
+class _OtherModelError(Exception):
+    """The old training's data came from a model that has been replaced since."""
+
+
+@dataclass(frozen=True)
+class _Training:
+    folder: StepFolder
+    described: Description
+    lineages: dict[str, dict[str, str]]  # each lineage that it has stood for, with the keys of its inputs then
+
+
+class Keeper:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger, self._store = ledger, ledger.store
+        self._trainings: dict[str, list[_Training]] = {}
+        self._planned: dict[str, Step] = {}
+        self.refused: set[str] = set()  # the lineages that the user wants trained anew
+
+    def refresh(self) -> None:
+        self._trainings.clear()
+
+    def _existing(self, kind: str) -> list[_Training]:
+        """The newest first."""
+        if kind not in self._trainings:
+            found = []
+            for folder in (self._store.step(key) for key in self._store.step_keys(kind) if ".old" not in key):
+                described = folder.described()
+                own = {described.lineage or folder.path.name: described.inputs}
+                if folder.holds_work():
+                    found.append(_Training(folder, described, read_mapping(folder.other_lineages) | own))
+            self._trainings[kind] = sorted(found, key=lambda training: -training.described.created)
+        return self._trainings[kind]
+
+    def _as_it_was(self, planned: Step, key: str, needs_audio: bool) -> Step | None:
+        """An ancestor of a kept training, pinned to the folder `key`. None if that is gone or damaged."""
+        if key == planned.key:
+            return planned
+        if planned.stage == "train":
+            raise _OtherModelError
+        keys = self._store.step(key).described().inputs
+        inputs = {
+            name: self._as_it_was(source, keys.get(name, source.lineage), needs_audio)
+            for name, source in planned.inputs.items()
+        }
+        if needs_audio and planned.points_to_inputs and not all(inputs.values()):
+            return None
+        step = replace(planned, pinned=key, inputs={name: inputs[name] or planned.inputs[name] for name in inputs})
+        return step if self._ledger.is_current(step) else None
+
+    def _usable(self, step: Step) -> bool:
+        return self._ledger.judge_again(step).state not in ("lost", "stale")
+
+    def _same_lineage(self, planned: Step, training: _Training) -> Step | None:
+        keys, inputs = training.lineages[planned.lineage], {}
+        with suppress(_OtherModelError):
+            for name, source in planned.inputs.items():
+                found = self._as_it_was(source, keys.get(name, source.lineage), not training.folder.is_done())
+                if found is None:
+                    return None
+                inputs[name] = found
+            step = replace(planned, pinned=training.folder.path.name, inputs=inputs)
+            return step if self._usable(step) else None
+        return None
+
+    def _read_by(self, training: _Training) -> dict[str, str | None]:
+        record = self._ledger.record(training.folder, is_training=True)
+        if record and record.read is not None:
+            return record.read
+        inputs = training.described.inputs.items()
+        found = {name: self._ledger.record(self._store.step(key), is_training=False) for name, key in inputs}
+        return {name: each.digest if each else None for name, each in found.items()}
+
+    def _same_content(self, planned: Step, training: _Training) -> Step | None:
+        """The same training under another key, as when a data file was only saved again."""
+        if training.described.settings != planned.stored_settings:
+            return None
+        digests = self._ledger.digests(planned)
+        step = replace(planned, pinned=training.folder.path.name)
+        if not (all(digests.values()) and digests == self._read_by(training) and self._usable(step)):
+            return None
+        keys = {name: source.key for name, source in planned.inputs.items()}
+        if training.lineages.get(planned.lineage) != keys:
+            with suppress(OSError):  # so that it is still found when an upgrade changes this data too
+                known = read_mapping(training.folder.other_lineages)
+                write_json(training.folder.other_lineages, known | {planned.lineage: keys})
+        return step
+
+    def _find(self, planned: Step) -> Step | None:
+        own = self._store.step(planned.key)
+        if own.holds_work() or own.is_running() or planned.lineage in self.refused:
+            return None
+        for training in self._existing(planned.kind):
+            if planned.lineage in training.lineages and (step := self._same_lineage(planned, training)):
+                return step
+        return next(filter(None, (self._same_content(planned, each) for each in self._existing(planned.kind))), None)
+
+    def keep(self, planned: Step) -> Step:
+        """The training as planned, or pinned to an earlier folder, with its ancestors pinned to what it read."""
+        step = self._find(planned) or planned
+        self._planned[step.key] = planned
+        return step
+
+    def would_change(self, step: Step) -> bool:
+        """Whether planning again would give another folder for a training, now that its inputs are done."""
+        planned = self._planned.get(step.key)
+        return planned is not None and (self._find(planned) or planned).key != step.key
+
+    def changes(self, steps: list[Step]) -> dict[Step, list[str]]:
+        """For each kept training among steps, what has changed since in it or in its data, if anything has."""
+        found: dict[Step, list[str]] = defaultdict(list)
+        for training in (step for step in steps if step.pinned and step.stage == "train"):
+            for step in (each for each in with_inputs([training]) if each.pinned):
+                reported = _reported_versions(self._ledger.result(step) or {}) if step.stage == "train" else {}
+                for change in changes_since(step, self._store.step(step.key).described(), reported):
+                    if change not in found[training]:
+                        found[training].append(change)
+        return dict(found)
