@@ -1,15 +1,62 @@
 """Tokens in, tokens out, through CTranslate2 or OpenNMT-py."""
 
+import json
+import zlib
 from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from orchestrator.messages import log
 from orchestrator.text.codec import Tokens
+from orchestrator.toolkits import runtime
 from orchestrator.toolkits.launch import Launched
+
+_GPU_TOKENS_IN_ALL_BEAMS = 32_768  # of a batch's sources
+_IMPOSSIBLE = -30_000.0  # both engines fill a beam that is wider than the choices with scores below this
+
+
+@dataclass(frozen=True)
+class Search:
+    """How to look for a model's output.
+
+    Candidates are ranked by log probability / length ** length_penalty. With `sampling_top_k` above 0 there is
+    no beam: each of the `n_best` candidates is drawn token by token from the `sampling_top_k` likeliest, at
+    `temperature`. The same inputs and `seed` give the same samples again on the same engine and device.
+    """
+
+    beam_size: int
+    max_length: int
+    length_penalty: float = 0.0
+    n_best: int = 1
+    no_repeat_ngram: int = 0  # no run of this many tokens occurs twice in a candidate; 0 allows any
+    sampling_top_k: int = 0
+    temperature: float = 1.0
+    seed: int = 1
+
+    def __post_init__(self) -> None:
+        if min(self.beam_size, self.max_length, self.n_best) < 1 or self.temperature <= 0:
+            raise ValueError(f"beam_size, max_length, n_best and temperature must be above 0: {self}")
+        if min(self.no_repeat_ngram, self.sampling_top_k) < 0:
+            raise ValueError(f"no_repeat_ngram and sampling_top_k cannot be negative: {self}")
+
+
+class Candidate(NamedTuple):
+    """An output, and the natural log of its probability, end token included.
+
+    Neither the length penalty nor the temperature is in the score. Where `no_repeat_ngram` forbids tokens,
+    their probability is shared among the others.
+    """
+
+    tokens: Tokens
+    score: float
 
 
 class Decoder(Protocol):
+    def search(self, inputs: list[Tokens], search: Search) -> list[list[Candidate]]:
+        """For each input, at least one and at most `search.n_best` candidates, best first. No input is empty."""
+
     def decode(self, inputs: list[Tokens], n_best: int, length_penalty: float) -> list[list[Tokens]]:
         """Each input's candidates, best first. No input is empty."""
 
@@ -19,6 +66,7 @@ def on_best_device(load: Callable[[str], Any], try_out: Callable[[Any], Any]) ->
     import ctranslate2
 
     if ctranslate2.get_cuda_device_count():
+        runtime.load_cuda_libraries()
         try:
             model = load("cuda")
             try_out(model)
@@ -28,43 +76,108 @@ def on_best_device(load: Callable[[str], Any], try_out: Callable[[Any], Any]) ->
     return load("cpu")
 
 
-class CTranslate2Decoder:
-    def __init__(
-        self, folder: Path, beam_size: int, max_length: int, threads: int, compute_type: str = "default"
-    ) -> None:
-        import ctranslate2
+def _sampling_seed(inputs: list[Tokens], search: Search) -> int:
+    """Each part of a corpus gets random numbers of its own, whichever parts were decoded before it."""
+    text = "\n".join([str(search.seed), *map(" ".join, inputs)])
+    return zlib.crc32(text.encode()) >> 1
 
-        self._beam_size, self._max_length, self._threads = beam_size, max_length, threads
+
+def _wanted_count(search: Search) -> int:
+    return 1 if search.sampling_top_k == 1 else search.n_best
+
+
+def _possible(candidates: list[Candidate]) -> list[Candidate]:
+    return [each for each in candidates if each.score > _IMPOSSIBLE] or candidates[:1]
+
+
+class CTranslate2Decoder:
+    """A converted model, on the GPU if there is one that it runs on, or else on `threads` cores."""
+
+    def __init__(
+        self, folder: Path, beam_size: int = 5, max_length: int = 256, threads: int = 1, compute_type: str = "default"
+    ) -> None:
+        self._beam_size, self._max_length = beam_size, max_length
+        self._folder, self._threads, self._compute_type = folder.absolute(), threads, compute_type
         self._translator = on_best_device(
-            lambda device: ctranslate2.Translator(
-                str(folder),
-                device=device,
-                compute_type=compute_type,
-                # Batches side by side scale better than threads inside one.
-                inter_threads=threads if device == "cpu" else 1,
-                intra_threads=1,
-            ),
+            # Batches side by side scale better than threads inside one.
+            lambda device: self._load(device, side_by_side=threads if device == "cpu" else 1, threads_each=1),
             lambda translator: translator.translate_batch([["a"]], max_decoding_length=2),
         )
 
-    def decode(self, inputs: list[Tokens], n_best: int, length_penalty: float) -> list[list[Tokens]]:
-        results = self._translator.translate_batch(
-            inputs,
-            max_batch_size=max(1, min(32, len(inputs) // self._threads)),
-            beam_size=max(self._beam_size, n_best),
-            num_hypotheses=n_best,
-            length_penalty=length_penalty,
-            max_input_length=0,  # the default truncates
-            max_decoding_length=self._max_length,
+    def _load(self, device: str, side_by_side: int, threads_each: int) -> Any:
+        import ctranslate2
+
+        return ctranslate2.Translator(
+            str(self._folder),
+            device=device,
+            compute_type=self._compute_type,
+            inter_threads=side_by_side,
+            intra_threads=threads_each,
         )
-        return [result.hypotheses for result in results]
+
+    @cached_property
+    def _vocabulary_size(self) -> int:
+        shared = self._folder / "shared_vocabulary.json"
+        return len(json.loads((shared if shared.exists() else self._folder / "target_vocabulary.json").read_bytes()))
+
+    def _sampler(self, seed: int) -> Any:
+        """Each thread of CTranslate2 takes the seed once, and takes whichever batch is next. So: one new thread."""
+        import ctranslate2
+
+        ctranslate2.set_random_seed(seed)
+        return self._load(self._translator.device, side_by_side=1, threads_each=self._threads)
+
+    def _batching(self, paths: int, lines_each: int) -> dict[str, Any]:
+        if self._translator.device == "cuda":
+            return {"batch_type": "tokens", "max_batch_size": max(1, _GPU_TOKENS_IN_ALL_BEAMS // paths)}
+        return {"max_batch_size": max(1, min(max(32, 128 // paths), lines_each))}
+
+    def search(self, inputs: list[Tokens], search: Search) -> list[list[Candidate]]:
+        if search.sampling_top_k:
+            translator = self._sampler(_sampling_seed(inputs, search))
+            options = self._batching(search.n_best, len(inputs))
+            options |= {"beam_size": 1, "sampling_topk": min(search.sampling_top_k, self._vocabulary_size)}
+            options |= {"sampling_temperature": search.temperature}
+        else:
+            translator, beam_size = self._translator, max(search.beam_size, search.n_best)
+            options = self._batching(beam_size, len(inputs) // self._threads) | {"beam_size": beam_size}
+        results = translator.translate_batch(
+            inputs,
+            num_hypotheses=_wanted_count(search),
+            length_penalty=search.length_penalty,
+            no_repeat_ngram_size=search.no_repeat_ngram,
+            max_input_length=0,  # the default truncates
+            max_decoding_length=search.max_length,
+            return_scores=True,
+            **options,
+        )
+
+        def candidate(tokens: Tokens, penalized: float) -> Candidate:
+            length = min(len(tokens) + 1, search.max_length)  # an output that was cut short has no end token
+            return Candidate(tokens, penalized * length**search.length_penalty)
+
+        return [_possible(list(map(candidate, result.hypotheses, result.scores))) for result in results]
+
+    def decode(self, inputs: list[Tokens], n_best: int, length_penalty: float) -> list[list[Tokens]]:
+        found = self.search(inputs, Search(self._beam_size, self._max_length, length_penalty, n_best))
+        return [[candidate.tokens for candidate in candidates] for candidates in found]
 
 
 class OpenNmtDecoder:
+    """A launcher that runs `decode`, with one model or an ensemble. A `Search` overrides its config."""
+
     def __init__(self, launched: Launched) -> None:
         self._launched = launched
 
+    def _ask(self, inputs: list[Tokens], options: dict[str, Any]) -> list[list[Candidate]]:
+        answers = self._launched.ask({"lines": [" ".join(tokens) for tokens in inputs], **options})
+        return [_possible([Candidate(text.split(), score) for text, score in found]) for found in answers]
+
+    def search(self, inputs: list[Tokens], search: Search) -> list[list[Candidate]]:
+        return self._ask(
+            inputs, asdict(search) | {"n_best": _wanted_count(search), "seed": _sampling_seed(inputs, search)}
+        )
+
     def decode(self, inputs: list[Tokens], n_best: int, length_penalty: float) -> list[list[Tokens]]:
-        lines = [" ".join(tokens) for tokens in inputs]
-        answers = self._launched.ask({"lines": lines, "n_best": n_best, "length_penalty": length_penalty})
-        return [[candidate.split() for candidate in candidates] for candidates in answers]
+        found = self._ask(inputs, {"n_best": n_best, "length_penalty": length_penalty})
+        return [[candidate.tokens for candidate in candidates] for candidates in found]

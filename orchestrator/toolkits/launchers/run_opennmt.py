@@ -31,6 +31,7 @@ import onmt  # noqa: E402
 import onmt.bin.train  # noqa: E402
 import onmt.bin.translate  # noqa: E402
 import onmt.train_single  # noqa: E402
+import opennmt_search  # noqa: E402
 from onmt.inputters.text_corpus import ParallelCorpus  # noqa: E402
 
 OUT_OF_MEMORY = (
@@ -294,24 +295,9 @@ def train(options: argparse.Namespace) -> None:
 
 
 def decode(options: argparse.Namespace) -> None:
-    from onmt.inference_engine import InferenceEnginePY
-
     gpu = ["-gpu", "0"] if options.gpus and torch.cuda.is_available() else []
-    opt = parse(onmt.bin.translate._get_parser(), options.config, "-output", "/dev/null", *gpu)
-    checks = onmt.utils.parse.ArgumentParser
-    checks.validate_translate_opts(opt)
-    checks._get_all_transform_translate(opt)
-    checks._validate_transforms_opts(opt)
-    engine = InferenceEnginePY(opt)
-    translator = engine.translator
-
-    def answer(request: dict[str, Any]) -> list[list[str]]:
-        translator.n_best = request["n_best"]
-        translator.beam_size = max(opt.beam_size, request["n_best"])
-        translator.global_scorer.alpha = request["length_penalty"]
-        return list(engine.infer_list(request["lines"])[1])
-
-    support.serve(answer)
+    opt = parse(onmt.bin.translate._get_parser(), options.config, *gpu)
+    support.serve(opennmt_search.load_searcher(opt).answer)
 
 
 if __name__ == "__main__":
