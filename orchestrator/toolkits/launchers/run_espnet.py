@@ -1,28 +1,30 @@
-"""Trains and decodes with ESPnet 202611. Each patch says which of its faults it mends."""
+"""Trains and decodes with ESPnet 202611. Its patches are in espnet_faults.py and espnet_speedups.py."""
 
 import argparse
-import math
 import shutil
-import sys
-from collections.abc import Iterator
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import cpu_speedups
+import espnet_faults as faults
+import espnet_finetuning as finetuning
+import espnet_speedups as speedups
 import launcher_support as support
 import torch
 import yaml
 
-# ESPnet imports these whenever they are installed, which doubles its start-up time.
-sys.modules.update(dict.fromkeys(["transformers", "wandb"]))  # type: ignore[arg-type]
+if support.speed_patches_wanted():
+    speedups.skip_unused_imports()
 
-import espnet2.train.trainer  # noqa: E402
-from espnet2.train.trainer import Trainer  # noqa: E402
-
-OUT_OF_MEMORY = "Halve this system's batch size and set toolkit.accum_grad=2, which keeps the batch per update."
-OUTPUT = Path("checkpoints")
-NEWEST, PREVIOUS = OUTPUT / "checkpoint.pth", OUTPUT / "previous.pth"
+MODEL, STATISTICS = Path("model.pth"), Path("stats")
+OUT_OF_MEMORY = {
+    "asr": "Halve this system's batchsize and set toolkit.accum_grad=2, which keeps the batch per update.",
+    "lm": "Halve this system's lm_batchsize and set toolkit.accum_grad=2, which keeps the batch per update. "
+    "If the text has lines as long as whole documents, split them into sentences.",
+    "decode": "Lower decoding.beam_size, or cut the recordings into shorter clips.",
+}
 
 
 def task_for(kind: str) -> Any:
@@ -35,73 +37,44 @@ def task_for(kind: str) -> Any:
     return ASRTask
 
 
-def save_atomically() -> None:
-    """ESPnet overwrites its only checkpoint in place."""
-    torch_save = torch.save
-
-    def save(value: Any, path: Path) -> None:
-        if Path(path) == NEWEST and NEWEST.exists():
-            NEWEST.replace(PREVIOUS)
-        support.write_atomically(Path(path), partial(torch_save, value))
-
-    torch.save = save
+def _changed(args: argparse.Namespace, **changes: Any) -> argparse.Namespace:
+    return argparse.Namespace(**vars(args) | changes)
 
 
-def recover() -> int:
-    """Leave a whole checkpoint where ESPnet looks for one, and return its epoch."""
-    if not support.is_whole(NEWEST):
-        NEWEST.unlink(missing_ok=True)
-        if not support.is_whole(PREVIOUS):
-            return 0
-        PREVIOUS.replace(NEWEST)
-    checkpoint = torch.load(NEWEST, map_location="cpu")
-    epoch = int(checkpoint["reporter"]["epoch"])
-    # The epoch's own weights are written after the checkpoint, so a crash can come between them.
-    torch.save(checkpoint["model"], OUTPUT / f"{epoch}epoch.pth")
-    return epoch
+def collect_statistics(task: Any, args: argparse.Namespace, options: argparse.Namespace) -> None:
+    """The length of each example and, for a recognizer, the mean and the variance of its features."""
+    # With workers, the order of the examples would depend on their number.
+    measuring = _changed(
+        args, collect_stats=True, output_dir=str(STATISTICS), train_shape_file=[], valid_shape_file=[], num_workers=0
+    )
+    if options.start_from:
+        task.main(_changed(measuring, model_conf={"extract_feats_in_collect_stats": False}))
+        statistics = options.statistics or options.start_from / STATISTICS / "train/feats_stats.npz"
+        finetuning.take_statistics(statistics, args)
+    elif options.action == "asr":
+        task.main(_changed(measuring, normalize=None, normalize_conf={}))
+    elif support.speed_patches_wanted() and speedups.is_plain_text(args):
+        speedups.write_line_lengths(args, STATISTICS)
+    else:
+        task.main(measuring)
 
 
-def watch_epochs(epochs: int, finished: int) -> None:
-    """Report progress, and fail on a loss that is not a number: ESPnet would skip every batch."""
-    stock, progress = Trainer.train_one_epoch, None
-
-    def train_one_epoch(iterator: Any, reporter: Any, **options: Any) -> bool:
-        nonlocal progress
-        batches = len(iterator)
-        progress = progress or support.Progress(epochs * batches, finished * batches)
-        start = (reporter.epoch - 1) * batches
-        progress.update(start, saved=True)
-        register, count = reporter.register, 0
-
-        def checked(stats: dict[str, Any], weight: Any = None) -> None:
-            nonlocal count
-            if "loss" in stats:
-                count += 1
-                if not math.isfinite(float(stats["loss"])):
-                    raise support.Failure(support.DIVERGED.format(step=start + count))
-                assert progress
-                progress.update(start + count, 100 * float(stats["acc"]) if "acc" in stats else None)
-            register(stats, weight)
-
-        reporter.register = checked
-        if stock(iterator=iterator, reporter=reporter, **options):
-            raise support.Failure(support.DIVERGED.format(step=start + count))
-        return False
-
-    Trainer.train_one_epoch = train_one_epoch
+def precision(args: argparse.Namespace, gpus: int) -> str:
+    """What the training computes in. From Ampere on, cuDNN's LSTMs and convolutions use TF32 unasked."""
+    if gpus and args.use_amp:
+        return "bf16" if torch.cuda.is_bf16_supported() else "fp16"
+    if gpus and args.train_dtype == "float32" and torch.cuda.get_device_capability()[0] >= 8:
+        return "tf32"
+    return str(args.train_dtype).replace("float", "fp")
 
 
-def write_model(options: argparse.Namespace, reporter: Any, best_model_criterion: Any, **_: Any) -> None:
-    """Stands in for ESPnet's last act, whose 'best' link a crash can leave dangling."""
-    ranked = reporter.sort_epochs(*best_model_criterion[0])
-    chosen = [epoch for epoch in ranked if support.is_whole(OUTPUT / f"{epoch}epoch.pth")][: options.average]
-    weights = [torch.load(OUTPUT / f"{epoch}epoch.pth", map_location="cpu") for epoch in chosen]
-    model = {
-        name: sum(each[name] for each in weights) / len(weights) if first.is_floating_point() else first
-        for name, first in weights[0].items()
-    }
-    torch.save(model, Path("model.pth"))
-    shutil.copyfile(OUTPUT / "config.yaml", "config.yaml")
+def write_model(options: argparse.Namespace, facts: dict[str, Any], reporter: Any, **choice: Any) -> None:
+    """Stands in for ESPnet's last act. Writes model.pth, config.yaml and, last, the training record."""
+    ranked = reporter.sort_epochs(*choice["best_model_criterion"][0])
+    chosen, weights = faults.average_best_epochs(ranked, options.average)
+    torch.save(weights, MODEL)
+    config = (faults.OUTPUT / "config.yaml").read_bytes()
+    support.write_atomically(Path("config.yaml"), lambda file: file.write(config))
     epochs = sorted(reporter.stats.items())
     record = {
         "chosen": [reporter.stats[epoch]["train"]["total_count"] for epoch in chosen],
@@ -115,100 +88,118 @@ def write_model(options: argparse.Namespace, reporter: Any, best_model_criterion
             for epoch, stats in epochs
         ],
         "training_seconds": sum(phase["time"].total_seconds() for _, stats in epochs for phase in stats.values()),
-        "precision": "fp32",
     }
-    support.write_json(support.TRAINING_RECORD, record | support.provenance("espnet", options.gpus))
+    support.write_json(support.TRAINING_RECORD, record | facts | support.provenance("espnet", options.gpus))
+
+
+def run_trainer(task: Any, args: argparse.Namespace, options: argparse.Namespace) -> None:
+    from espnet2.train import trainer
+
+    stock_build = task.build_model
+
+    def build_model(args: argparse.Namespace) -> Any:
+        model = stock_build(args)
+        if options.start_from:  # a checkpoint, if there is one, is loaded over this
+            finetuning.load_weights(options.start_from, model)
+        facts = {
+            "parameters": sum(each.numel() for each in model.parameters()),
+            "precision": precision(args, options.gpus),
+        }
+        trainer.average_nbest_models = partial(write_model, options, facts)
+        return model
+
+    task.build_model = build_model
+    faults.save_atomically()
+    faults.seed_each_batch()
+    faults.watch_epochs(args.max_epoch, faults.recover())
+    if options.action == "lm":
+        faults.split_huge_batches()
+    workers = args.num_workers  # more than none only if the user's toolkit options say so
+    if support.speed_patches_wanted():
+        workers = workers or speedups.data_workers(options.action, options.gpus, support.usable_cores())
+        if options.action == "lm" and speedups.is_plain_text(args):
+            speedups.number_lines_by_the_batch(task)
+        if not options.gpus:
+            cpu_speedups.apply()
+    try:
+        task.main(_changed(args, ngpu=options.gpus, num_workers=workers))
+    except RuntimeError as error:
+        if "DataLoader worker" in str(error) and ("killed by signal" in str(error) or "unexpectedly" in str(error)):
+            raise support.Failure(
+                "A process that reads the data was killed. The system does that when memory runs out: "
+                "try fewer --jobs, or more memory_gb on a cluster."
+            ) from error
+        raise
 
 
 def train(options: argparse.Namespace) -> None:
-    if not support.TRAINING_RECORD.exists():
+    """Train or resume in the current folder, unless the model and its record are there already."""
+    if not (support.TRAINING_RECORD.exists() and MODEL.exists()):
+        support.TRAINING_RECORD.unlink(missing_ok=True)
         support.check_gpu(options.gpus)
-        task, config = task_for(options.action), yaml.safe_load(Path(options.config).read_text())
-        parser = task.get_parser()
+        task = task_for(options.action)
+        parser, config = task.get_parser(), yaml.safe_load(Path(options.config).read_text())
         support.check_keys(config, (action.dest for action in parser._actions), "ESPnet")
-
-        def run(**changes: Any) -> None:
-            args = parser.parse_args(["--config", options.config, "--output_dir", str(OUTPUT)])
-            task.main(argparse.Namespace(**vars(args) | changes))
-
-        if not Path("stats/complete").exists():
-            unnormalized: dict[str, Any] = {"normalize": None, "normalize_conf": {}} if options.action == "asr" else {}
-            run(
-                collect_stats=True,
-                output_dir="stats",
-                train_shape_file=[],
-                valid_shape_file=[],
-                **unnormalized,
-            )
-            Path("stats/complete").touch()
-        if not options.gpus:
-            cpu_speedups.apply()
-        save_atomically()
-        watch_epochs(config["max_epoch"], recover())
-        espnet2.train.trainer.average_nbest_models = partial(write_model, options)
-        run(ngpu=options.gpus)
-    shutil.rmtree(OUTPUT, ignore_errors=True)  # the chosen weights are in model.pth now
+        parse = partial(parser.parse_args, ["--config", options.config, "--output_dir", str(faults.OUTPUT)])
+        if options.start_from:
+            finetuning.check_parent(options.start_from, parse())
+        if not (STATISTICS / "complete").exists():
+            collect_statistics(task, parse(), options)
+            (STATISTICS / "complete").touch()
+        run_trainer(task, parse(), options)
+    shutil.rmtree(faults.OUTPUT, ignore_errors=True)  # the chosen weights are in model.pth now
 
 
-def batch_the_rnn_decoder() -> None:
-    """ESPnet's RNN decoder scores one hypothesis at a time, which also keeps the LM and CTC from batching."""
-    from espnet2.asr.decoder.rnn_decoder import RNNDecoder
-    from espnet2.legacy.nets.scorer_interface import BatchScorerInterface
-
-    def batch_score(self: Any, prefixes: Any, states: list[Any], encoded: Any) -> tuple[Any, list[Any]]:
-        attention = self.att_list[0]
-        if states[0] is None:
-            # One hypothesis is enough to cache the encoder's projection: it broadcasts over the beam.
-            attention.reset()
-            attention(encoded[:1], [encoded.size(1)], None, None)
-            hidden = cells = encoded.new_zeros(self.dlayers, len(states), self.dunits)
-            weights = None
-        else:
-            hidden, cells = (torch.stack([state[part] for state in states], dim=1) for part in (0, 1))
-            weights = torch.stack([state[2] for state in states])
-        context, weights = attention(encoded, [encoded.size(1)], hidden[0], weights)
-        inputs = torch.cat((self.embed(prefixes[:, -1]), context), dim=1)
-        hidden, cells = self.rnn_forward(inputs, list(hidden), list(cells), hidden, cells)
-        top = torch.cat((hidden[-1], context), dim=1) if self.context_residual else hidden[-1]
-        new_states = zip(torch.stack(hidden, dim=1), torch.stack(cells, dim=1), weights, strict=True)
-        return self.output(top).log_softmax(dim=1), list(new_states)
-
-    RNNDecoder.batch_score = batch_score
-    RNNDecoder.batch_init_state = lambda self, encoded: None
-    RNNDecoder.__bases__ += (BatchScorerInterface,)
-
-
-def decode(options: argparse.Namespace) -> None:
+def load_recognizer(options: argparse.Namespace) -> Callable[[str], str]:
+    """A function from the path of a clip to its text."""
     import soundfile
 
-    if not options.unbatched:
-        batch_the_rnn_decoder()
+    if support.speed_patches_wanted() and not options.unbatched:
+        speedups.batch_the_rnn_decoder()
     from espnet2.bin.asr_inference import Speech2Text, get_parser
 
     config = yaml.safe_load(Path(options.config).read_text())
     support.check_keys(config, (action.dest for action in get_parser()._actions), "ESPnet")
-    # A beam as large as the vocabulary gives empty output, and a larger one crashes.
     tokens = len(yaml.safe_load(Path(config["asr_train_config"]).read_text())["token_list"])
-    config["beam_size"] = max(1, min(config["beam_size"], tokens - 3))
+    config["beam_size"] = faults.workable_beam(config["beam_size"], tokens)
     recognizer = Speech2Text(**config, device="cuda" if options.gpus and torch.cuda.is_available() else "cpu")
-    for module in recognizer.asr_model.encoder.modules():
-        if type(module).__name__ == "RNNP":  # it applies its dropout in inference too
-            module.dropout = 0.0
+    faults.stop_encoder_dropout(recognizer.asr_model)
 
-    def answer(paths: list[str]) -> Iterator[str]:
-        for path in paths:
-            candidates = recognizer(soundfile.read(path, dtype="float32")[0])
-            yield candidates[0][0].replace("<unk>", "") if candidates else ""
+    def recognize(path: str) -> str:
+        candidates = recognizer(soundfile.read(path, dtype="float32")[0])
+        return candidates[0][0].replace("<unk>", "") if candidates else ""
 
-    support.serve(lambda paths: list(answer(paths)))
+    return recognize
 
 
-if __name__ == "__main__":
+def decode(options: argparse.Namespace) -> None:
+    recognize = load_recognizer(options)
+    support.serve(lambda paths: [recognize(path) for path in paths])
+
+
+def parse_options(arguments: list[str] | None = None) -> argparse.Namespace:
     cli = argparse.ArgumentParser()
     cli.add_argument("action", choices=["asr", "lm", "decode"])
     cli.add_argument("config")
     cli.add_argument("--gpus", type=int, default=0)
     cli.add_argument("--average", type=int, default=1)
+    cli.add_argument("--start-from", type=Path, help="a folder with a trained recognizer's model.pth and config.yaml")
+    cli.add_argument("--statistics", type=Path, help="that recognizer's feats_stats.npz")
     cli.add_argument("--unbatched", action="store_true", help="ESPnet's own search, for every attention type")
-    arguments = cli.parse_args()
-    support.main(partial(decode if arguments.action == "decode" else train, arguments), OUT_OF_MEMORY)
+    return cli.parse_args(arguments)
+
+
+def __getattr__(name: str) -> Any:
+    """For the checks in tests/training/inside_runtime.py."""
+    if name == "Trainer":
+        from espnet2.train.trainer import Trainer
+
+        return Trainer
+    if name in ("watch_epochs", "batch_the_rnn_decoder"):
+        return getattr(faults if name == "watch_epochs" else speedups, name)
+    raise AttributeError(name)
+
+
+if __name__ == "__main__":
+    given = parse_options()
+    support.main(partial(decode if given.action == "decode" else train, given), OUT_OF_MEMORY[given.action])

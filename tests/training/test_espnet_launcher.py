@@ -1,0 +1,55 @@
+"""Runs the checks of inside_espnet.py, which need torch. One interpreter forks for each, to import ESPnet once."""
+
+import os
+import random
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+import soundfile
+from helpers import TONES, tones, write
+
+from orchestrator.experiments.render import render
+from orchestrator.specs.layers import PROFILES
+
+SCRIPT = Path(__file__).with_name("inside_espnet.py")
+CHECKS = re.findall(r"^def (check_\w+)", SCRIPT.read_text(), re.M)
+ASR = {"mels": 16, "elayers": 1, "dlayers": 1, "eunits": 32, "dunits": 32, "adim": 32, "batchsize": 8, "epochs": 4}
+TINY = {
+    "speech-cascade": {"asr": ASR | {"eprojs": 32}, "lm": {"lm_layers": 1, "lm_units": 8, "lm_epochs": 2}},
+    "speech-cascade-tuned": {"asr": ASR | {"aheads": 2, "kernel": 3}},
+}
+
+
+def write_speech(folder, sounds_of):
+    """A recognizer's data, in which each text is heard as the tones of sounds_of(text)."""
+    draw = random.Random(1)
+    write(folder / "tokens.txt", ["<blank>", "<unk>", "<space>", *TONES, "<sos/eos>"])
+    for part, count in (("train", 48), ("dev", 8)):
+        texts = {f"{part}{number}": "".join(draw.sample(list(TONES), draw.randint(2, 4))) for number in range(count)}
+        for key, text in texts.items():
+            soundfile.write(folder / f"{key}.flac", tones(sounds_of(text)), 16000)
+        write(folder / f"{part}.scp", [f"{key} {folder / key}.flac" for key in texts])
+        write(folder / f"{part}.text", [f"{key} {text}" for key, text in texts.items()])
+
+
+@pytest.fixture(scope="module")
+def outcomes(request, tmp_path_factory, toolkit_python):
+    folder = tmp_path_factory.mktemp("espnet")
+    for recipe, systems in TINY.items():
+        for profile in PROFILES:
+            render(recipe, profile, [], folder / "rendered" / f"{recipe}-{profile}")
+        sizes = [f"systems.{name}.{key}={value}" for name, tiny in systems.items() for key, value in tiny.items()]
+        render(recipe, "thesis", sizes, folder / "tiny" / recipe)
+    write_speech(folder / "speech", str)
+    write_speech(folder / "dialect", lambda text: text.translate(str.maketrans("abc", "bca")))
+    selected = [item.callspec.params["check"] for item in request.session.items if item.path == request.path]
+    env = os.environ | {"OMP_NUM_THREADS": "1", "ORCHESTRATOR_SPEED_PATCHES": "on"}
+    subprocess.run([toolkit_python, SCRIPT, *selected], cwd=folder, env=env, check=True, timeout=900)
+    return folder
+
+
+@pytest.mark.parametrize("check", CHECKS)
+def test_espnet_launcher(outcomes, check):
+    assert (outcomes / check / "passed").exists(), (outcomes / check / "log").read_text()[-3000:]
