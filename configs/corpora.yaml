@@ -10,6 +10,7 @@ irvine:
         - http://www.cis.upenn.edu/~ccb/data/transliteration/wikipedia_names.gz
   parts: {all: "wikipedia_names*"}
   languages: [ru, fa, uk, ar, ko, he, bg, sr, el, be, ka, mk, be-x-old]
+  any_pair: true
   counts:  # the thesis' Table 1
     ru: 229680
     fa: 92295
@@ -31,6 +32,7 @@ merhav-ash:
   citation: Merhav and Ash 2018, Design Challenges in Named Entity Transliteration
   parts: {train: ., dev: ., test: .}
   languages: [ru, ar, he, ko]
+  on_request: [ja]
   files:
     - urls: ["https://raw.githubusercontent.com/steveash/NETransliteration-COLING2018/5d5f59e561ecea45a6d3602121e1049baa7a76c3/data/wd_russian_64"]
       size: 3178543
@@ -68,6 +70,12 @@ merhav-ash:
     - urls: ["https://raw.githubusercontent.com/steveash/NETransliteration-COLING2018/5d5f59e561ecea45a6d3602121e1049baa7a76c3/data/wd_korean_20"]
       size: 187342
       checksum: sha256:3adfc1fad68eba45c96693cf113d91307d55d2a4a49713c28d24d3aedd720037
+    - urls: ["https://raw.githubusercontent.com/steveash/NETransliteration-COLING2018/5d5f59e561ecea45a6d3602121e1049baa7a76c3/data/wd_katakana_64"]
+      language: ja
+    - urls: ["https://raw.githubusercontent.com/steveash/NETransliteration-COLING2018/5d5f59e561ecea45a6d3602121e1049baa7a76c3/data/wd_katakana_16"]
+      language: ja
+    - urls: ["https://raw.githubusercontent.com/steveash/NETransliteration-COLING2018/5d5f59e561ecea45a6d3602121e1049baa7a76c3/data/wd_katakana_20"]
+      language: ja
 
 wmt14:
   kind: parallel
@@ -78,6 +86,7 @@ wmt14:
 
 europarl-v7:
   kind: parallel
+  languages: [en, de]
   licence: *wmt
   citation: Koehn 2005, Europarl
   files:
@@ -89,6 +98,7 @@ europarl-v7:
 
 commoncrawl:
   kind: parallel
+  languages: [en, de]
   licence: *wmt
   citation: Smith et al. 2013, Dirt Cheap Web-Scale Parallel Text from the Common Crawl
   files:
@@ -100,6 +110,7 @@ commoncrawl:
 
 news-commentary-v9:
   kind: parallel
+  languages: [en, de]
   licence: *wmt
   citation: *wmt14
   files:
@@ -111,6 +122,7 @@ news-commentary-v9:
 
 newstest2013:
   kind: parallel
+  languages: [en, de]
   licence: *wmt
   citation: Bojar et al. 2013, Findings of the 2013 Workshop on Statistical Machine Translation
   files:
@@ -122,6 +134,7 @@ newstest2013:
 
 newstest2014:
   kind: parallel
+  languages: [en, de]
   licence: *wmt
   citation: *wmt14
   files:
@@ -133,6 +146,7 @@ newstest2014:
 
 iwslt17:
   kind: parallel
+  languages: [en, de]
   licence: CC BY-NC-ND (TED)
   citation: Cettolo, Girardi and Federico 2012, WIT3
   files:
@@ -144,32 +158,115 @@ iwslt17:
 
 multi30k:
   kind: parallel
+  languages: [en, de, fr]
   licence: non-commercial research
   citation: Elliott, Frank, Sima'an and Specia 2016, Multi30K
   parts: {train: train, dev: val, test: test_2016_flickr}
   counts: {train: 29000, dev: 1014, test: 1000}
   files:
     - urls: ["https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/raw/train.en.gz"]
+      language: en
       size: 568929
       checksum: sha256:d79cfa999dd4c51d2cb42499b6796d5a882c3a8a961923c25a898c90f8bbd56f
     - urls: ["https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/raw/train.de.gz"]
+      language: de
       size: 637044
       checksum: sha256:726e39b2fa9eb9ffb6dc763fb35a179f80fae06ffc5d28b6ace5faa883de28a6
     - urls: ["https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/raw/val.en.gz"]
+      language: en
       size: 21650
       checksum: sha256:14f7d25ddd868909a9213e361768460edcacdd6ab9d1e77b92560dc10c10dc28
     - urls: ["https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/raw/val.de.gz"]
+      language: de
       size: 24681
       checksum: sha256:f0cba2f995189cf5770f29a8a9a537a3ad3f51657ad873405082ff6863a5e75a
     - urls: ["https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/raw/test_2016_flickr.en.gz"]
+      language: en
       size: 21077
       checksum: sha256:611d361c6334bc7246101d48097c13cf5c4413c5befc793cc629934359d532d9
     - urls: ["https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/raw/test_2016_flickr.de.gz"]
+      language: de
       size: 22890
       checksum: sha256:9204244e408ccb38d2a55cfcd344df15005fc42a07a6e55ca6c52b6ababb8cc8
+    - urls: ["https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/raw/train.fr.gz"]
+      language: fr
+      size: 604242
+      checksum: sha256:622e75069e9f4c577425c4f277116ce66e63a2401c0a2312d90073cb12379a3c
+    - urls: ["https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/raw/val.fr.gz"]
+      language: fr
+      size: 23001
+      checksum: sha256:ca3106f1a72390591d25f6c45cb4cd39dec4cd3f123e099748a3ce5256c160e9
+    - urls: ["https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/raw/test_2016_flickr.fr.gz"]
+      language: fr
+      size: 22310
+      checksum: sha256:6d326e188d259fb1d04ac19eae3af956559b3a0b93d7635e56c90987c40c8b90
+
+multi30k-tok:  # the official lower-cased, tokenized form
+  kind: parallel
+  languages: [en, de]
+  licence: non-commercial research
+  citation: Elliott, Frank, Sima'an and Specia 2016, Multi30K
+  parts: {train: train.lc.norm.tok, dev: val.lc.norm.tok, test: test_2016_flickr.lc.norm.tok}
+  counts: {train: 29000, dev: 1014, test: 1000}
+  files:
+    - urls: ["https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/tok/train.lc.norm.tok.en"]
+      size: 1837696
+      checksum: sha256:08925f8e0572bcd5a006702fc5fe20e2d77c6917d4eebd576fc20de6693c2119
+    - urls: ["https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/tok/train.lc.norm.tok.de"]
+      size: 2150008
+      checksum: sha256:cb5a23529b65ec2061f1dc446192a9c37382b63cc75f81a0be59d34894b3a505
+    - urls: ["https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/tok/val.lc.norm.tok.en"]
+      size: 64608
+      checksum: sha256:46573ce391ae227f1c72f873392436a20ef18e0a6d518098cfbd70b77c8572ec
+    - urls: ["https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/tok/val.lc.norm.tok.de"]
+      size: 77273
+      checksum: sha256:97232bd273eceb7207f689527386a97e4be2616b18ada47576bdaf96c8ae1f00
+    - urls: ["https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/tok/test_2016_flickr.lc.norm.tok.en"]
+      size: 63307
+      checksum: sha256:5b7f32627cf99eced828311b955dae9800bb52bc8b91cf8b6526829e605b29d2
+    - urls: ["https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/tok/test_2016_flickr.lc.norm.tok.de"]
+      size: 71917
+      checksum: sha256:c6a33d39d48f9f510de147651316cd9d918e09ad0219df734a2f16b6baccacc4
+
+americasnlp:
+  kind: parallel
+  languages: [es, aym]
+  licence: those of its sources, among them Global Voices
+  citation: Mager et al. 2021, Findings of the AmericasNLP 2021 Shared Task on Open Machine Translation
+  parts: {train: train, dev: dev, test: test}
+  counts: {train: 6531, dev: 996, test: 1003}
+  files:
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/aymara-spanish/train.es"]
+      size: 804717
+      checksum: sha256:6063e43a36c93afa7f703a33318f1476c68554fbac56dc07f2e4bc805eaac678
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/aymara-spanish/train.aym"]
+      size: 750902
+      checksum: sha256:42235fe66489bb6314bd1019e02d9b8d382e6c7f651298f0a1c8e4011a6714b9
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/aymara-spanish/dev.es"]
+      size: 65632
+      checksum: sha256:4b5a11e297c59831859b0675740b3130f7db1af7c148d30bebd0101ae9abe1f2
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/aymara-spanish/dev.aym"]
+      size: 62116
+      checksum: sha256:e1afd18536fb1a66612f4dbf5acea4fc71d527a0621c0e339734cafcce46ae0c
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/test_data/test.es"]
+      size: 57470
+      checksum: sha256:a30e58fe429dcaeaf17699e38e2e23ffc13722ae530c4c724f9855d26c73aa8f
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/test_data/test.aym"]
+      size: 60626
+      checksum: sha256:33cc5bd82230eb40d3fd30bbcf58c3f1cc4689e61f4cff0df0c22f8b439db5a3
+
+aymara-wikipedia:
+  kind: text
+  languages: [aym]
+  licence: from Wikipedia (CC BY-SA)
+  citation: Aymara Wikipedia, as prepared by Helsinki-NLP for AmericasNLP 2021
+  parts: {all: wiki.ay.aa}
+  files:
+    - urls: ["https://raw.githubusercontent.com/Helsinki-NLP/americasnlp2021-st/69da1b4d0a85618c1c8ff0a833bb0b535c88b3f0/data/aymara-spanish/mono/wiki.ay.aa"]
 
 tedlium2:
   kind: speech
+  languages: [en]
   licence: CC BY-NC-ND 3.0
   citation: Rousseau, Deléglise and Estève 2014, Enhancing the TED-LIUM Corpus
   files:
@@ -185,6 +282,7 @@ tedlium2:
 
 iwslt-tst2013:
   kind: speech
+  languages: [en, de]
   licence: CC BY-NC-ND (TED)
   citation: Niehues et al. 2018, The IWSLT 2018 Evaluation Campaign
   files:
@@ -194,6 +292,7 @@ iwslt-tst2013:
 
 iwslt-tst2015:
   kind: speech
+  languages: [en, de]
   licence: CC BY-NC-ND (TED)
   citation: Niehues et al. 2018, The IWSLT 2018 Evaluation Campaign
   files:
@@ -214,6 +313,7 @@ demo-places:
 
 demo-phrasebook:
   kind: parallel
+  languages: [en, de]
   licence: MIT
   citation: generated by this package's phrasebook grammar
   generator: phrasebook
@@ -229,6 +329,7 @@ demo-speech:
 
 demo-voice-1: &spoken
   kind: speech
+  languages: [en, de]
   licence: MIT; the voice has its own
   citation: *voices
   generator: spoken-phrasebook

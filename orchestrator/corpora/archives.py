@@ -5,13 +5,13 @@ import shutil
 import tarfile
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 from orchestrator.corpora.download import is_web_page
 from orchestrator.corpora.fingerprints import check_unchanged
 from orchestrator.engine.worker import Job
 from orchestrator.errors import OrchestratorError
-from orchestrator.text.lines import FREE_EXPANSION_BYTES, MAX_EXPANSION, BoundedGzip
+from orchestrator.text.packed import FREE_EXPANSION_BYTES, MAX_EXPANSION, Unpacker
 
 MAX_MEMBERS = 1_000_000
 
@@ -26,7 +26,7 @@ def _leads_out(member: tarfile.TarInfo) -> bool:
 
 def extract(archive: Path, patterns: list[str], folder: Path) -> None:
     room = max(FREE_EXPANSION_BYTES, MAX_EXPANSION * archive.stat().st_size)
-    with archive.open("rb") as packed, BoundedGzip(packed) as stream:
+    with archive.open("rb") as packed, Unpacker(packed, ".gz") as stream:
         try:
             with tarfile.open(fileobj=stream, mode="r|", bufsize=1 << 20) as members:
                 for count, member in enumerate(members):
@@ -48,7 +48,12 @@ def extract(archive: Path, patterns: list[str], folder: Path) -> None:
             pass
 
 
-def unpack(job: Job) -> dict[str, Any]:
+class UnpackResult(TypedDict):
+    deviations: list[str]
+    warnings: list[str]
+
+
+def unpack(job: Job) -> UnpackResult:
     folder = Path("files")
     folder.mkdir()
     files = list(map(Path, job.context["files"]))

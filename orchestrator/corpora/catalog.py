@@ -1,17 +1,25 @@
-"""From a recipe's data values to the steps that read them."""
+"""From a recipe's data values to the steps that read them.
+
+Every corpus that such a step leaves is oriented: its source.txt is in the direction's source language. For names,
+`language` is the side that ranges, and is one end of the direction. For speech, the source is the spoken language.
+For the kind "text", the source is the text's language. Without a direction, the default one is meant.
+"""
 
 import glob
-from dataclasses import dataclass, replace
-from importlib.metadata import version
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from orchestrator.corpora import archives, demo, download, names, reading, speech, splits
+from orchestrator.corpora import names, parallel, reading, speech
 from orchestrator.corpora.fingerprints import Fingerprints, stamp
-from orchestrator.corpora.registry import Corpus, load_registry
+from orchestrator.corpora.registered import RegisteredCorpora
+from orchestrator.corpora.registry import Corpus
+from orchestrator.corpora.request import Request
+from orchestrator.corpora.splits import select_step
 from orchestrator.engine.step import Step
 from orchestrator.errors import OrchestratorError, suggest
 from orchestrator.specs.recipe import DataSets, DataValue
+from orchestrator.text.direction import DEFAULT_DIRECTION, DEFAULT_NAME_LANGUAGE, Direction
+from orchestrator.text.packed import is_packed
 
 MAX_HELD_OUT = 2000  # sentences or clips; names keep the thesis' full tenth
 
@@ -29,21 +37,40 @@ class Splits:
 class Catalog:
     def __init__(self, fingerprints: Fingerprints, data_dir: Path) -> None:
         self._fingerprints, self.data_dir = fingerprints, data_dir
-        self.registry = load_registry()
+        self._corpora = RegisteredCorpora(fingerprints, data_dir)
+        self.registry = self._corpora.registry
+        # A table that does not name its languages has the recipe's source first, also for a backward system.
+        self.recipe_direction: Direction | None = None
 
     def _registered(self, value: DataValue) -> Corpus | None:
         """A name in the registry means that corpus; a path of the same name is written ./NAME."""
         return self.registry.get(value.text)
 
-    def languages(self, value: DataValue) -> list[str]:
-        if corpus := self._registered(value):
-            return corpus.languages
-        path = self._existing(value, "names")
-        if path.is_dir():
-            return names.languages_in(path)
-        return list(self._fingerprints.remembered("languages", [path], lambda: names.languages_in(path)))
+    def to_fetch(self, name: str) -> Corpus:
+        """A registered corpus with only the files that the steps planned so far read."""
+        return self._corpora.to_fetch(name)
 
-    def has_part(self, value: DataValue, kind: str, part: str) -> bool:
+    def languages(
+        self, value: DataValue, fixed: str = DEFAULT_NAME_LANGUAGE, wanted: list[str] | None = None
+    ) -> list[str]:
+        """The languages whose names are paired with `fixed`: those wanted, after a check, or else the usual ones."""
+        if corpus := self._registered(value):
+            held = corpus.name_languages(fixed, on_request=bool(wanted))
+            if not held:
+                raise OrchestratorError(f"{value.key}: '{value.text}' has no names in '{fixed}'.")
+        elif (path := self._existing(value, "names")).is_dir():
+            held = names.languages_in(path, fixed)
+        else:
+            held = self._fingerprints.remembered(
+                f"languages beside {fixed}", [path], lambda: names.languages_in(path, fixed)
+            )
+        for language in wanted or []:
+            if language not in held:
+                raise OrchestratorError(f"languages: {value.text} has no '{language}'. {suggest(language, held)}")
+        return list(wanted or held)
+
+    def has_part(self, value: DataValue, kind: str, part: str, direction: Direction | None = None) -> bool:
+        """Whether the corpus comes with a train, dev, test or lm part of its own."""
         if corpus := self._registered(value):
             members = [self.registry[name] for name in corpus.includes] or [corpus]
             return all(part in member.parts for member in members)
@@ -51,7 +78,22 @@ class Catalog:
             return bool(speech.lm_files(value.path))
         if kind == "names":
             return names.has_own_splits(value.path)
-        return kind == "speech" and bool(speech.part_paths(value.path, part))
+        if kind == "parallel":
+            return parallel.part_path(value.path.absolute(), part, direction or DEFAULT_DIRECTION) is not None
+        return bool(speech.part_paths(value.path, part, direction or DEFAULT_DIRECTION))
+
+    def exists(self, value: DataValue, kind: str, direction: Direction | None = None) -> bool:
+        """Whether optional data is there, of this kind and in these languages. Nothing is read or fetched."""
+        request = Request.of(kind, "train", None, direction)
+        if corpus := self._registered(value):
+            return self._corpora.refusal(value.text, corpus, request) is None
+        if kind == "names":
+            return value.path.exists()
+        try:
+            reading.locate(value.path.absolute(), request)
+        except OrchestratorError:
+            return False
+        return True
 
     def _existing(self, value: DataValue, kind: str) -> Path:
         path = value.path.absolute()
@@ -66,141 +108,72 @@ class Catalog:
             raise OrchestratorError(f"{value.key}: {path} does not exist.{hint}")
         return path
 
-    def _from_path(self, value: DataValue, kind: str, part: str, language: str | None) -> Step:
+    def _recordings(self, layout: str, files: list[Path], direction: Direction) -> list[Path]:
+        def listed() -> list[str]:
+            return list(map(str, speech.read_set(layout, files, direction).recordings()))
+
+        return list(map(Path, self._fingerprints.remembered(f"recordings in {direction.source}", files, listed)))
+
+    def _from_path(self, value: DataValue, request: Request) -> Step:
+        kind, part, language, direction = request
         path = self._existing(value, kind)
         try:
-            layout, files = reading.locate(kind, path, part, language)
+            layout, files = reading.locate(path, request)
         except OrchestratorError as error:
             raise OrchestratorError(f"{value.key}: {error}") from None
         checksums = [self._fingerprints.checksum(files)]
-        if kind == "speech":
-
-            def recordings() -> list[str]:
-                return list(map(str, speech.read_set(layout, files).recordings()))
-
-            audio = list(map(Path, self._fingerprints.remembered("recordings", files, recordings)))
-            checksums += [self._fingerprints.checksum(audio)] if audio else []
+        if kind == "speech" and (audio := self._recordings(layout, files, direction)):
+            checksums.append(self._fingerprints.checksum(audio))
             files = files + audio
         # The suffix decides how a file is read, so it is a setting.
-        settings = {
-            "kind": kind,
-            "language": language,
-            "checksums": checksums,
-            "suffixes": files[0].suffixes[-2:],
-        }
+        settings = request.settings() | {"checksums": checksums, "suffixes": files[0].suffixes[-2:]}
+        if kind == "parallel" and len(files) == 1 and direction.reversed() == self.recipe_direction != direction:
+            settings["backward"] = True
         context = {"path": str(path), "part": part, "name": value.text, "stamp": stamp(files)}
-        size = sum(file.stat().st_size * (4 if file.suffix == ".gz" else 1) for file in files)
-        label = " ".join(filter(None, [path.name, language, part if self.has_part(value, kind, part) else None]))
-        return Step("read", label, "prepare", reading.read, settings, context=context, disk_bytes=size, cost=size)
+        size = sum(file.stat().st_size * (4 if is_packed(file) else 1) for file in files)
+        own_part = part if self.has_part(value, kind, part, direction) else None
+        label = " ".join(filter(None, [path.name, language, own_part]))
+        return reading.read_step(label, settings, {}, context, size)
 
-    def _unpacked(self, name: str, corpus: Corpus) -> Step:
-        found = [download.find_file(name, file, self.data_dir) for file in corpus.files]
-        checksums, altered = [], []
-        for file, path in zip(corpus.files, found, strict=True):
-            algorithm = (file.checksum or "sha256:").partition(":")[0]
-            # Until a file is here its published checksum stands in, which keeps finished steps valid.
-            checksums.append(self._fingerprints.checksum([path], algorithm) if path else file.checksum)
-            if path and file.checksum not in (None, checksums[-1]):
-                altered.append(path.name)
-        return Step(
-            "unpack",
-            name,
-            "prepare",
-            archives.unpack,
-            {"corpus": name, "checksums": checksums, "members": corpus.unpack},
-            context={"files": list(map(str, found)), "altered": altered, "stamp": stamp(list(filter(None, found)))},
-            needs=(f"corpus:{name}",),
-            disk_bytes=1.5 * sum(file.size or 1e8 for file in corpus.files),
-        )
-
-    def _generated(self, name: str, corpus: Corpus, part: str, language: str | None, context: dict[str, Any]) -> Step:
-        settings = {"generator": corpus.generator, "part": part, "language": language, **corpus.options}
-        if corpus.generator == "places":
-            settings |= {"part": None, "pycountry": version("pycountry")}
-        needs = ("runtime", f"voice:{corpus.options['voice']}") if "voice" in corpus.options else ()
-        label = f"{name} {language or part}"
-        cost = corpus.options.get("sentences", {}).get(part, 0) * (1e12 if needs else 1)
-        return Step(
-            "generate",
-            label,
-            "prepare",
-            demo.generate,
-            settings,
-            context=context,
-            needs=needs,
-            cost=cost,
-            disk_bytes=3e7 if needs else 1e6,
-        )
-
-    def _from_registry(self, value: DataValue, name: str, kind: str, part: str, language: str | None) -> list[Step]:
-        corpus = self.registry[name]
-        if corpus.includes:
-            members = [
-                step for each in corpus.includes for step in self._from_registry(value, each, kind, part, language)
-            ]
-            if "all" not in corpus.counts:
-                return members
-            joined = self._selected(members, kind, "train")
-            return [replace(joined, label=name, context={"name": name, "published_count": corpus.counts["all"]})]
-        if corpus.kind != kind and not (part == "lm" and "lm" in corpus.parts):
-            raise OrchestratorError(f"{value.key}: '{name}' holds {corpus.kind} data, and this key takes {kind} data.")
-        part = part if part in corpus.parts else "all"
-        if part not in corpus.parts:
-            raise OrchestratorError(f"{value.key}: '{name}' has only the parts {', '.join(corpus.parts)}.")
-        context: dict[str, Any] = {
-            "name": name,
-            "part": part,
-            "note": corpus.note,
-            "deviation": corpus.deviation,
-            "citation": corpus.citation,
-        }
-        if corpus.generator:
-            return [self._generated(name, corpus, part, language, context)]
-        label = " ".join(filter(None, [name, language, part if part != "all" else None]))
-        context["published_count"] = corpus.counts.get(language or part)
-        settings = {"kind": kind, "language": language, "path": corpus.parts[part], "part": part}
-        unpacked = self._unpacked(name, corpus)
-        size = unpacked.disk_bytes / (1 if part in ("train", "all") and not language else 20)
-        return [
-            Step(
-                "read",
-                label,
-                "prepare",
-                reading.read,
-                settings,
-                {"corpus": unpacked},
-                context,
-                disk_bytes=size,
-                cost=size,
-            )
-        ]
-
-    def _sources(self, values: list[DataValue], kind: str, part: str, language: str | None) -> list[Step]:
+    def _sources(self, values: list[DataValue], request: Request) -> list[Step]:
         steps = []
         for value in values:
             if self._registered(value):
-                steps += self._from_registry(value, value.text, kind, part, language)
+                steps += self._corpora.steps(value.key, value.text, request)
             else:
-                steps.append(self._from_path(value, kind, part, language))
+                steps.append(self._from_path(value, request))
         return steps
 
-    @staticmethod
-    def _selected(sources: list[Step], kind: str, part: str, **how: Any) -> Step:
-        name = " + ".join(dict.fromkeys(source.label for source in sources))
-        return Step(
-            "select",
-            f"{name} ({part})" if how else name,
-            "prepare",
-            splits.select,
-            {"kind": kind, "part": part, "held_out": []} | how,
-            {f"corpus{index}": source for index, source in enumerate(sources)},
-            {"name": name},
-            disk_bytes=sum(source.disk_bytes for source in sources) if part == "train" and kind != "speech" else 0,
-        )
+    def read(
+        self,
+        values: list[DataValue],
+        kind: str,
+        part: str,
+        language: str | None = None,
+        direction: Direction | None = None,
+    ) -> Step:
+        """One corpus: the values' own `part` where they have parts, and otherwise all of them."""
+        sources = self._sources(values, Request.of(kind, part, language, direction))
+        return sources[0] if len(sources) == 1 else select_step(sources, kind, "train")
 
-    def read(self, values: list[DataValue], kind: str, part: str, language: str | None = None) -> Step:
-        sources = self._sources(values, kind, part, language)
-        return sources[0] if len(sources) == 1 else self._selected(sources, kind, "train")
+    def test_sets(
+        self, kind: str, tests: DataSets, direction: Direction | None = None, part: str = "test"
+    ) -> dict[str, Step]:
+        """Sets to score on, by name, with no need of training data."""
+        return {name or part: self.read(values, kind, part, None, direction) for name, values in tests.items()}
+
+    @staticmethod
+    def _split(sources: list[Step], kind: str, held_out: list[str], seed: int) -> dict[str, Step]:
+        at_most = None if kind == "names" else MAX_HELD_OUT
+        return {
+            part: select_step(sources, kind, part, held_out=held_out, seed=seed, at_most=at_most)
+            for part in ["train", *held_out]
+        }
+
+    def held_out(self, corpus: Step, kind: str, seed: int) -> tuple[Step, Step]:
+        """Any corpus, split into a train and a dev part."""
+        parts = self._split([corpus], kind, ["dev"], seed)
+        return parts["train"], parts["dev"]
 
     def splits(
         self,
@@ -210,28 +183,44 @@ class Catalog:
         tests: DataSets | None,
         seed: int,
         language: str | None = None,
+        direction: Direction | None = None,
     ) -> Splits:
-        """A part that is not given is the training corpus's own, or else is held out from it."""
+        """A part that is not given is the training corpus's own, or else is held out from it.
+
+        The same pairs are held out in both directions.
+        """
         parts = {"dev": dev, "test": tests}
         for part, given in parts.items():
-            if not given and self.has_part(train[0], kind, part):
+            if not given and self.has_part(train[0], kind, part, direction):
                 parts[part] = {"": train[:1]}
         sets = {
-            part: {name or part: self.read(values, kind, part, language) for name, values in given.items()}
+            part: {name or part: self.read(values, kind, part, language, direction) for name, values in given.items()}
             for part, given in parts.items()
             if given
         }
         if held_out := [part for part in parts if part not in sets]:
-            sources = self._sources(train, kind, "train", language)
-            how = {"held_out": held_out, "seed": seed, "at_most": None if kind == "names" else MAX_HELD_OUT}
-            sets |= {part: {part: self._selected(sources, kind, part, **how)} for part in ["train", *held_out]}
+            sources = self._sources(train, Request.of(kind, "train", language, direction))
+            sets |= {part: {part: step} for part, step in self._split(sources, kind, held_out, seed).items()}
         else:
-            sets["train"] = {"train": self.read(train, kind, "train", language)}
+            sets["train"] = {"train": self.read(train, kind, "train", language, direction)}
         return Splits(sets["train"]["train"], sets["dev"]["dev"], sets["test"])
 
-    def splits_by_person(self, value: DataValue, seed: int, language: str) -> Splits:
-        parts = ("train", "dev", "test")
-        own = [part for part in parts if self.has_part(value, "names", part)] or ["train"]
-        sources = [step for part in own for step in self._sources([value], "names", part, language)]
-        train, dev, test = (self._selected(sources, "names", part, by_person=True, seed=seed) for part in parts)
+    def splits_by_person(
+        self, value: DataValue, seed: int, language: str, direction: Direction | None = None
+    ) -> Splits:
+        """Cleaned names, with each person in one part only. A corpus's own dev and test sets are kept whole."""
+        request = Request.of("names", "train", language, direction)
+        own = [part for part in ("dev", "test") if self.has_part(value, "names", part)]
+        how: dict[str, object] = {"by_person": True, "seed": seed}
+        if own:
+            how["own_parts"] = own
+        if request.direction.source == request.identifying_language():
+            how["person_in_source"] = True
+        sources = self._sources([value], request)
+        train, dev, test = (
+            self.read([value], "names", part, language, direction)
+            if part in own
+            else select_step(sources, "names", part, **how)
+            for part in ("train", "dev", "test")
+        )
         return Splits(train, dev, {"test": test})

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from itertools import repeat
+from itertools import count, repeat, takewhile
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Required, TextIO, TypedDict
 
 from orchestrator.files import create_text, stored_lines, write_lines
 
@@ -16,6 +16,9 @@ class Pair(NamedTuple):
     target: str = ""
     talk: str = ""
 
+    def reversed(self) -> "Pair":
+        return Pair(self.target, self.source, self.talk)
+
 
 class Clip(NamedTuple):
     path: str  # valid from any step's folder; empty for a clip that could not be used
@@ -23,15 +26,36 @@ class Clip(NamedTuple):
     talk: str
 
 
+class Entry(NamedTuple):
+    """A pair with all that belongs to it."""
+
+    pair: Pair
+    references: tuple[str, ...] = ()  # beyond the pair's target
+    clip: Clip | None = None
+
+
+class CorpusResult(TypedDict, total=False):
+    """What a step that leaves a corpus says about it."""
+
+    lines: Required[int]
+    dropped: dict[str, int]  # by reason
+    warnings: list[str]
+    deviations: list[str]  # from the published corpus
+    clips: int
+    hours: float
+    aligned: bool  # whether speech has one sentence for each clip
+
+
 def write_pairs(pairs: Iterable[Pair], folder: Path = Path()) -> int:
-    count = 0
+    written = 0
     with ExitStack() as stack:
         sources, targets, talks = (stack.enter_context(create_text(folder / name)) for name in (SOURCE, TARGET, TALKS))
-        for count, (source, target, talk) in enumerate(pairs, 1):  # noqa: B007
+        for source, target, talk in pairs:
             sources.write(f"{source}\n")
             targets.write(f"{target}\n")
             talks.write(f"{talk}\n")
-    return count
+            written += 1
+    return written
 
 
 def pairs_in(folder: Path | str) -> Iterator[Pair]:
@@ -51,3 +75,42 @@ def utterances_in(folder: Path | str) -> Iterator[tuple[Pair, Clip | None]]:
     """Each pair with its clip, if the corpus is speech."""
     clips = clips_in(folder) if Path(folder, CLIPS).exists() else repeat(None)
     return zip(pairs_in(folder), clips, strict=False)
+
+
+def _reference_file(folder: Path | str, number: int) -> Path:
+    return Path(folder, f"target.ref{number}.txt")
+
+
+def further_references(folder: Path | str) -> list[Path]:
+    """The corpus's references beyond target.txt. Each file has a line for every line of it."""
+    return list(takewhile(Path.exists, (_reference_file(folder, number) for number in count(1))))
+
+
+def entries_in(folder: Path | str) -> Iterator[Entry]:
+    files = further_references(folder)
+    references = zip(*map(stored_lines, files), strict=True) if files else repeat(())
+    for (pair, clip), further in zip(utterances_in(folder), references, strict=False):
+        yield Entry(pair, further, clip)
+
+
+def _storing_references(entries: Iterable[Entry], folder: Path) -> Iterator[Entry]:
+    """Pass the entries on. A missing reference is stored as the first one, since an empty one would lower scores."""
+    files: list[TextIO] = []
+    with ExitStack() as stack:
+        for entry in entries:
+            while len(files) < len(entry.references):
+                files.append(stack.enter_context(create_text(_reference_file(folder, len(files) + 1))))
+            for file, reference in zip(files, entry.references, strict=False):
+                file.write(f"{reference or entry.pair.target}\n")
+            yield entry
+
+
+def write_references(entries: Iterable[Entry], folder: Path = Path()) -> None:
+    """Store the further references alone. Every entry must have the same number of them."""
+    for _ in _storing_references(entries, folder):
+        pass
+
+
+def write_entries(entries: Iterable[Entry], folder: Path = Path()) -> int:
+    """Store the pairs and their further references, of which every entry must have the same number."""
+    return write_pairs((entry.pair for entry in _storing_references(entries, folder)), folder)

@@ -6,15 +6,15 @@ import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-import editdistance
 from anyascii import anyascii
 
 from orchestrator.corpora import phrasebook
-from orchestrator.corpora.corpus import Pair, write_pairs
+from orchestrator.corpora.corpus import CorpusResult, Pair, write_pairs
+from orchestrator.corpora.request import direction_in
 from orchestrator.corpora.speech import Segment, SpeechSet
 from orchestrator.engine.worker import Job
+from orchestrator.text.distance import edit_distance
 from orchestrator.text.lines import clean
 from orchestrator.text.names import sound_distance
 
@@ -28,9 +28,9 @@ def voice_files(voice: str) -> list[str]:
 
 
 def _is_transliteration(source: str, english: str) -> bool:
-    ours, theirs = (anyascii(name).lower() for name in (source, english))
+    romanized, expected = (anyascii(name).lower() for name in (source, english))
     same_words = len(re.split("[ -]", source)) == len(re.split("[ -]", english))
-    near = editdistance.eval(ours, theirs) <= 0.6 * len(theirs) and sound_distance(source, english) <= 0.34
+    near = edit_distance(romanized, expected) <= 0.6 * len(expected) and sound_distance(source, english) <= 0.34
     return same_words and near and not re.search(r"[A-Za-z(\[,]", source)
 
 
@@ -45,7 +45,7 @@ def place_names(language: str) -> Iterator[Pair]:
             yield Pair(source, english)
 
 
-def _spoken(job: Job) -> dict[str, Any]:
+def _spoken(job: Job, translated: bool) -> CorpusResult:
     from orchestrator.corpora.clips import store_speech
     from orchestrator.toolkits.hub import hub_file
     from orchestrator.toolkits.launch import Launched
@@ -59,17 +59,22 @@ def _spoken(job: Job) -> dict[str, Any]:
     for number, pair in enumerate(pairs):
         path = folder / f"{number}.wav"
         piper.ask({"path": str(path), "text": pair.source, "slowness": pace.uniform(0.8, 1.0)})
-        spoken.add(Segment(path, None, None, pair.source), pair.source, pair.target)
+        spoken.add(Segment(path, None, None, pair.source), pair.source, pair.target if translated else "")
         job.report(number + 1, len(pairs))
-    result = store_speech(spoken, job)
+    result = CorpusResult(**store_speech(spoken, job))
     shutil.rmtree(folder)
     return result
 
 
-def generate(job: Job) -> dict[str, Any]:
-    generator, part = job.settings["generator"], job.settings["part"]
+def generate(job: Job) -> CorpusResult:
+    """Leave a demo corpus in the step's folder, oriented in the step's direction."""
+    generator, part, direction = job.settings["generator"], job.settings["part"], direction_in(job.settings)
+    if generator == "spoken-phrasebook":
+        return _spoken(job, translated=direction.target == "de")
     if generator == "places":
-        return {"lines": write_pairs(place_names(job.settings["language"]))}
-    if generator == "phrasebook":
-        return {"lines": write_pairs(phrasebook.sentences(part, job.settings["sentences"][part]))}
-    return _spoken(job)
+        backward = direction.source == "en"
+        pairs = list(place_names(direction.target if backward else direction.source))
+    else:
+        backward = direction.source == "de"
+        pairs = phrasebook.sentences(part, job.settings["sentences"][part])
+    return {"lines": write_pairs(pair.reversed() if backward else pair for pair in pairs)}

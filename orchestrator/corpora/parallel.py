@@ -1,87 +1,211 @@
-"""English-German text: two files, a table, or markup."""
+"""Text in two languages: two files, a table, or markup."""
 
+import glob
 import re
-from collections.abc import Iterable, Iterator
-from itertools import zip_longest
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import TypeVar
 
-from orchestrator.corpora import markup
-from orchestrator.corpora.corpus import Pair
-from orchestrator.corpora.tables import open_table, table_suffix
+from orchestrator.corpora import columns, markup
+from orchestrator.corpora.corpus import Entry, Pair
+from orchestrator.corpora.tables import TABLE_SUFFIXES, Table, open_table
 from orchestrator.errors import OrchestratorError
-from orchestrator.text.lines import read_lines
+from orchestrator.text.direction import DEFAULT_DIRECTION, Direction
+from orchestrator.text.languages import language
+from orchestrator.text.lines import raw_lines, read_lines
+from orchestrator.text.packed import PACKED_SUFFIXES, plain_suffix
 
 T = TypeVar("T")
-ENGLISH, GERMAN = ("en", "english", "englisch"), ("de", "german", "deutsch")
-_LAYOUT = "Expected two columns, English then German, or a header that names 'en' and 'de'."
 _SIDES = (".{}", ".{}.xml", ".{}.sgm", "-src.{}.sgm", "-ref.{}.sgm", ".{}.txt")
-_ONE_SIDE = re.compile(r"(-src|-ref)?\.(en|de)(\.xml|\.sgm|\.txt)?(\.gz)?$")
+_PACKED = "|".join(map(re.escape, PACKED_SUFFIXES))
+_ENDING = rf"(?:-src|-ref)?\.(?P<code>{{}})(?:\.xml|\.sgm|\.txt)?(?:{_PACKED})?$"
+_ANY_CODE = r"(?!(?:gz|xz|[tc]sv|txt|xml|sgm|tmx|xlf|zip|tar|tgz|log|md|ids)\b)[a-z]{2,3}(?:[-_][A-Za-z0-9]{2,8})*"
+_PART_NAMES = {"train": ["train"], "dev": ["dev", "val", "valid", "validation"], "test": ["test"]}
+_ATTRIBUTION = re.compile(r"CC[- ]?(BY|0)|tatoeba\.org", re.I)
 
 
-def _side(prefix: str, language: str) -> Path | None:
-    names = (prefix + side.format(language) + packed for side in _SIDES for packed in ("", ".gz"))
+def _side(prefix: str, code: str) -> Path | None:
+    names = (prefix + side.format(code) + packed for side in _SIDES for packed in ("", *PACKED_SUFFIXES))
     return next((Path(name) for name in names if Path(name).is_file()), None)
 
 
-def find_files(path: Path) -> list[Path]:
-    """One table, or the English and the German file. path may be their prefix, or either of them."""
-    if path.is_file() and not _ONE_SIDE.search(path.name):
+def _endings(prefix: str) -> list[str]:
+    return [name[len(prefix) :] for name in sorted(glob.glob(f"{glob.escape(prefix)}[.-]*"))]
+
+
+def _codes_beside(prefix: str) -> list[str]:
+    matches = (re.match(_ENDING.format(_ANY_CODE), ending) for ending in _endings(prefix))
+    return list(dict.fromkeys(match["code"] for match in matches if match))
+
+
+def _references(prefix: str, code: str) -> list[Path]:
+    """PREFIX.ref1.CODE and so on, by number."""
+    numbers = {match[1] for ending in _endings(prefix) if (match := re.match(r"\.ref([0-9]+)\.", ending))}
+    return list(filter(None, (_side(f"{prefix}.ref{number}", code) for number in sorted(numbers, key=int))))
+
+
+def part_path(folder: Path, part: str, direction: Direction) -> Path | None:
+    """The table or prefix under which a folder keeps its train, dev or test part, if it has just one."""
+    if not folder.is_dir() or _side(str(folder), direction.source):
+        return None
+    ending = re.compile(_ENDING.format(_ANY_CODE + "".join(f"|{re.escape(code)}" for code in direction)))
+    found = set()
+    for path in folder.iterdir():
+        if re.split("[-_.]", path.name)[0] in _PART_NAMES.get(part, []) and not re.search(r"\.ref\d+\.", path.name):
+            if plain_suffix(path) in TABLE_SUFFIXES:
+                found.add(path.name)
+            elif ending.search(path.name):
+                found.add(ending.sub("", path.name))
+    candidates = [name for name in found if name.partition(".")[0] in _PART_NAMES[part]] or list(found)
+    if len(candidates) > 1:
+        raise OrchestratorError(f"{folder} has several {part} sets: {', '.join(sorted(candidates))}. Name one.")
+    return folder / candidates[0] if candidates else None
+
+
+def _prefix_of(path: Path, direction: Direction) -> str | None:
+    """The prefix, if the path is one or is one side's file, and None if it is a table."""
+    if not path.is_file():
+        return str(path)
+    if side := re.search(_ENDING.format("|".join(map(re.escape, direction))), str(path)):
+        return str(path)[: side.start()]
+    if side := re.search(_ENDING.format(_ANY_CODE), str(path)):
+        prefix = str(path)[: side.start()]
+        if len(_codes_beside(prefix)) > 1 and not any("\t" in line for line in islice(raw_lines(path), 20)):
+            return prefix
+    return None
+
+
+def find_files(path: Path, direction: Direction = DEFAULT_DIRECTION, part: str = "test") -> list[Path]:
+    """One table, or the source's file, the target's and, except for training, those of further references.
+
+    path may be the table, the files' prefix, either of the files, or a folder with train, dev and test in it.
+    """
+    path = part_path(path, part, direction) or path
+    prefix = _prefix_of(path, direction)
+    if prefix is None:
         return [path]
-    prefix = _ONE_SIDE.sub("", str(path)) if path.is_file() else str(path)
-    english, german = _side(prefix, "en"), _side(prefix, "de")
-    if english and german:
-        return [english, german]
-    if found := english or german:
-        raise OrchestratorError(f"{found} has no other side: {prefix}.{'de' if english else 'en'} is missing.")
-    raise OrchestratorError(f"Found neither a table {path} nor the files {path}.en and {path}.de.")
+    source, target = (_side(prefix, code) for code in direction)
+    references = _references(prefix, direction.target)
+    if not target and references:
+        target, *references = references
+    if source and target:
+        return [source, target] if part == "train" else [source, target, *references]
+    codes = _codes_beside(prefix)
+    hint = f" The languages found are {', '.join(codes)}: set source and target to match." if codes[1:] else ""
+    if found := source or target:
+        missing = direction.target if source else direction.source
+        raise OrchestratorError(f"{found} has no other side: {prefix}.{missing} is missing.{hint}")
+    if codes and not hint:
+        hint = f" The only language found is {codes[0]}."
+    raise OrchestratorError(
+        f"Found neither a table {path} nor the files {prefix}.{direction.source} and {prefix}.{direction.target}.{hint}"
+    )
 
 
-def _aligned(english: Iterable[T], german: Iterable[T], files: list[Path]) -> Iterator[tuple[T, T]]:
-    both = zip_longest(english, german)
-    for count, (ours, theirs) in enumerate(both):
-        if ours is None or theirs is None:
-            longer = count + 1 + sum(1 for _ in both)
-            counts = (count, longer) if ours is None else (longer, count)
+def _aligned(sides: Sequence[Iterable[T]], files: list[Path]) -> Iterator[tuple[T, ...]]:
+    rows = zip_longest(*sides)
+    for count, row in enumerate(rows):
+        if None in row:
+            counts = [count + (line is not None) for line in row]
+            for later in rows:
+                counts = [total + (line is not None) for total, line in zip(counts, later, strict=True)]
+            other = next(index for index, total in enumerate(counts) if total != counts[0])
             raise OrchestratorError(
-                f"{files[0]} has {counts[0]:,} lines and {files[1]} has {counts[1]:,}. The two sides must "
+                f"{files[0]} has {counts[0]:,} lines and {files[other]} has {counts[other]:,}. The two sides must "
                 "match line for line: look for a lost or added line."
             )
-        yield ours, theirs
+        yield row
 
 
-def _table_pairs(path: Path) -> Iterator[Pair]:
-    sources, targets = (*ENGLISH, "source", "src"), (*GERMAN, "target", "tgt")
-    table = open_table(path, lambda cells: bool(set(sources) & set(cells) and set(targets) & set(cells)))
-    english, german = (table.column(*sources), table.column(*targets)) if table.header else (0, 1)
-    assert english is not None and german is not None
-    return (Pair(row[english], row[german]) for _, row in table.rows(_LAYOUT))
+def _side_cells(header: list[str], direction: Direction) -> tuple[list[str], list[str]]:
+    sources = columns.language_cells(header, direction.source) or columns.side_cells(header, "source")
+    targets = columns.target_cells(header, direction.target)
+    return (sources, targets) if sources != targets else (sources, [])
 
 
-def _markup_pairs(files: list[Path]) -> Iterator[Pair]:
-    both = list(_aligned(markup.segments(files[0]), markup.segments(files[1]), files))
-    for number, ((talk, source), (other_talk, target)) in enumerate(both, 1):
-        if talk != other_talk:
+def _open_table(path: Path, direction: Direction) -> Table:
+    """A header that lacks our languages is found too, so that it is refused and not trained on."""
+
+    def is_other_header(cells: list[str]) -> bool:
+        named = list(filter(None, cells))
+        in_place = any(cell == code.lower() for cell, code in zip(cells, direction, strict=False))
+        short = all(re.fullmatch(r"[\w-]{1,20}", cell) for cell in named)
+        return len(named) > 1 and (all(map(columns.is_heading, named)) or (in_place and short))
+
+    table = open_table(path, lambda cells: all(_side_cells(cells, direction)))
+    return table if table.header else open_table(path, is_other_header, first_only=True)
+
+
+def _unheaded_columns(table: Table) -> tuple[int, int, int]:
+    """The source's column, the target's, and the width. Tatoeba adds an attribution, or each sentence's number."""
+    start = [row for _, row in islice(table.body(), 20) if any(row)]
+    if start and all(len(row) > 2 and _ATTRIBUTION.search(row[2]) for row in start):
+        return 0, 1, 3
+    if start and all(len(row) > 3 and row[0].isdecimal() and row[2].isdecimal() for row in start):
+        return 1, 3, 4
+    return 0, 1, 2
+
+
+def _table_entries(path: Path, direction: Direction, backward: bool, warnings: list[str]) -> Iterator[Entry]:
+    written = direction.reversed() if backward else direction
+    layout = f"Expected two columns, '{written.source}' then '{written.target}', or a header that names them."
+    table, references = _open_table(path, written), []
+    if header := table.header:
+        (first, second), width = (table.column(*cells) for cells in _side_cells(header, written)), len(header)
+        if first is None or second is None:
             raise OrchestratorError(
-                f"Segment {number} is in document '{talk}' in {files[0]} and '{other_talk}' in {files[1]}. "
-                "Both sides must hold the same documents in the same order."
+                f"{table.place(table.header_line)}: the header has no column for "
+                f"'{written.source if first is None else written.target}'. {columns.found_languages(header)} "
+                f"If this is an entry, put the header '{written.source}', '{written.target}' above it."
             )
-        yield Pair(source, target, talk)
+        numbered = map(header.index, columns.reference_cells(header, direction.target, unnamed=not backward))
+        references = [index for index in numbered if index not in (first, second)]
+        all_references = map(header.index, columns.reference_cells(header, written.target))
+        warnings += columns.unused_warnings(table, [first, second, *all_references])
+    else:
+        first, second, width = _unheaded_columns(table)
+    source, target = (second, first) if backward else (first, second)
+    for _, row in table.rows(layout, width):
+        yield Entry(Pair(row[source], row[target]), tuple(row[index] for index in references))
 
 
-def read_pairs(files: list[Path]) -> Iterator[Pair]:
+def _markup_entries(files: list[Path]) -> Iterator[Entry]:
+    rows = list(_aligned([markup.segments(file) for file in files], files))
+    for number, row in enumerate(rows, 1):
+        talks, (source, target, *references) = zip(*row, strict=True)
+        for file, talk in zip(files, talks, strict=True):
+            if talk != talks[0]:
+                raise OrchestratorError(
+                    f"Segment {number} is in document '{talks[0]}' in {files[0]} and '{talk}' in {file}. "
+                    "Both sides must hold the same documents in the same order."
+                )
+        yield Entry(Pair(source, target, talks[0]), tuple(references))
+
+
+def read_entries(files: list[Path], direction: Direction, backward: bool, warnings: list[str]) -> Iterator[Entry]:
+    """The entries of what find_files found. warnings grows as they are read.
+
+    backward says that a table that does not name its languages has the direction's target first.
+    """
     if len(files) == 1:
-        return _table_pairs(files[0])
-    if table_suffix(files[0]) in (".xml", ".sgm"):
-        return _markup_pairs(files)
+        return _table_entries(files[0], direction, backward, warnings)
+    if plain_suffix(files[0]) in (".xml", ".sgm"):
+        return _markup_entries(files)
     read = markup.tagged_lines if ".tags." in files[0].name else read_lines
-    return (Pair(source, target) for source, target in _aligned(read(files[0]), read(files[1]), files))
+    return (Entry(Pair(row[0], row[1]), row[2:]) for row in _aligned(list(map(read, files)), files))
 
 
-def looks_swapped(sample: list[Pair]) -> bool:
-    def germanness(lines: Iterable[str]) -> int:
-        words = " ".join(lines).lower().split()
-        german = sum(words.count(word) for word in ("der", "und", "ist", "ein", "eine", "nicht", "ich", "das"))
-        return german - sum(words.count(word) for word in ("the", "and", "is", "a", "not", "of", "i", "you"))
+def read_pairs(files: list[Path], direction: Direction = DEFAULT_DIRECTION) -> Iterator[Pair]:
+    return (entry.pair for entry in read_entries(files, direction, False, []))
 
-    return germanness(pair.source for pair in sample) > 0 > germanness(pair.target for pair in sample)
+
+def looks_swapped(sample: list[Pair], direction: Direction = DEFAULT_DIRECTION) -> bool:
+    """Whether each language's commonest words are mostly on the wrong side. With no such words known, it is not."""
+    sides = [" ".join(pair[side] for pair in sample).lower().split() for side in (0, 1)]
+    verdicts = []
+    for code, (own, other) in zip(direction, (sides, sides[::-1]), strict=True):
+        if common := {word for word in language(code).function_words.split() if len(word) > 1}:
+            at_home, abroad = (sum(word in common for word in words) / max(len(words), 1) for words in (own, other))
+            verdicts.append(abroad > max(0.03, 4 * at_home))
+    return bool(verdicts) and all(verdicts)

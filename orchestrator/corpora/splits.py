@@ -7,25 +7,33 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
-from orchestrator.corpora.corpus import Clip, Pair, utterances_in, write_clips, write_pairs
-from orchestrator.corpora.reading import count_difference
+from orchestrator.corpora.corpus import (
+    CorpusResult,
+    Entry,
+    Pair,
+    entries_in,
+    further_references,
+    write_clips,
+    write_entries,
+)
+from orchestrator.corpora.reading import note_count_difference
+from orchestrator.engine.step import Step
 from orchestrator.engine.worker import Job
 from orchestrator.errors import OrchestratorError
 from orchestrator.text.names import clean_pair
 
 MIN_TO_SPLIT = 10
-Utterance = tuple[Pair, Clip | None]
 
 
-def _complete(job: Job, dropped: Counter[str]) -> Iterator[Utterance]:
-    for pair, clip in chain.from_iterable(map(utterances_in, job.inputs)):
-        if not pair.source or (job.settings["kind"] in ("names", "parallel") and not pair.target):
+def _complete(job: Job, dropped: Counter[str]) -> Iterator[Entry]:
+    for entry in chain.from_iterable(map(entries_in, job.inputs)):
+        if not entry.pair.source or (job.settings["kind"] in ("names", "parallel") and not entry.pair.target):
             dropped["empty side"] += 1
-        elif clip is None or clip.path:
-            yield pair, clip
+        elif entry.clip is None or entry.clip.path:
+            yield entry
 
 
-def _at_random(job: Job, dropped: Counter[str]) -> Iterator[Utterance]:
+def _at_random(job: Job, dropped: Counter[str]) -> Iterator[Entry]:
     """Each held-out part is a tenth, rounded down, as in the thesis."""
     part, held_out = job.settings["part"], job.settings["held_out"]
     parts: dict[int, str] = {}
@@ -42,48 +50,70 @@ def _at_random(job: Job, dropped: Counter[str]) -> Iterator[Utterance]:
     return (each for index, each in enumerate(_complete(job, dropped)) if parts.get(index, "train") == part)
 
 
-def person_part(english: str, seed: int) -> str:
-    """Decided by the English name alone, so that a person is in the same part in every language."""
-    tenth = int.from_bytes(hashlib.sha256(f"{seed} {english.casefold()}".encode()).digest()[:8]) % 10
+def person_part(name: str, seed: int) -> str:
+    """Decided by the name in one language alone, so that a person is in the same part in every other."""
+    tenth = int.from_bytes(hashlib.sha256(f"{seed} {name.casefold()}".encode()).digest()[:8]) % 10
     return ("dev", "test")[tenth] if tenth < 2 else "train"
 
 
-def _cleaned_by_person(job: Job, dropped: Counter[str]) -> Iterator[Utterance]:
-    seen = set()
-    for pair, _ in _complete(job, dropped):
+def _cleaned_by_person(job: Job, dropped: Counter[str]) -> Iterator[Entry]:
+    """Nothing is held out for a part that the corpus has of its own."""
+    seen, in_source = set(), job.settings.get("person_in_source", False)
+    for entry in _complete(job, dropped):
+        pair = entry.pair.reversed() if in_source else entry.pair
         cleaned = clean_pair(pair.source, pair.target)
         if cleaned is None or cleaned in seen:
             dropped["repeated" if cleaned else "not a transliteration"] += 1
-        elif person_part(cleaned[1], job.settings["seed"]) == job.settings["part"]:
-            yield Pair(*cleaned), None
+            continue
         seen.add(cleaned)
+        part = person_part(cleaned[1], job.settings["seed"])
+        if job.settings["part"] == ("train" if part in job.settings.get("own_parts", []) else part):
+            yield Entry(Pair(*cleaned).reversed() if in_source else Pair(*cleaned))
 
 
-def _store(utterances: Iterable[Utterance]) -> int:
+def _store(entries: Iterable[Entry], reference_count: int) -> int:
     clips = []
 
-    def pairs() -> Iterator[Pair]:
-        for pair, clip in utterances:
-            if clip:
-                clips.append(clip)
-            yield pair
+    def padded() -> Iterator[Entry]:
+        for entry in entries:
+            if entry.clip:
+                clips.append(entry.clip)
+            missing = reference_count - len(entry.references)
+            yield entry._replace(references=entry.references + ("",) * missing) if missing else entry
 
-    lines = write_pairs(pairs())
+    lines = write_entries(padded())
     if clips:
         write_clips(clips)
     return lines
 
 
-def select(job: Job) -> dict[str, Any]:
+def select(job: Job) -> CorpusResult:
     if not all(job.result_of(name).get("aligned", True) for name in job.inputs):
         raise OrchestratorError(
             f"{job.context['name']} has no transcript for each segment, so it can only be a test set."
         )
     dropped: Counter[str] = Counter()
-    lines = _store((_cleaned_by_person if job.settings.get("by_person") else _at_random)(job, dropped))
+    choose = _cleaned_by_person if job.settings.get("by_person") else _at_random
+    lines = _store(choose(job, dropped), max(len(further_references(name)) for name in job.inputs))
     if not lines:
         raise OrchestratorError(
             f"{job.context['name']} has too few usable entries to split: its {job.settings['part']} part is empty."
         )
-    result = {"lines": lines, "dropped": dropped if job.settings["part"] == "train" else {}}
-    return result | count_difference(job, lines, rounded=True)
+    result: CorpusResult = {"lines": lines, "dropped": dropped if job.settings["part"] == "train" else {}}
+    note_count_difference(job, result, rounded=True)
+    return result
+
+
+def select_step(sources: list[Step], kind: str, part: str, **how: Any) -> Step:
+    """The step that takes a part of the joined sources. With nothing held out, the train part is all of them."""
+    name = " + ".join(dict.fromkeys(source.label for source in sources))
+    return Step(
+        "select",
+        f"{name} ({part})" if how else name,
+        "prepare",
+        select,
+        {"kind": kind, "part": part, "held_out": []} | how,
+        {f"corpus{index}": source for index, source in enumerate(sources)},
+        {"name": name},
+        disk_bytes=sum(source.disk_bytes for source in sources) if part == "train" and kind != "speech" else 0,
+    )

@@ -1,20 +1,16 @@
 """The one way in for users' text: UTF-8, lines that end at LF alone, and nothing invisible."""
 
-import gzip
-import io
 import re
 import unicodedata
-import zlib
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from orchestrator.errors import OrchestratorError
+from orchestrator.text.packed import open_content, refuse_known_format
 
 MAX_LINE_BYTES = 1_000_000
-MAX_EXPANSION = 200
-FREE_EXPANSION_BYTES = 16_000_000
 _BLOCK = 1 << 18
 
 # Controls that are not white space, soft hyphens, zero-width spaces, BOMs and direction marks.
@@ -41,6 +37,8 @@ def _decode(block: bytes, name: str, lines_before: int) -> str:
             return block.decode("utf-8")
         except UnicodeDecodeError as error:
             position = error.start
+    if not lines_before:
+        refuse_known_format(block, name)
     line = lines_before + block.count(b"\n", 0, position) + 1
     raise OrchestratorError(
         f"{name}, line {line}: not UTF-8 text (byte 0x{block[position]:02x}). Save the file as UTF-8."
@@ -77,39 +75,9 @@ def raw_batches(stream: Any, name: str) -> Iterator[list[str]]:
             yield lines
 
 
-class BoundedGzip(gzip.GzipFile):
-    """Refuses data that expands further than any real corpus does."""
-
-    def __init__(self, file: io.BufferedReader) -> None:
-        super().__init__(fileobj=file)
-        self._packed, self._unpacked = file, 0
-
-    def read1(self, size: int = -1) -> bytes:
-        return self.read(size)
-
-    def read(self, size: int | None = -1) -> bytes:
-        try:
-            block = super().read(size)
-        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-            raise OrchestratorError(
-                f"{self._packed.name}: cut off, or not a gzip file ({error}). Get the file again."
-            ) from None
-        self._unpacked += len(block)
-        if self._unpacked > max(FREE_EXPANSION_BYTES, MAX_EXPANSION * self._packed.tell()):
-            raise OrchestratorError(
-                f"{self._packed.name}: expands to more than {MAX_EXPANSION} times its size, the limit. "
-                "If that is right, unpack it yourself."
-            )
-        return block
-
-
 def file_batches(path: Path) -> Iterator[list[str]]:
-    with path.open("rb") as file:
-        packed = path.suffix.lower() == ".gz"
-        if packed and file.seekable():  # refuse a bomb now, not after working through its first millions of lines
-            BoundedGzip(file).read(FREE_EXPANSION_BYTES + 1)
-            file.seek(0)
-        yield from raw_batches(BoundedGzip(file) if packed else file, str(path))
+    with open_content(path) as content:
+        yield from raw_batches(content, str(path))
 
 
 def raw_lines(path: Path) -> Iterator[str]:

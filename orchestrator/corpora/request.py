@@ -1,0 +1,43 @@
+"""What a planner asks of a corpus, and how that is written in a step's settings."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from orchestrator.text.direction import DEFAULT_DIRECTION, DEFAULT_NAME_LANGUAGE, Direction
+
+
+def _default_direction(language: str | None) -> Direction:
+    return Direction(language, DEFAULT_NAME_LANGUAGE) if language else DEFAULT_DIRECTION
+
+
+def direction_in(settings: Mapping[str, Any]) -> Direction:
+    given = settings.get("direction")
+    return Direction(*given) if given else _default_direction(settings["language"])
+
+
+class Request(NamedTuple):
+    kind: str  # names, parallel, speech or text
+    part: str
+    language: str | None  # for names, the side that ranges
+    direction: Direction
+
+    @classmethod
+    def of(cls, kind: str, part: str, language: str | None, direction: Direction | None) -> "Request":
+        return cls(kind, part, language, direction or _default_direction(language))
+
+    def fixed_language(self) -> str:
+        """For names, the side that does not range."""
+        return self.direction.target if self.direction.source == self.language else self.direction.source
+
+    def identifying_language(self) -> str:
+        """For names, the side that tells persons apart. It is the same whichever way the pair goes."""
+        return DEFAULT_NAME_LANGUAGE if DEFAULT_NAME_LANGUAGE in self.direction else self.fixed_language()
+
+    def direction_setting(self) -> dict[str, Any]:
+        """Empty where the direction is the default or changes nothing, so that finished steps keep their names."""
+        if self.kind == "text" or self.direction == _default_direction(self.language):
+            return {}
+        return {"direction": list(self.direction)}
+
+    def settings(self) -> dict[str, Any]:
+        return {"kind": self.kind, "language": self.language} | self.direction_setting()
