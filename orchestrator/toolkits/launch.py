@@ -17,6 +17,7 @@ from orchestrator.engine.worker import Job
 from orchestrator.errors import OrchestratorError
 from orchestrator.files import write_lines
 from orchestrator.toolkits import runtime
+from orchestrator.toolkits.gpu_check import check_gpus
 
 _ERROR_LINE = re.compile(r"^[\w.]*(Error|Exception|Exit)\b.*|.*: error: .*", re.M)
 
@@ -63,9 +64,11 @@ class Launched:
 
     def __init__(self, launcher: str, arguments: list[str], job: Job | None = None, folder: Path | None = None) -> None:
         command = _command(launcher, arguments)
-        environment = (
-            _CPU_TUNING | dict(os.environ) | {"PYTHONUTF8": "1", "PYTHONUNBUFFERED": "1", "WANDB_MODE": "disabled"}
-        )
+        if job and job.gpus and "SLURM_JOB_ID" in os.environ:  # the driver's node had no GPU to check
+            check_gpus()
+        environment = dict(os.environ) | {"PYTHONUTF8": "1", "PYTHONUNBUFFERED": "1", "WANDB_MODE": "disabled"}
+        if os.environ.get("ORCHESTRATOR_SPEED_PATCHES", "").strip().lower() != "off":
+            environment = _CPU_TUNING | environment
         if not os.environ.get(runtime.OWN_PYTHON):
             environment.pop("PYTHONPATH", None)
         if job:

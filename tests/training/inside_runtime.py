@@ -1,14 +1,17 @@
-"""Checks of the launchers' patches. test_launchers.py runs this with the runtime's Python."""
+"""Checks of the OpenNMT-py launcher's patches. test_launchers.py runs this with the runtime's Python."""
 
-import argparse
-import contextlib
 import errno
 import json
 import multiprocessing
 import os
 import random
+import shlex
+import shutil
+import signal
 import sys
+import time
 import traceback
+from collections import Counter
 from functools import partial
 from pathlib import Path
 
@@ -16,183 +19,503 @@ sys.path.insert(0, str(Path(__file__).parents[2] / "orchestrator/toolkits/launch
 
 import cpu_speedups
 import launcher_support as support
-import run_espnet
 import run_opennmt
+import stand_in_gpus
 import torch
 import word_vectors
 import yaml
-from run_opennmt import onmt
+from run_opennmt import checkpoints, onmt, opennmt_search, opennmt_speed
+from tiny_opennmt import LSTM, TRANSFORMER, WORDS, pairs, write_decode_config, write_task
 
 RENDERED = Path(os.environ["RENDERED"])
-
-
-def configs(name, marker):
-    found = [path for path in RENDERED.rglob(name) if marker in path.with_name("train.yaml").read_text()]
-    assert found
-    return {path.read_text(): path for path in found}.values()
-
-
-def check_opennmt_knows_every_key():
-    for name, tool in (("train.yaml", onmt.bin.train), ("decode.yaml", onmt.bin.translate)):
-        for path in configs(name, "src_vocab"):
-            opt = run_opennmt.parse(tool._get_parser(), str(path))
-            for key, value in yaml.safe_load(path.read_text()).items():
-                assert key in ("data", "model") or getattr(opt, key) == value, (path, key)
-
-
-def check_espnet_knows_every_key():
-    from espnet2.bin.asr_inference import get_parser
-
-    for kind, marker in (("asr", "frontend"), ("lm", "lm_conf")):
-        task = run_espnet.task_for(kind)
-        for path in configs("train.yaml", marker):
-            args = task.get_parser().parse_args(["--config", str(path)])  # ESPnet refuses an unknown key
-            args.token_list, args.normalize = [str(token) for token in range(32)], None
-            parameters = sum(each.numel() for each in task.build_model(args).parameters())
-            if path.parent.parent.name == "speech-cascade-thesis":
-                assert parameters == {"asr": 18_420_192, "lm": 6_812_032}[kind]
-        for path in configs("decode.yaml", marker):
-            support.check_keys(
-                yaml.safe_load(path.read_text()), [action.dest for action in get_parser()._actions], "ESPnet"
-            )
-
-
-def tiny_training(**changes):
-    Path("data").mkdir(exist_ok=True)
-    for side in ("src", "tgt"):
-        for part in ("train", "dev"):
-            Path(f"data/{part}.{side}").write_text("".join(f"w{n} w{n % 7}\n" for n in range(40)))
-        Path(f"data/vocab.{side}").write_text("".join(f"w{n}\t1\n" for n in range(40)))
-    config = yaml.safe_load((RENDERED / "translation-demo/transformer/train.yaml").read_text())
-    config |= {"bucket_size": 40, "batch_size": 32, "train_steps": 6, "valid_steps": 1, "save_checkpoint_steps": 1}
-    Path("train.yaml").write_text(yaml.dump(config | changes))
-    return argparse.Namespace(config="train.yaml", gpus=0, precision="fp32", average=1, convert=False, vectors=False)
+FORK = multiprocessing.get_context("fork")
+KILLED = -signal.SIGKILL
 
 
 def in_child(action):
     """The exit status of action, in a process whose patches end with it."""
-    process = multiprocessing.get_context("fork").Process(target=support.guarded, args=(action,))
+    process = FORK.Process(target=support.guarded, args=(action,))
     process.start()
     process.join()
     return process.exitcode
 
 
-def train_until_disk_is_full(options, step):
-    save = torch.save
+def train(*arguments, folder=".", before=(), status=0):
+    """Run the launcher's train(), after the patches in `before`. Gives training.json, or the log's last line."""
 
-    def failing(value, file):
-        if len(value["history"]) == step:
-            file.write(b"half")
-            raise OSError(errno.ENOSPC, "full")
-        save(value, file)
+    def action():
+        os.chdir(folder)
+        options = run_opennmt.command_line().parse_args(["train", "train.yaml", *arguments])
+        if options.gpus:
+            stand_in_gpus.install()
+            multiprocessing.get_context = lambda _method: FORK  # test_crashes.py spawns ranks; it takes seconds
+        for patch in before:
+            patch()
+        run_opennmt.train(options)
 
-    torch.save = failing
-    run_opennmt.train(options)
+    assert in_child(action) == status
+    return log().splitlines()[-1] if status else json.loads(Path(folder, "training.json").read_text())
+
+
+def log():
+    return Path("log").read_text()
+
+
+def weights(path):
+    checkpoint = torch.load(path)
+    return checkpoint["model"] | {f"generator.{name}": tensor for name, tensor in checkpoint["generator"].items()}
+
+
+def assert_same_weights(folder, other, tolerance=0):
+    torch.testing.assert_close(weights(f"{folder}/model.pt"), weights(f"{other}/model.pt"), rtol=0, atol=tolerance)
+
+
+def losses(record):
+    return [point["loss"] for point in record["curve"]]
+
+
+def on_batch(action):
+    """A patch that calls action(source, target) before each training batch."""
+
+    def patch():
+        forward = onmt.models.NMTModel.forward
+
+        def watched(model, source, target, *args, **keywords):
+            if model.training:
+                action(source, target)
+            return forward(model, source, target, *args, **keywords)
+
+        onmt.models.NMTModel.forward = watched
+
+    return patch
+
+
+def at_batch(number, action, rank=0):
+    """A patch that calls action() before one rank's batch of that number, counted from this start."""
+    numbers = iter(range(1, 10**6))
+
+    def count(*_):
+        if next(numbers) == number and rank == (torch.distributed.is_initialized() and torch.distributed.get_rank()):
+            action()
+
+    return on_batch(count)
+
+
+def die():
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def keep_checkpoints():
+    checkpoints.prune = shutil.rmtree = lambda *_, **__: None
+
+
+def full_disk_at(step):
+    def patch():
+        save = torch.save
+
+        def failing(value, file):
+            if len(value["history"]) == step:
+                file.write(b"half")
+                raise OSError(errno.ENOSPC, "full")
+            save(value, file)
+
+        torch.save = failing
+
+    return patch
+
+
+def with_worker():
+    support.usable_cores = lambda: 64
+
+
+def without_speed_patches():
+    os.environ["ORCHESTRATOR_SPEED_PATCHES"] = "off"
+
+
+def batches_seen(*arguments, before=(), **keywords):
+    """The source lines of each batch of a training."""
+
+    def note(source, _target):
+        with open("batches", "a") as file:
+            print(json.dumps(source[:, :, 0].tolist()), file=file)
+
+    train(*arguments, before=[*before, on_batch(note)], **keywords)
+    folder = Path(keywords.get("folder", "."))
+    tokens = torch.load(folder / "model.pt")["vocab"]["src"]
+    batches = map(json.loads, (folder / "batches").read_text().splitlines())
+    return [[" ".join(tokens[n] for n in line if tokens[n] != "<blank>") for line in batch] for batch in batches]
+
+
+def searcher(*models, **changes):
+    write_decode_config("decode.yaml", models, **changes)
+    return opennmt_search.load_searcher(run_opennmt.parse(onmt.bin.translate._get_parser(), "decode.yaml"))
+
+
+def translations(model, lines):
+    return [found[0][0] for found in searcher(model).answer({"lines": lines, "beam_size": 1, "max_length": 12})]
+
+
+def once(steps):
+    return {"train_steps": steps, "valid_steps": steps, "save_checkpoint_steps": steps}
+
+
+# Options
+
+
+def check_opennmt_knows_every_key():
+    for name, tool in (("train.yaml", onmt.bin.train), ("decode.yaml", onmt.bin.translate)):
+        found = [path for path in RENDERED.rglob(name) if "src_vocab" in path.with_name("train.yaml").read_text()]
+        assert found
+        for path in {path.read_text(): path for path in found}.values():
+            opt = run_opennmt.parse(tool._get_parser(), str(path))
+            for key, value in yaml.safe_load(path.read_text()).items():
+                assert key in ("data", "model") or getattr(opt, key) == value, (path, key)
+
+
+def check_a_gpu_that_runs_no_kernel_is_refused():
+    def unfit(_tensor):
+        raise RuntimeError("CUDA error: no kernel image is available\nCompile with...")
+
+    torch.cuda.is_available, torch.Tensor.cuda = lambda: True, unfit
+    assert in_child(partial(support.check_gpu, 1)) == 1
+    assert "cannot run on this machine's GPU (CUDA error: no kernel image is available)" in log()
+
+
+# The order of the data
+
+
+def check_each_pass_has_every_line_once_in_a_fresh_order():
+    write_task(".", lines=48, bucket_size=16, batch_size=8, batch_type="sents", **once(12))
+    corpus = Path("data/train.src").read_text().splitlines()
+    seen = [line for batch in batches_seen() for line in batch]
+    assert sorted(seen[:48]) == sorted(seen[48:]) == sorted(corpus)
+    assert len({frozenset(first[:16]) for first in (corpus, seen, seen[48:])}) == 3
+
+
+def check_batches_are_full_and_hold_no_pair_that_is_too_long():
+    write_task(".", bucket_size=200, batch_size=60, src_seq_length=4, **once(16))
+    sizes = [(len(batch), max(len(line.split()) for line in batch)) for batch in batches_seen()]
+    assert {longest for _, longest in sizes} == {2, 3, 4}
+    tokens = sorted(lines * (longest + 2) for lines, longest in sizes)
+    assert tokens[len(tokens) // 4] > 50 and tokens[-1] <= 60
+
+
+def check_corpora_are_drawn_by_weight_and_repeated_lines_count():
+    corpora = {"valid": {"path_src": "data/dev.src", "path_tgt": "data/dev.tgt"}}
+    for name, weight, lines in (("a", 1, ["s1", "s2", "s3"]), ("b", 3, ["s4", "s4", "s5"])):
+        Path(name).write_text("\n".join(lines))
+        corpora[name] = {"path_src": name, "path_tgt": name, "weight": weight}
+    write_task(".", data=corpora, bucket_size=9, batch_size=9, batch_type="sents", **once(4))
+    seen = Counter(line for batch in batches_seen() for line in batch)
+    assert seen == {"s1": 3, "s2": 3, "s3": 3, "s4": 18, "s5": 9}
+
+
+def check_a_worker_changes_no_batch_and_is_used_beside_a_gpu_only():
+    def note_worker():
+        made_ahead = opennmt_speed.made_ahead
+        opennmt_speed.made_ahead = lambda batches: Path("worker").touch() or made_ahead(batches)
+
+    runs = {"cpu": ([], []), "gpu": (["--gpus=1"], []), "off": (["--gpus=1"], [without_speed_patches])}
+    runs["busy"] = (["--gpus=1"], [lambda: setattr(support, "usable_cores", lambda: 1)])
+    seen = []
+    for folder, (arguments, patches) in runs.items():
+        write_task(folder, **once(12))
+        seen.append(batches_seen(*arguments, folder=folder, before=[with_worker, note_worker, *patches]))
+    assert all(each == seen[0] for each in seen)
+    assert [path.parent.name for path in Path().glob("*/worker")] == ["gpu"]
+    assert_same_weights("gpu", "off")
+
+
+def check_a_failure_in_the_worker_ends_the_training():
+    write_task(".", src_seq_length=1)
+    assert "CAUSE: Every training pair is longer" in train("--gpus=1", before=[with_worker], status=1)
+
+    def killed_worker():
+        opennmt_speed._make = lambda *_: die()
+
+    assert "makes batches was killed" in train("--gpus=1", before=[with_worker, killed_worker], status=1)
+
+
+# Stopping and resuming
+
+
+def check_a_killed_training_ends_with_the_weights_of_a_clean_one():
+    schedules = {"dropout": [0.1, 0.4], "attention_dropout": [0.1, 0.2], "dropout_steps": [0, 2], "accum_count": [2]}
+    schedules |= {"train_steps": 14, "valid_steps": 3, "save_checkpoint_steps": 3}
+    lstm = LSTM | {"enc_layers": 2, "dec_layers": 2, "optim": "sgd", "learning_rate": 1.0, "max_grad_norm": 5}
+    lstm |= {"start_decay_steps": 5, "decay_steps": 2}
+    for name, design in (("transformer", TRANSFORMER), ("lstm", lstm)):
+        for folder in (f"{name}-clean", name):
+            write_task(folder, design, **schedules)
+        clean = train("--average=2", folder=f"{name}-clean")
+        for batch in (9, 16):
+            train("--average=2", folder=name, before=[at_batch(batch, die)], status=KILLED)
+        assert train("--average=2", folder=name)["curve"] == clean["curve"]
+        assert_same_weights(name, f"{name}-clean")
+
+
+def check_a_late_resume_reads_one_bucket_and_a_checkpoint_without_a_place_resumes():
+    """Release 0.1 wrote OpenNMT-py's own five parts, and the history."""
+    write_task(".")
+    train(before=[at_batch(3, die)], status=KILLED)
+    old = torch.load(checkpoints.saved()[-1])
+    old = {part: old[part] for part in ("model", "generator", "vocab", "opt", "optim", "history")}
+    old["optim"]["training_step"], old["history"][-1]["step"] = 150_001, 150_000
+    torch.save(old, "checkpoints/model_step_150000.pt")
+    write_task(".", train_steps=150_002)
+
+    def note_buckets():
+        process = onmt.inputters.text_utils.process
+        onmt.inputters.text_utils.process = lambda *args: print("A bucket", file=sys.stderr) or process(*args)
+
+    record = train(before=[note_buckets])
+    assert [point["step"] for point in record["curve"]] == [1, 150_000, 150_001, 150_002]
+    assert log().count("A bucket\n") == 1
 
 
 def check_a_full_disk_leaves_whole_checkpoints_and_the_schedule_resumes():
-    options = tiny_training()
-    assert in_child(partial(train_until_disk_is_full, options, 4)) == errno.ENOSPC
+    write_task(".")
+    train(before=[full_disk_at(4)], status=errno.ENOSPC)
     assert all(map(support.is_whole, Path("checkpoints").iterdir()))
-    assert in_child(partial(train_until_disk_is_full, options, 6)) == errno.ENOSPC
+    train(before=[full_disk_at(6)], status=errno.ENOSPC)
     optimizer = torch.load("checkpoints/model_step_5.pt")["optim"]
     assert (optimizer["decay_step"], int(optimizer["optimizer"]["state"][0]["step"])) == (6, 5)
 
 
 def check_early_stopping_counts_across_a_resume_and_the_best_is_kept():
-    options, accuracies = (
-        tiny_training(early_stopping=4, early_stopping_criteria=["accuracy"], train_steps=20),
-        [50, 90],
-    )
+    write_task(".", early_stopping=4, early_stopping_criteria=["accuracy"], train_steps=20)
 
-    def falling(action):
+    def falling():
         def validate(trainer, *_, **__):
-            step = trainer.optim.training_step - 1
-            return onmt.utils.Statistics(loss=1.0, n_words=100, n_correct=dict(enumerate(accuracies, 1)).get(step, 10))
+            correct = {1: 50, 2: 90}.get(trainer.optim.training_step - 1, 10)
+            return onmt.utils.Statistics(loss=1.0, n_words=100, n_correct=correct)
 
         onmt.trainer.Trainer.validate = validate
-        action()
 
-    assert in_child(partial(falling, partial(train_until_disk_is_full, options, 6))) == errno.ENOSPC
-    assert [run_opennmt.step_of(path) for path in run_opennmt.checkpoints()] == [2, 4, 5]
-    assert in_child(partial(falling, partial(run_opennmt.train, options))) == 0
-    record = json.loads(support.TRAINING_RECORD.read_text())
+    train(before=[falling, full_disk_at(6)], status=errno.ENOSPC)
+    assert [checkpoints.step_of(path) for path in checkpoints.saved()] == [2, 4, 5]
+    record = train(before=[falling])
     assert (record["chosen"], record["curve"][-1]["step"]) == ([2], 6)
 
 
-def check_a_finished_training_takes_no_further_step():
-    options = tiny_training()
+def check_a_finished_training_takes_no_further_step_and_converts_again():
+    write_task(".", valid_steps=4, save_checkpoint_steps=4)
+    train(before=[lambda: setattr(run_opennmt, "write_model", lambda _: die())], status=KILLED)
+    record = train("--convert", before=[at_batch(1, die)])
+    assert [point["step"] for point in record["curve"]] == [4, 6]
+    converted = Path("ctranslate2/model.bin").read_bytes()
+    Path("ctranslate2/model.bin").unlink()
+    assert train("--convert", before=[at_batch(1, die)]) == record
+    assert Path("ctranslate2/model.bin").read_bytes() == converted
+    Path("model.pt").unlink()
+    assert train("--convert")["curve"] == record["curve"]
 
-    def killed_at_the_end():
-        run_opennmt.write_model = lambda _: os._exit(9)
-        run_opennmt.train(options)
 
-    assert (in_child(killed_at_the_end), in_child(partial(run_opennmt.train, options))) == (9, 0)
-    assert json.loads(support.TRAINING_RECORD.read_text())["curve"][-1]["step"] == 6
+def exhaust_memory():
+    raise torch.OutOfMemoryError("CUDA out of memory")
 
 
 def check_out_of_memory_drops_no_batch():
-    def exhausted(*_, **__):
-        raise RuntimeError("CUDA out of memory")
-
-    onmt.models.NMTModel.forward = exhausted
-    try:
-        run_opennmt.train(tiny_training())
-    except support.Failure as failure:
-        assert "Out of GPU memory at step 1. Halve" in str(failure)
-    else:
-        raise AssertionError("it trained on")
+    write_task(".", accum_count=[2])
+    assert "Out of GPU memory at step 2. Halve" in train(before=[at_batch(3, exhaust_memory)], status=1)
 
 
-def check_bf16_reaches_the_model():
-    options, seen, forward = tiny_training(), set(), torch.nn.Linear.forward
-    options.precision = "bf16"
-    torch.nn.Linear.forward = lambda layer, inputs: seen.add((output := forward(layer, inputs)).dtype) or output
-    run_opennmt.train(options)
-    assert seen == {torch.bfloat16}
+def check_a_loss_that_is_not_a_number_ends_the_training():
+    write_task(".", optim="sgd", learning_rate=1e30, **once(6))
+    assert "CAUSE: Training diverged" in train(status=1)
 
 
-def check_every_pass_and_every_resume_has_a_fresh_order():
-    tiny_training()
-    corpus = run_opennmt.ParallelCorpus("train", "data/train.src", "data/train.tgt")
+# The model
 
-    def order(first_step, offset=0, stride=1):
-        if first_step is not None:
-            run_opennmt.shuffle_corpora(1, first_step)
-        return [example["src"] for example in corpus.load(offset, stride) if example["src"] == example["tgt"]]
 
-    first, second, resumed = order(0), order(None), order(100)
-    assert first == order(0) and first != second != resumed != first
-    assert (
-        sorted(first)
-        == sorted(order(0, 0, 2) + order(0, 1, 2))
-        == sorted(Path("data/train.src").read_text().splitlines())
+def check_an_averaged_model_is_the_mean_in_every_tensor():
+    for folder, design in (("tied", TRANSFORMER), ("lstm", LSTM)):
+        write_task(folder, design)
+        record = train("--average=3", folder=folder, before=[keep_checkpoints])
+        ranked = sorted(record["curve"], key=lambda point: (point["accuracy"], point["step"]))
+        assert sorted(record["chosen"]) == sorted(point["step"] for point in ranked[-3:])
+        chosen = [weights(f"{folder}/checkpoints/model_step_{step}.pt") for step in record["chosen"]]
+        means = {name: torch.stack([each[name] for each in chosen]).mean(0) for name in chosen[0]}
+        torch.testing.assert_close(weights(f"{folder}/model.pt"), means, rtol=0, atol=1e-6)
+        assert not torch.equal(chosen[0]["generator.weight"], chosen[1]["generator.weight"])
+
+
+def check_tied_parameters_are_counted_once():
+    write_task("tied", **once(1))
+    write_task("untied", share_embeddings=False, share_decoder_embeddings=False, **once(1))
+    tied, untied = (train(folder=folder)["parameters"] for folder in ("tied", "untied"))
+    assert untied == sum(each.numel() for name, each in weights("untied/model.pt").items() if ".pe." not in name)
+    assert untied - tied == 2 * (2 * WORDS + 4) * 32
+
+
+def check_the_record_has_the_arithmetic_that_was_used():
+    def tf32_is(allowed):
+        return on_batch(lambda *_: torch.backends.cudnn.allow_tf32 == allowed or die())
+
+    for folder in ("bf16", "gpu-bf16", "gpu-fp32"):
+        write_task(folder, LSTM if "gpu" in folder else TRANSFORMER, **once(4))
+    assert train("--precision=bf16", folder="bf16")["arithmetic"] == {"Linear": "bf16"}
+    full = train("--gpus=1", folder="gpu-fp32", before=[tf32_is(False)])
+    assert (full["precision"], full["arithmetic"]) == ("fp32", dict.fromkeys(("LSTM", "LSTMCell", "Linear"), "fp32"))
+    mixed = train("--gpus=1", "--precision=bf16", folder="gpu-bf16", before=[tf32_is(True)])
+    assert (mixed["precision"], mixed["arithmetic"]["Linear"], mixed["arithmetic"]["LSTM"]) == ("bf16", "bf16", "fp32")
+    assert 0 < abs(losses(mixed)[0] - losses(full)[0]) < 0.02
+
+
+# Several GPUs
+
+
+def check_two_ranks_learn_what_one_does():
+    """With plain SGD, where a gradient of the wrong scale shows. The second training goes on with fewer GPUs."""
+    for folder in ("one", "two", "moved"):
+        write_task(folder, accum_count=[4], optim="sgd", learning_rate=0.1)
+    one = train("--gpus=1", "--average=2", folder="one")
+    train("--gpus=2", folder="moved", before=[at_batch(7, die, rank=1)], status=1)
+    for folder, gpus in (("two", 2), ("moved", 1)):
+        record = train(f"--gpus={gpus}", "--average=2", folder=folder, before=[with_worker])
+        torch.testing.assert_close(losses(record), losses(one), rtol=0, atol=1e-5)
+        assert record["device"] == f"{gpus} x stand-in GPU" and losses(record)[-1] < losses(record)[0] - 0.1
+    assert_same_weights("two", "one", 1e-5)
+
+
+def check_one_failing_rank_ends_all_at_once_with_its_cause():
+    def crash():
+        raise KeyError("a bug")
+
+    write_task(".", accum_count=[4])
+    for batch, fault, cause in (
+        (1, exhaust_memory, "CAUSE: Out of GPU memory at step 1. Halve"),  # it has no gradients
+        (2, exhaust_memory, "CAUSE: Out of GPU memory at step 1. Halve"),  # it has some
+        (1, die, "CAUSE: A GPU's process was killed by signal 9"),
+        (1, crash, "KeyError: 'a bug'"),
+    ):
+        for others in ([], [at_batch(1, partial(time.sleep, 3600))]):  # they lose their connection, or they hang
+            patches = [with_worker, at_batch(batch, fault, rank=1), *others]
+            assert train("--gpus=2", before=patches, status=1).startswith(cause)
+    train("--gpus=2", before=[full_disk_at(1)], status=errno.ENOSPC)
+
+
+# Fine-tuning, the judge and ensembles
+
+
+def check_fine_tuning_keeps_the_parent_and_learns_new_data():
+    def task(folder, **changes):  # of another design and with no vocabulary: neither is the config's to say
+        write_task(folder, LSTM, shift=1, hidden_size=8, **changes)
+        Path(folder, "data/vocab").unlink()
+
+    def right(model, shift):
+        wanted = [" ".join(target) for _, target in pairs(40, 3, shift)]
+        return sum(map(str.__eq__, translations(model, sources), wanted))
+
+    sources, start = [" ".join(source) for source, _ in pairs(40, 3)], "--start-from=../parent/model.pt"
+    write_task("parent", lines=1000, batch_size=192, learning_rate=0.005, **once(300))
+    train(folder="parent")
+    task("still", learning_rate=1e-9, dropout=[0.3])
+    assert [point["step"] for point in train(start, "--convert", "--vectors", folder="still")["curve"]] == [
+        *range(1, 7)
+    ]
+    assert_same_weights("still", "parent", 1e-7)
+    assert translations("still/model.pt", sources) == translations("parent/model.pt", sources)
+    assert torch.load("still/model.pt")["opt"].dropout == [0.3]
+
+    for folder in ("tuned", "killed"):
+        task(folder, lines=1000, batch_size=192, learning_rate=0.005, **once(60) | {"train_steps": 180})
+    train(start, folder="tuned")
+    train(start, folder="killed", before=[at_batch(70, die)], status=KILLED)
+    train(start, folder="killed")
+    assert_same_weights("killed", "tuned")
+    assert right("parent/model.pt", 1) == 0 and right("tuned/model.pt", 1) >= 20
+
+    task("orphan")
+    assert "no model to start from" in train("--start-from=missing.pt", folder="orphan", status=1)
+    assert "is not an OpenNMT-py model" in train("--start-from=train.yaml", folder="orphan", status=1)
+
+
+def judge(script):
+    return f"--judge={shlex.join(['sh', '-c', script])}"
+
+
+def check_the_judge_chooses_and_stops_and_changes_no_weight():
+    scripted = judge("n=$(ls | grep -c '^dev[0-9]'); cat > dev$((n + 1)); sed -n $((n + 1))p ../scores")
+    Path("scores").write_text("-3\n7.5\n2\n5\n1\n9\n")
+    for name, design in (("transformer", TRANSFORMER), ("lstm", LSTM)):
+        for folder in (name, f"{name}-plain"):
+            write_task(folder, design, train_steps=50, valid_steps=5, save_checkpoint_steps=5, early_stopping=3)
+        train(scripted, "--average=2", folder=name, before=[at_batch(17, die)], status=KILLED)
+        record = train(scripted, "--average=2", folder=name, before=[keep_checkpoints])
+        assert [point["score"] for point in record["curve"]] == [-3, 7.5, 2, 5, 1]
+        assert record["chosen"] == [10, 20]
+        assert losses(record)[:4] == losses(train(folder=f"{name}-plain"))[:4]
+        sources = Path(name, "data/dev.src").read_text().splitlines()
+        judged = Path(name, "dev5").read_text().splitlines()
+        assert judged == translations(f"{name}/checkpoints/model_step_25.pt", sources)
+
+
+def check_a_judge_that_fails_is_named():
+    write_task(".")
+    assert "was not found: no-such-judge" in train("--judge=no-such-judge", status=1)
+    assert train(judge("echo no references >&2; exit 3"), status=1).endswith("failed: no references")
+    assert "gave 'BLEU = 3', where one number" in train(judge("echo BLEU = 3"), status=1)
+
+
+def log_probs(model, source, target):
+    """Of every token at each place of the target, by a plain forward pass."""
+    translator = searcher(model)._translator
+    source, target = (
+        torch.tensor(translator.vocabs["tgt"](each))[None, :, None] for each in (source, ["<s>", *target])
     )
+    with torch.no_grad():
+        output, _ = translator.model(source, target, torch.tensor([source.size(1)]))
+        return translator.model.generator(output[0]).log_softmax(1), target[0, 1:]
 
 
-def reduce_as_rank(folder, rank):
-    torch.distributed.init_process_group("gloo", f"file://{folder}/meeting", world_size=2, rank=rank)
-    run_opennmt.sum_gradients_over_ranks()
-    gradient = torch.full([3], rank + 1.0)
-    onmt.utils.distributed.all_reduce_and_rescale_tensors([gradient], 2.0)
-    assert gradient.tolist() == [3, 3, 3]
+def check_an_ensemble_scores_with_the_mean_of_its_members():
+    designs = {"t1": TRANSFORMER, "t2": TRANSFORMER | {"heads": 4}, "l1": LSTM, "l2": LSTM | {"hidden_size": 16}}
+    for folder, design in designs.items():
+        write_task(folder, design, **once(30))
+        train(folder=folder)
+    sources = [source for source, _ in pairs(3, 3)]
+    for names, arithmetic in (
+        (["t1", "t2"], False),
+        (["l1", "l2"], False),
+        (["t1", "l2"], False),
+        (["l1", "t2"], True),
+    ):
+        models = [f"{name}/model.pt" for name in names]
+        request = {"lines": list(map(" ".join, sources)), "n_best": 2, "max_length": 30, "length_penalty": 0.5}
+        for source, candidates in zip(
+            sources, searcher(*models, avg_raw_probs=arithmetic).answer(request), strict=True
+        ):
+            assert len({text for text, _ in candidates}) == 2
+            text, score = candidates[-1]
+            members, targets = zip(
+                *(log_probs(each, source, [*text.split(), "</s>"][:30]) for each in models), strict=True
+            )
+            mean = torch.stack(members).exp().mean(0).log() if arithmetic else torch.stack(members).mean(0)
+            assert abs(mean.log_softmax(1).gather(1, targets[0]).sum() - score) < 1e-3
+
+    attending = searcher("l1/model.pt", replace_unk=True)  # it reads the attention, which an LSTM gives transposed
+    assert attending.answer(request) == searcher("l1/model.pt").answer(request)
+
+    write_task("other", LSTM, src_vocab_size=20, **once(1))
+    train(folder="other")
+    assert in_child(partial(searcher, "l1/model.pt", "other/model.pt")) == 1
+    assert "other/model.pt has another vocabulary than l1/model.pt" in log()
 
 
-def die_or_wait(rank):
-    os._exit(7) if rank else os.read(os.pipe()[0], 1)
+# Speed
 
 
-def check_several_gpus_keep_the_batch_and_the_gradient():
-    options = run_opennmt.placement({"accum_count": [8]}, 4)
-    tiny_training(accum_count=[8])
-    opt = run_opennmt.parse(onmt.bin.train._get_parser(), "train.yaml", *options)
-    assert (opt.accum_count, opt.world_size, opt.gpu_ranks) == ([2], 4, [0, 1, 2, 3])
-    os.environ["GLOO_SOCKET_IFNAME"] = "lo" if sys.platform == "linux" else "lo0"
-    run_opennmt.run_ranks(partial(reduce_as_rank, Path.cwd()), 2)
+def check_the_speed_patches_change_no_loss_and_can_be_switched_off():
+    def note_patches(*_):
+        Path("patched" if torch.nn.functional.dropout is cpu_speedups.dropout else "stock").touch()
 
-
-def check_a_dead_rank_fails_the_training():
-    assert in_child(partial(run_opennmt.run_ranks, die_or_wait, 2)) == 7
+    for folder in ("fast", "off"):
+        write_task(folder, dropout=[0.0], attention_dropout=[0.0])
+    fast = train(folder="fast", before=[on_batch(note_patches)])
+    stock = train(folder="off", before=[without_speed_patches, on_batch(note_patches)])
+    torch.testing.assert_close(losses(fast), losses(stock), rtol=0, atol=1e-4)
+    assert Path("fast/patched").exists() and not Path("off/patched").exists() and Path("off/stock").exists()
 
 
 def check_fast_dropout_is_dropout():
@@ -207,9 +530,12 @@ def check_fast_cross_entropy_is_cross_entropy():
     for ignored, smoothing in ((1, 0.1), (1, 0.0), (-100, 0.3)):
         loss = torch.nn.CrossEntropyLoss(ignore_index=ignored, reduction="sum", label_smoothing=smoothing)
         marked = targets.masked_fill(targets == 1, ignored)
-        ours, theirs = cpu_speedups.cross_entropy(loss, scores, marked), loss(scores, marked)
-        torch.testing.assert_close(ours, theirs)
-        torch.testing.assert_close(*(torch.autograd.grad(each / 7, scores) for each in (ours, theirs)))
+        fast, stock = cpu_speedups.cross_entropy(loss, scores, marked), loss(scores, marked)
+        torch.testing.assert_close(fast, stock)
+        torch.testing.assert_close(*(torch.autograd.grad(each / 7, scores) for each in (fast, stock)))
+
+
+# Starting embeddings
 
 
 def check_a_token_starts_closest_to_its_translation():
@@ -224,45 +550,19 @@ def check_a_token_starts_closest_to_its_translation():
         assert (source @ target.T).argmax(dim=1).tolist() == list(range(41))
 
 
-def check_speed_is_perturbed_in_training_only():
-    task, path = run_espnet.task_for("asr"), next(iter(configs("train.yaml", "speed_perturb")))
-    options = task.get_parser().parse_args(["--config", str(path)])
-    options.token_list, clip = ["<blank>", "<unk>", "a"], torch.randn(9900).numpy()
-    for training, lengths in ((True, {9000, 9900, 11000}), (False, {9900})):
-        prepare = task.build_preprocess_fn(options, training)
-        assert {round(len(prepare("u", {"speech": clip, "text": "a"})["speech"]), -2) for _ in range(60)} == lengths
-
-
-def check_espnet_fails_on_a_loss_that_is_not_a_number():
-    run_espnet.Trainer.train_one_epoch = lambda reporter, **_: reporter.register({"loss": torch.tensor(float("nan"))})
-    run_espnet.watch_epochs(1, 0)
-    with contextlib.suppress(support.Failure):
-        run_espnet.Trainer.train_one_epoch([1], argparse.Namespace(epoch=1, register=print))
-        raise AssertionError("it trained on")
-
-
-def check_the_batched_decoder_scores_as_the_stock_one():
-    from espnet2.asr.decoder.rnn_decoder import RNNDecoder
-
-    run_espnet.batch_the_rnn_decoder()
-    for attention in ("dot", "add", "location"):
-        decoder = RNNDecoder(9, 8, num_layers=2, hidden_size=6, att_conf={"atype": attention, "adim": 5}).eval()
-        encoded, prefixes = torch.randn(11, 8), torch.tensor([[8, 1, 2], [8, 3, 4]])
-        states = decoder.batch_score(prefixes[:1, :1], [None], encoded[None])[1] * 2
-        for length in (2, 3):
-            scores, states = decoder.batch_score(prefixes[:, :length], states, encoded.expand(2, -1, -1))
-        for prefix, ours in zip(prefixes, scores, strict=True):
-            state = decoder.init_state(encoded)
-            for length in (1, 2, 3):
-                stock, state = decoder.score(prefix[:length], state, encoded)
-            assert torch.allclose(ours, stock, atol=1e-5)
+def check_the_starting_embeddings_reach_the_model():
+    write_task(".", pre_word_vecs_enc="enc.pt", pre_word_vecs_dec="dec.pt", learning_rate=1e-9, **once(1))
+    train("--vectors")
+    table = weights("model.pt")["generator.weight"]
+    torch.testing.assert_close(table, torch.load("dec.pt"))
+    assert (table[4 : 4 + WORDS] @ table[4 + WORDS :].T).argmax(1).tolist() == list(range(WORDS))
 
 
 def attempt(name):
     Path(name).mkdir()
     os.chdir(name)
-    with open("log", "w") as log:
-        os.dup2(log.fileno(), 2)
+    with open("log", "w") as file:
+        os.dup2(file.fileno(), 2)
     try:
         globals()[name]()
     except BaseException:
@@ -272,5 +572,7 @@ def attempt(name):
 
 
 if __name__ == "__main__":
+    import torch._dynamo  # an optimizer imports it, which would take each training a second
+
     for check in sys.argv[1:]:
         in_child(partial(attempt, check))

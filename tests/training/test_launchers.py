@@ -21,7 +21,7 @@ def outcomes(tmp_path_factory, toolkit_python):
         for profile in PROFILES:
             render(recipe, profile, [], folder / "rendered" / f"{recipe}-{profile}")
     env = os.environ | {"RENDERED": str(folder / "rendered"), "OMP_NUM_THREADS": "1"}
-    subprocess.run([toolkit_python, SCRIPT, *CHECKS], cwd=folder, env=env, check=True, timeout=300)
+    subprocess.run([toolkit_python, SCRIPT, *CHECKS], cwd=folder, env=env, check=True, timeout=900)
     return folder
 
 

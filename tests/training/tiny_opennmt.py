@@ -1,6 +1,7 @@
 """A task that OpenNMT-py learns in seconds, in the folder layout that its launcher expects."""
 
 import random
+import shlex
 from pathlib import Path
 
 import yaml
@@ -51,3 +52,15 @@ def write_decode_config(path, models, **changes):
     config = {"model": [str(model) for model in models], "src": "unused", "max_length_ratio": 0, "batch_size": 64}
     config |= {"length_penalty": "none", "alpha": 0.0, "self_attn_type": "scaled-dot", "batch_type": "sents"}
     Path(path).write_text(yaml.dump(config | changes))
+
+
+def python_with_stand_in_gpus(path, python, gpus):
+    """Write a program for ORCHESTRATOR_TOOLKIT_PYTHON, under which OpenNMT-py trains on `gpus` stand-in GPUs."""
+    python, launcher = (shlex.quote(str(each)) for each in (python, Path(__file__).with_name("stand_in_gpus.py")))
+    path.write_text(
+        "#!/bin/sh\n"
+        f'case "$1 $2" in *"run_opennmt.py train") shift; exec {python} {launcher} "$@" --gpus={gpus};; esac\n'
+        f'exec {python} "$@"\n'
+    )
+    path.chmod(0o755)
+    return path

@@ -15,7 +15,7 @@ import zipfile
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NoReturn
 
 # Whatever a toolkit asks of torch.load, a checkpoint never runs code.
 os.environ.pop("TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD", None)
@@ -148,24 +148,37 @@ def _is_disk_full(error: BaseException | None) -> bool:
     return full or os.strerror(errno.ENOSPC) in str(error) or _is_disk_full(error.__context__)
 
 
+def _is_out_of_memory(error: BaseException) -> bool:
+    signs = ("out of memory", "can't allocate memory", "_ALLOC_FAILED")  # the last is cuDNN's and cuBLAS's
+    return isinstance(error, MemoryError) or any(sign in str(error) for sign in signs)
+
+
+def explain(error: BaseException, out_of_memory: str) -> tuple[int, str]:
+    """The exit status for an error that is being handled, and the lines that should end the log."""
+    if _is_disk_full(error):
+        return errno.ENOSPC, ""
+    if isinstance(error, Failure):
+        return 1, f"CAUSE: {error}\n"
+    text = traceback.format_exc()
+    if _is_out_of_memory(error):
+        text += f"CAUSE: Out of memory. {out_of_memory}\n"
+    elif "Weights only load failed" in str(error):
+        text += "CAUSE: The weights file holds code or objects, so it was not loaded.\n"
+    return 1, text
+
+
+def exit_with(status: int, text: str) -> NoReturn:
+    with suppress(OSError):  # the log may be on the disk that is full
+        print(text, end="", file=sys.stderr, flush=True)
+    os._exit(status)
+
+
 def guarded(action: Callable[[], Any], out_of_memory: str = "Try fewer --jobs.") -> None:
     """Run action, and exit with its cause as the last line of the log if it fails."""
     try:
         action()
-        return
     except (Exception, Failure) as error:
-        if _is_disk_full(error):
-            os._exit(errno.ENOSPC)
-        if not isinstance(error, Failure):
-            traceback.print_exc()
-        if "out of memory" in str(error) or "can't allocate memory" in str(error):
-            print(f"CAUSE: Out of memory. {out_of_memory}", file=sys.stderr)
-        elif "Weights only load failed" in str(error):
-            print("CAUSE: The weights file holds code or objects, so it was not loaded.", file=sys.stderr)
-        elif isinstance(error, Failure):
-            print(f"CAUSE: {error}", file=sys.stderr)
-    sys.stderr.flush()
-    os._exit(1)
+        exit_with(*explain(error, out_of_memory))
 
 
 def main(action: Callable[[], Any], out_of_memory: str = "Try fewer --jobs.") -> None:

@@ -10,6 +10,7 @@ import onmt.model_builder
 import torch
 from onmt.constants import CorpusTask
 from onmt.decoders import ensemble
+from onmt.decoders.decoder import RNNDecoderBase
 from onmt.inputters import dynamic_iterator
 from onmt.transforms import get_transforms_cls
 from onmt.translate import GNMTGlobalScorer, Translator
@@ -99,11 +100,19 @@ class Searcher:
         return [list(zip(found, map(float, totals), strict=True)) for found, totals in zip(texts, scores, strict=True)]
 
 
+def _attention_batch_first(_decoder: Any, _inputs: Any, output: tuple[Any, dict[str, Any]]) -> Any:
+    """An LSTM gives a step's attention as (1, batch, source). The search and a Transformer have the batch first."""
+    states, attentions = output
+    return states, {kind: weights.reshape(-1, 1, weights.size(-1)) for kind, weights in attentions.items()}
+
+
 def load_searcher(opt: Any) -> Searcher:
     """For the checkpoints in opt.models. OpenNMT-py would compare an ensemble's source vocabularies only."""
     members = [onmt.model_builder.load_test_model(opt, opt.gpu, model_path=path) for path in opt.models]
     vocabs, model, model_opt = members[0]
-    for path, (own, _, _) in zip(opt.models, members, strict=True):
+    for path, (own, member, _) in zip(opt.models, members, strict=True):
+        if isinstance(member.decoder, RNNDecoderBase):
+            member.decoder.register_forward_hook(_attention_batch_first)
         if any(own[side].ids_to_tokens != vocabs[side].ids_to_tokens for side in ("src", "tgt")):
             raise support.Failure(
                 f"{path} has another vocabulary than {opt.models[0]}, so they cannot decode together. "

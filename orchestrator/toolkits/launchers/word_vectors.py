@@ -14,10 +14,10 @@ MAX_PAIRS = 50_000  # bounds the memory that the counts take
 LEARNED_SHARE, RANDOM_SHARE = 0.9, 0.4  # without the second, tokens that always come together would start alike
 
 
-def sampled_pairs(source: str, target: str) -> Iterator[list[str]]:
-    """The tokens of both sides, for pairs from all over the corpus."""
+def sampled_pairs(source: str, target: str, most: int = MAX_PAIRS) -> Iterator[list[str]]:
+    """The tokens of both sides, for up to `most` pairs from all over the corpus."""
     with open(source, "rb") as sources, open(target, "rb") as targets:
-        stride = 1 + sum(1 for _ in sources) // MAX_PAIRS
+        stride = 1 + sum(1 for _ in sources) // most
         sources.seek(0)
         for sides in islice(zip(sources, targets, strict=True), 0, None, stride):
             yield [token.decode() for side in sides for token in side.split()]
