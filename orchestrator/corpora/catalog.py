@@ -127,13 +127,14 @@ class Catalog:
             files = files + audio
         # The suffix decides how a file is read, so it is a setting.
         settings = request.settings() | {"checksums": checksums, "suffixes": files[0].suffixes[-2:]}
-        if kind == "parallel" and len(files) == 1 and direction.reversed() == self.recipe_direction != direction:
+        is_table = kind in ("parallel", "names") and len(files) == 1
+        if is_table and kind == "parallel" and direction.reversed() == self.recipe_direction != direction:
             settings["backward"] = True
         context = {"path": str(path), "part": part, "name": value.text, "stamp": stamp(files)}
         size = sum(file.stat().st_size * (4 if is_packed(file) else 1) for file in files)
         own_part = part if self.has_part(value, kind, part, direction) else None
         label = " ".join(filter(None, [path.name, language, own_part]))
-        return reading.read_step(label, settings, {}, context, size)
+        return reading.read_step(label, settings, {}, context, size, files[0] if is_table else None)
 
     def _sources(self, values: list[DataValue], request: Request) -> list[Step]:
         steps = []

@@ -48,10 +48,12 @@ def heading(cell: str) -> Heading:
 def names_language(cell: str, code: str) -> bool:
     """Whether a heading is in this language. en-US is en, but pt-BR is not pt-PT."""
     spelling, code = heading(cell).rest, code.lower().replace("_", "-")
+    if is_bookkeeping(cell):  # sentence_id is not Indonesian
+        return cell == code
     if code in (cell, spelling):
         return True
     variant, wanted_variant = spelling.partition("-")[2], code.partition("-")[2]
-    if variant == "id" or (variant and wanted_variant and variant != wanted_variant):
+    if variant and wanted_variant and variant != wanted_variant:
         return False
     return bool(spelling) and len(spelling) < 40 and same_language(spelling, code)
 
@@ -64,9 +66,14 @@ def language_of(cell: str) -> str | None:
 
 def language_cells(header: list[str], code: str) -> list[str]:
     """The headings that fit the language best, not counting further references. More than one is ambiguous."""
-    if exact := [cell for cell in header if cell == code.lower()]:
+    exact = [cell for cell in header if cell == code.lower()]
+    if exact and not is_bookkeeping(exact[0]):
         return exact
     fitting = [cell for cell in header if heading(cell).number is None and names_language(cell, code)]
+    if exact:  # id and no stand for a language only where no other column can
+        fitting = [cell for cell in fitting if cell not in exact]
+        has_plain_text = side_cells(header, "target") or {"text", "sentence"} & set(header)
+        return fitting or ([] if has_plain_text else exact)
     return [cell for cell in fitting if heading(cell).rest == code.lower()] or fitting
 
 
@@ -94,7 +101,8 @@ def target_cells(header: list[str], code: str) -> list[str]:
 
 
 def is_bookkeeping(cell: str) -> bool:
-    return bool(_BOOKKEEPING.fullmatch(" ".join(word for word in words_of(cell) if not word.isdecimal())))
+    words = " ".join(word for word in words_of(cell) if not word.isdecimal())
+    return cell != "id-id" and bool(_BOOKKEEPING.fullmatch(words))
 
 
 def is_heading(cell: str) -> bool:
@@ -102,6 +110,8 @@ def is_heading(cell: str) -> bool:
     side, rest, _, says_text = heading(cell)
     if cell.endswith((".", "!", "?")):
         return False
+    if re.fullmatch(r"[a-z]+(_[a-z\d]+)+|(col|column|field) ?\d", cell):
+        return True
     return bool(language_of(cell)) if rest and not is_bookkeeping(cell) else bool(rest or side or says_text)
 
 

@@ -45,22 +45,25 @@ def _references(prefix: str, code: str) -> list[Path]:
     return list(filter(None, (_side(f"{prefix}.ref{number}", code) for number in sorted(numbers, key=int))))
 
 
-def part_path(folder: Path, part: str, direction: Direction) -> Path | None:
-    """The table or prefix under which a folder keeps its train, dev or test part, if it has just one."""
+def _sets_in(folder: Path, direction: Direction) -> list[str]:
+    """The names of a folder's tables and prefixes. A folder that is a prefix too counts as the prefix."""
     if not folder.is_dir() or _side(str(folder), direction.source):
-        return None
-    ending = re.compile(_ENDING.format(_ANY_CODE + "".join(f"|{re.escape(code)}" for code in direction)))
-    found = set()
-    for path in folder.iterdir():
-        if re.split("[-_.]", path.name)[0] in _PART_NAMES.get(part, []) and not re.search(r"\.ref\d+\.", path.name):
-            if plain_suffix(path) in TABLE_SUFFIXES:
-                found.add(path.name)
-            elif ending.search(path.name):
-                found.add(ending.sub("", path.name))
-    candidates = [name for name in found if name.partition(".")[0] in _PART_NAMES[part]] or list(found)
-    if len(candidates) > 1:
-        raise OrchestratorError(f"{folder} has several {part} sets: {', '.join(sorted(candidates))}. Name one.")
-    return folder / candidates[0] if candidates else None
+        return []
+    ending = re.compile(_ENDING.format("|".join([_ANY_CODE, *map(re.escape, direction)])))
+    files = [path for path in folder.glob("[!.]*") if not re.search(r"\.ref\d+\.", path.name)]
+    tables = {path.name for path in files if plain_suffix(path) in TABLE_SUFFIXES}
+    prefixes = {ending.sub("", path.name) for path in files if ending.search(path.name) and path.name not in tables}
+    return sorted(tables | prefixes)
+
+
+def part_path(folder: Path, part: str, direction: Direction) -> Path | None:
+    """The table or prefix under which a folder keeps its train, dev or test part, such as val or test_2016."""
+    usual = _PART_NAMES.get(part, [])
+    found = [name for name in _sets_in(folder, direction) if re.split(r"[-_.\d]", name)[0] in usual]
+    found = [name for name in found if name.partition(".")[0] in usual] or found
+    if len(found) > 1:
+        raise OrchestratorError(f"{folder} has several {part} sets: {', '.join(found)}. Name the one to use.")
+    return folder / found[0] if found else None
 
 
 def _prefix_of(path: Path, direction: Direction) -> str | None:
@@ -82,6 +85,10 @@ def find_files(path: Path, direction: Direction = DEFAULT_DIRECTION, part: str =
     path may be the table, the files' prefix, either of the files, or a folder with train, dev and test in it.
     """
     path = part_path(path, part, direction) or path
+    if sets := _sets_in(path, direction):
+        if len(sets) > 1:
+            raise OrchestratorError(f"{path} has no {part} set. Name one of those in it: {', '.join(sets[:20])}.")
+        path /= sets[0]
     prefix = _prefix_of(path, direction)
     if prefix is None:
         return [path]
@@ -128,9 +135,9 @@ def _open_table(path: Path, direction: Direction) -> Table:
     """A header that lacks our languages is found too, so that it is refused and not trained on."""
 
     def is_other_header(cells: list[str]) -> bool:
-        named = list(filter(None, cells))
-        in_place = any(cell == code.lower() for cell, code in zip(cells, direction, strict=False))
-        short = all(re.fullmatch(r"[\w-]{1,20}", cell) for cell in named)
+        named = set(filter(None, cells))
+        in_place = any(map(columns.names_language, cells, direction))
+        short = all(re.fullmatch(r"[^.!?]{1,30}", cell) for cell in named)
         return len(named) > 1 and (all(map(columns.is_heading, named)) or (in_place and short))
 
     table = open_table(path, lambda cells: all(_side_cells(cells, direction)))

@@ -1,18 +1,22 @@
 """The step that turns any supported layout into ours."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from orchestrator.corpora import names, parallel, speech
 from orchestrator.corpora.corpus import CorpusResult, Entry, Pair, pairs_in, write_entries, write_references
 from orchestrator.corpora.fingerprints import check_unchanged
 from orchestrator.corpora.request import Request, direction_in
-from orchestrator.engine.step import Step
+from orchestrator.corpora.tables import WORKBOOKS
+from orchestrator.engine.step import Step, revised
 from orchestrator.engine.worker import Job
 from orchestrator.errors import OrchestratorError
 from orchestrator.text.lines import read_lines
+from orchestrator.text.packed import plain_suffix
+
+AUDIO_LIBRARIES = ("av",)  # it decodes and resamples; the clips are then stored without loss
 
 
 def locate(path: Path, request: Request) -> tuple[str, list[Path]]:
@@ -57,37 +61,70 @@ def note_count_difference(job: Job, result: CorpusResult, rounded: bool = False)
         result["deviations"] = [*result.get("deviations", []), difference]
 
 
-def read(job: Job) -> CorpusResult:
-    """Leave the corpus in the step's folder, oriented in the step's direction."""
+def _located(job: Job) -> tuple[Request, str, list[Path]]:
     request = Request(job.settings["kind"], job.context["part"], job.settings["language"], direction_in(job.settings))
-    kind, _, language, direction = request
     path = _unpacked_path(job.settings["path"]) if "corpus" in job.inputs else Path(job.context["path"])
-    layout, files = locate(path, request)
-    result: CorpusResult
-    if kind == "speech":
-        from orchestrator.corpora.clips import store_speech
+    return request, *locate(path, request)
 
-        found = speech.read_set(layout, files, direction)
-        result, files = CorpusResult(**store_speech(found, job)), files + found.recordings()
-        write_references(map(Entry, found.sentences, found.references))
-        result["warnings"] = found.warnings + result["warnings"]
-    else:
-        warnings: list[str] = []
-        lines = write_entries(_text_entries(files, request, job.settings.get("backward", False), warnings))
-        result = {"lines": lines, "warnings": warnings, "deviations": []}
+
+def _checked(job: Job, request: Request, files: list[Path], result: CorpusResult) -> CorpusResult:
     check_unchanged(files, job.context.get("stamp"))
+    source, target = request.direction
     if not any(pair.source for pair in pairs_in(".")):
-        raise OrchestratorError(f"{files[0]}: holds no text" + (f" for '{language}'." if language else "."))
-    if kind in ("parallel", "speech") and parallel.looks_swapped(list(islice(pairs_in("."), 1000)), direction):
+        raise OrchestratorError(f"{files[0]}: holds no text" + ("." if request.kind == "text" else f" for '{source}'."))
+    if request.kind in ("parallel", "names") and not any(pair.target for pair in pairs_in(".")):
+        raise OrchestratorError(f"{files[min(1, len(files) - 1)]}: holds no text for '{target}'.")
+    sample = list(islice(pairs_in("."), 1000))
+    if request.kind in ("parallel", "speech") and parallel.looks_swapped(sample, request.direction):
         result["warnings"].append(
-            f"{files[0]}: source and target look swapped. The source must be '{direction.source}', "
-            f"and the target '{direction.target}'."
+            f"{files[0]}: source and target look swapped. The source must be '{source}', and the target '{target}'."
         )
     note_count_difference(job, result)
     return result
 
 
+def read(job: Job) -> CorpusResult:
+    """Leave a corpus of text in the step's folder, oriented in the step's direction."""
+    request, _, files = _located(job)
+    warnings: list[str] = []
+    lines = write_entries(_text_entries(files, request, job.settings.get("backward", False), warnings))
+    return _checked(job, request, files, {"lines": lines, "warnings": warnings, "deviations": []})
+
+
+@revised("A table's header is recognized in more spellings, so it is no longer read as a pair.")
+def read_table(job: Job) -> CorpusResult:
+    """An action of its own, so that a change for tables does not read large plain corpora again."""
+    return read(job)
+
+
+@revised("A speech table's times are recognized under more names, such as start_time and end_time.")
+def read_speech(job: Job) -> CorpusResult:
+    """Leave a corpus of speech in the step's folder: its clips, their transcripts and their translations."""
+    from orchestrator.corpora.clips import store_speech
+
+    request, layout, files = _located(job)
+    found = speech.read_set(layout, files, request.direction)
+    result = cast(CorpusResult, store_speech(found, job))
+    write_references(map(Entry, found.sentences, found.references))
+    result["warnings"] = found.warnings + result["warnings"]
+    return _checked(job, request, files + found.recordings(), result)
+
+
 def read_step(
-    label: str, settings: dict[str, Any], inputs: dict[str, Step], context: dict[str, Any], size: float
+    label: str,
+    settings: dict[str, Any],
+    inputs: dict[str, Step],
+    context: dict[str, Any],
+    size: float,
+    table: Path | None = None,
 ) -> Step:
-    return Step("read", label, "prepare", read, settings, inputs, context, disk_bytes=size, cost=size)
+    """The step that reads a corpus of about `size` bytes. table is its file, if it is a table of text."""
+    action: Callable[[Job], CorpusResult] = read
+    libraries: tuple[str, ...] = ()
+    if settings["kind"] == "speech":
+        action, libraries = read_speech, AUDIO_LIBRARIES
+    elif table:
+        action, libraries = read_table, ("openpyxl",) if plain_suffix(table) in WORKBOOKS else ()
+    return Step(
+        "read", label, "prepare", action, settings, inputs, context, libraries=libraries, disk_bytes=size, cost=size
+    )

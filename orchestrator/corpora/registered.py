@@ -11,8 +11,10 @@ from orchestrator.corpora.fingerprints import Fingerprints, stamp
 from orchestrator.corpora.registry import Corpus, load_registry
 from orchestrator.corpora.request import Request
 from orchestrator.corpora.splits import select_step
+from orchestrator.corpora.tables import TABLE_SUFFIXES
 from orchestrator.engine.step import Step
 from orchestrator.errors import OrchestratorError
+from orchestrator.text.packed import plain_suffix
 
 
 class RegisteredCorpora:
@@ -71,7 +73,9 @@ class RegisteredCorpora:
         self._languages_read[name].update(request.direction)
         unpacked = self._unpacked(name, corpus.narrowed_to(request.direction))
         size = unpacked.disk_bytes / (1 if part in ("train", "all") and not language else 20)
-        return [reading.read_step(label, settings, {"corpus": unpacked}, context, size)]
+        path = Path(corpus.parts[part])
+        table = path if corpus.kind != "text" and plain_suffix(path) in TABLE_SUFFIXES else None
+        return [reading.read_step(label, settings, {"corpus": unpacked}, context, size, table)]
 
     def _unpacked(self, name: str, corpus: Corpus) -> Step:
         found = [download.find_file(name, file, self._data_dir) for file in corpus.files]
@@ -100,7 +104,8 @@ class RegisteredCorpora:
         settings |= request.direction_setting()
         if corpus.generator == "places":
             settings |= {"part": None, "pycountry": version("pycountry")}
-        needs = ("runtime", f"voice:{corpus.options['voice']}") if "voice" in corpus.options else ()
+        spoken = "voice" in corpus.options
+        needs = ("runtime", f"voice:{corpus.options['voice']}") if spoken else ()
         return Step(
             "generate",
             f"{name} {language or part}",
@@ -109,6 +114,7 @@ class RegisteredCorpora:
             settings,
             context=context,
             needs=needs,
-            cost=corpus.options.get("sentences", {}).get(part, 0) * (1e12 if needs else 1),
-            disk_bytes=3e7 if needs else 1e6,
+            libraries=("anyascii",) if corpus.generator == "places" else (),
+            cost=corpus.options.get("sentences", {}).get(part, 0) * (1e12 if spoken else 1),
+            disk_bytes=3e7 if spoken else 1e6,
         )

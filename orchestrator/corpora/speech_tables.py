@@ -73,6 +73,18 @@ def _transcript_cells(header: list[str], code: str) -> list[str]:
     return columns.language_cells(header, code) or columns.side_cells([c for c in header if c != "name"], "source")
 
 
+def _repeated_recordings(found: SpeechSet) -> list[str]:
+    """Rows that give one whole recording different words have probably lost their times."""
+    words: dict[Path, str] = {}
+    for segment, sentence in zip(found.segments, found.sentences, strict=True):
+        if segment.start is None and words.setdefault(segment.recording, sentence.source) != sentence.source:
+            return [
+                f"{segment.where}: {segment.recording.name} has other words in an earlier row. Without start and "
+                "end, each row gets the whole recording."
+            ]
+    return []
+
+
 def read_table(files: list[Path], direction: Direction) -> SpeechSet:
     """The transcript is in the direction's source. The translation is empty if the table lacks the target."""
     path, found = files[0], SpeechSet()
@@ -119,4 +131,5 @@ def read_table(files: list[Path], direction: Direction) -> SpeechSet:
             "" if translation is None else row[translation],
             tuple(row[index] for index in references),
         )
+    found.warnings += _repeated_recordings(found)
     return found

@@ -60,15 +60,14 @@ def _cleaned_by_person(job: Job, dropped: Counter[str]) -> Iterator[Entry]:
     """Nothing is held out for a part that the corpus has of its own."""
     seen, in_source = set(), job.settings.get("person_in_source", False)
     for entry in _complete(job, dropped):
-        pair = entry.pair.reversed() if in_source else entry.pair
-        cleaned = clean_pair(pair.source, pair.target)
+        cleaned = clean_pair(entry.pair.source, entry.pair.target, reverse=in_source)
         if cleaned is None or cleaned in seen:
             dropped["repeated" if cleaned else "not a transliteration"] += 1
             continue
         seen.add(cleaned)
-        part = person_part(cleaned[1], job.settings["seed"])
+        part = person_part(cleaned[0 if in_source else 1], job.settings["seed"])
         if job.settings["part"] == ("train" if part in job.settings.get("own_parts", []) else part):
-            yield Entry(Pair(*cleaned).reversed() if in_source else Pair(*cleaned))
+            yield Entry(Pair(*cleaned))
 
 
 def _store(entries: Iterable[Entry], reference_count: int) -> int:
@@ -115,5 +114,7 @@ def select_step(sources: list[Step], kind: str, part: str, **how: Any) -> Step:
         {"kind": kind, "part": part, "held_out": []} | how,
         {f"corpus{index}": source for index, source in enumerate(sources)},
         {"name": name},
+        libraries=("anyascii",) if how.get("by_person") else (),
         disk_bytes=sum(source.disk_bytes for source in sources) if part == "train" and kind != "speech" else 0,
+        points_to_inputs=kind == "speech",
     )

@@ -19,13 +19,13 @@ _MAX_LINES_IN_A_CELL = 20
 _MAX_FIELDS = 1000
 _SEPARATORS = "\t,;"
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
-_WORKBOOKS = (".xlsx", ".xlsm")
+WORKBOOKS = (".xlsx", ".xlsm")
 _RECORDS = {
     **dict.fromkeys([".jsonl", ".ndjson", ".json"], records.json_records),
     **dict.fromkeys([".xliff", ".xlf", ".sdlxliff"], records.xliff_records),
     ".tmx": records.tmx_records,
 }
-TABLE_SUFFIXES = (".tsv", ".csv", *_WORKBOOKS, *_RECORDS)
+TABLE_SUFFIXES = (".tsv", ".csv", *WORKBOOKS, *_RECORDS)
 # Text formats that are no tables. Binary ones are known by their first bytes.
 _OTHER_FORMATS = {
     **dict.fromkeys([".srt", ".vtt", ".ass"], "a subtitle file"),
@@ -89,7 +89,7 @@ class Table:
     warnings: list[str] = field(default_factory=list)  # on what was passed over
 
     def place(self, number: int) -> str:
-        return f"{self.path}, {'row' if plain_suffix(self.path) in _WORKBOOKS else 'line'} {number}"
+        return f"{self.path}, {'row' if plain_suffix(self.path) in WORKBOOKS else 'line'} {number}"
 
     def column(self, *names: str) -> int | None:
         """The index of the one column that has any of the names."""
@@ -111,7 +111,7 @@ class Table:
                 raise OrchestratorError(
                     f"{self.place(line)}: {len(cells)} column(s){split}, where {width} are expected. {layout}"
                 )
-            if any(cells):
+            if any(cells) and cells != ["```"]:  # the end of a code fence, copied along
                 yield line, cells[:width] + [""] * (width - len(cells))
 
 
@@ -211,4 +211,4 @@ def open_table(path: Path, is_header: Callable[[list[str]], bool], first_only: b
     suffix = plain_suffix(path)
     if suffix in _RECORDS:
         return _open_records(path, _RECORDS[suffix])
-    return (_open_workbook if suffix in _WORKBOOKS else _open_text)(path, is_header, first_only)
+    return (_open_workbook if suffix in WORKBOOKS else _open_text)(path, is_header, first_only)
