@@ -15,6 +15,7 @@ from orchestrator.corpora.tables import TABLE_SUFFIXES
 from orchestrator.engine.step import Step
 from orchestrator.errors import OrchestratorError
 from orchestrator.text.packed import plain_suffix
+from orchestrator.toolkits import hub
 
 
 class RegisteredCorpora:
@@ -115,6 +116,7 @@ class RegisteredCorpora:
             context=context,
             needs=needs,
             libraries=("anyascii",) if corpus.generator == "places" else (),
+            versions=hub.versions(demo.VOICES) if spoken else {},
             cost=corpus.options.get("sentences", {}).get(part, 0) * (1e12 if spoken else 1),
             disk_bytes=3e7 if spoken else 1e6,
         )

@@ -17,7 +17,7 @@ _UNIT = "( ?(time|timestamp))?( (in )?(s|secs?|seconds|ms|msec|milliseconds))?"
 _START = ("start", f"((segment|time) )?(start|begin|onset){_UNIT}", f"(offset|from){_UNIT}")
 _END = ("end", f"((segment|time) )?(end|stop){_UNIT}")
 _DURATION = (f"(duration|dur|length){_UNIT}",)
-_LIKE_A_TIME = re.compile(r"\b(start|begin|onset|offset|end|ende|stop|time|tc\b|[tx] ?(min|max)\b|in$|out$|to$)")
+_LIKE_A_TIME = re.compile(r"\b(start|begin|onset|offset|end|ende|stop|von\b|time|tc\b|[tx] ?(min|max)\b|in$|out$|to$)")
 _AUDIO_FOLDERS = ("", "clips", "wavs")
 
 

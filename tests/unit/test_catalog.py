@@ -1,0 +1,203 @@
+"""From data values to the corpora that steps leave, in any direction."""
+
+import contextlib
+import gzip
+from types import SimpleNamespace
+
+import pytest
+from helpers import invented_names, lines, write
+
+from orchestrator import OrchestratorError
+from orchestrator.corpora.catalog import Catalog
+from orchestrator.corpora.corpus import further_references, pairs_in
+from orchestrator.corpora.fingerprints import Fingerprints
+from orchestrator.engine.step import with_inputs
+from orchestrator.specs.recipe import DataValue
+from orchestrator.text.direction import Direction
+
+ES_AYM, AYM_ES = Direction("es", "aym"), Direction("aym", "es")
+
+
+def value(text):
+    return DataValue("data.train", str(text), None)
+
+
+@pytest.fixture(scope="module")
+def catalog(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("corpora")
+    return Catalog(Fingerprints(folder / "fingerprints.json"), folder)
+
+
+@pytest.fixture
+def done(tmp_path):
+    """Runs a step and its inputs in this process, and gives its folder."""
+
+    def run(target):
+        for step in with_inputs([target]):
+            folder = tmp_path / "steps" / step.key
+            if not folder.exists():
+                folder.mkdir(parents=True)
+                for name, source in step.inputs.items():
+                    (folder / name).symlink_to(folder.parent / source.key)
+                given = {"label": step.label, "settings": step.stored_settings, "context": step.context}
+                with contextlib.chdir(folder):
+                    step.action(SimpleNamespace(**given, inputs=list(step.inputs), result_of=lambda _: {}))
+        return folder
+
+    return run
+
+
+@pytest.fixture
+def pairs(done):
+    return lambda step: [pair[:2] for pair in pairs_in(done(step))]
+
+
+def flipped(found):
+    return [(target, source) for source, target in found]
+
+
+def two_files(prefix, count):
+    for code in ES_AYM:
+        write(prefix.with_name(f"{prefix.name}.{code}"), [f"{code} {prefix.name} {n}" for n in range(count)])
+    return prefix
+
+
+def test_the_default_direction_is_no_setting(catalog, tmp_path):
+    table = value(write(tmp_path / "ru.tsv", ["Иван\tIvan"]))
+    for values, kind, language, direction in [
+        ([value("multi30k")], "parallel", None, Direction("en", "de")),
+        ([value("demo-phrasebook")], "parallel", None, Direction("en", "de")),
+        ([table], "names", "ru", Direction("ru", "en")),
+    ]:
+        step = catalog.read(values, kind, "train", language, direction)
+        assert "direction" not in step.settings
+        assert step.key == catalog.read(values, kind, "train", language).key
+        assert step.key != catalog.read(values, kind, "train", language, direction.reversed()).key
+
+
+def test_both_directions_hold_out_the_same_pairs(catalog, tmp_path, pairs):
+    prefix = two_files(tmp_path / "all", 40)
+    write(tmp_path / "all.es", ["", *lines(tmp_path / "all.es")[1:]])
+    forward, backward = (
+        catalog.splits("parallel", [value(prefix)], None, None, 3, direction=each) for each in (ES_AYM, AYM_ES)
+    )
+    assert [len(pairs(step)) for step in (forward.train, forward.dev, forward.tests["test"])] == [33, 3, 3]
+    assert all(source.startswith("es") for source, _ in pairs(forward.train))
+    for name, step in forward.scored().items():
+        assert pairs(backward.scored()[name]) == flipped(pairs(step))
+    train, dev = catalog.held_out(forward.train, "parallel", 1)
+    assert len(pairs(dev)) == 3 and sorted(pairs(train) + pairs(dev)) == sorted(pairs(forward.train))
+
+
+def test_a_folder_has_its_own_parts(catalog, tmp_path, pairs):
+    for name, count in [("train", 3), ("val", 2), ("test_2016", 1)]:
+        two_files(tmp_path / "corpus" / name, count)
+    splits = catalog.splits("parallel", [value(tmp_path / "corpus")], None, None, 1, direction=AYM_ES)
+    assert [pairs(step)[-1] for step in (splits.train, splits.dev, splits.tests["test"])] == [
+        ("aym train 2", "es train 2"),
+        ("aym val 1", "es val 1"),
+        ("aym test_2016 0", "es test_2016 0"),
+    ]
+
+
+@pytest.mark.parametrize("name", ["train", "train.es", "."])
+def test_the_codes_that_were_found_are_listed(catalog, tmp_path, name):
+    two_files(tmp_path / "train", 2)
+    with pytest.raises(OrchestratorError, match="languages found are aym, es: set source and target"):
+        catalog.read([value(tmp_path / name)], "parallel", "train")
+    assert catalog.exists(value(tmp_path / name), "parallel", ES_AYM)
+    assert not catalog.exists(value(tmp_path / name), "parallel")
+
+
+@pytest.mark.parametrize("header", [[], ["source\ttarget"], ["es\taym"]])
+def test_a_backward_system_gets_a_table_turned_around(catalog, tmp_path, pairs, header, monkeypatch):
+    monkeypatch.setattr(catalog, "recipe_direction", ES_AYM)
+    table = [value(write(tmp_path / "a.tsv", [*header, "agua\tuma"]))]
+    assert pairs(catalog.read(table, "parallel", "train", direction=ES_AYM)) == [("agua", "uma")]
+    assert pairs(catalog.read(table, "parallel", "train", direction=AYM_ES)) == [("uma", "agua")]
+
+
+def test_further_references(catalog, tmp_path, done):
+    prefix = two_files(tmp_path / "test", 2)
+    write(tmp_path / "test.ref10.aym", ["ten 0", "ten 1"])
+    write(tmp_path / "test.ref2.aym", ["two 0", ""])
+    table = write(tmp_path / "more.tsv", ["ref1.aym\tes\taym", "other\tagua\tuma"])
+
+    def references(paths, part="test", direction=ES_AYM):
+        (step,) = catalog.test_sets("parallel", {"": list(map(value, paths))}, direction, part).values()
+        return list(map(lines, further_references(done(step))))
+
+    assert references([prefix]) == [["two 0", "aym test 1"], ["ten 0", "ten 1"]]
+    assert references([table]) == [["other"]]
+    assert references([table, prefix]) == [["other", "two 0", "aym test 1"], ["uma", "ten 0", "ten 1"]]
+    assert references([prefix], "train") == references([prefix, table], direction=AYM_ES) == []
+    write(tmp_path / "test.ref2.aym", ["two 0"])
+    with pytest.raises(OrchestratorError, match=r"test.es has 2 lines and .*ref2.aym has 1"):
+        references([prefix])
+
+
+def test_a_side_without_text_is_refused(catalog, tmp_path, done):
+    table = value(write(tmp_path / "a.tsv", ["es\taym", "agua\t"]))
+    with pytest.raises(OrchestratorError, match="holds no text for 'aym'"):
+        done(catalog.read([table], "parallel", "test", direction=ES_AYM))
+
+
+def test_a_registered_corpus_fetches_only_the_languages_read(tmp_path, pairs):
+    catalog = Catalog(Fingerprints(tmp_path / "fingerprints.json"), tmp_path)
+    for name in ("train", "val", "test_2016_flickr"):
+        for code in ("en", "fr"):
+            write(tmp_path / "multi30k" / f"{name}.{code}.gz", gzip.compress(f"{name} {code}\n".encode()))
+    step = catalog.read([value("multi30k")], "parallel", "dev", direction=Direction("fr", "en"))
+    assert pairs(step) == [("val fr", "val en")]
+    assert {file.names()[0].split(".")[1] for file in catalog.to_fetch("multi30k").files} == {"en", "fr"}
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "direction", "message"),
+    [
+        ("wmt14", "parallel", ES_AYM, "has no 'es'. Its languages are en, de"),
+        ("demo-phrasebook", "parallel", Direction("en", "fr"), "has no 'fr'"),
+        ("demo-speech", "speech", Direction("de", "en"), "is speech in 'en', and 'de' is needed"),
+        ("aymara-wikipedia", "text", ES_AYM, "is text in 'aym'"),
+    ],
+)
+def test_a_registered_corpus_that_lacks_a_language(catalog, name, kind, direction, message):
+    assert not catalog.exists(value(name), kind, direction)
+    with pytest.raises(OrchestratorError, match=message):
+        catalog.read([value(name)], kind, "train", direction=direction)
+
+
+def test_the_demo_text_in_reverse(catalog, pairs):
+    phrasebook = [value("demo-phrasebook")]
+    backward = catalog.read(phrasebook, "parallel", "dev", direction=Direction("de", "en"))
+    assert pairs(backward) == flipped(pairs(catalog.read(phrasebook, "parallel", "dev")))
+
+
+def test_the_languages_of_registered_names(catalog):
+    assert catalog.languages(value("merhav-ash")) == ["ru", "ar", "he", "ko"]
+    assert catalog.languages(value("merhav-ash"), wanted=["ja"]) == ["ja"]
+    assert catalog.languages(value("merhav-ash"), "he") == ["en"]
+    assert catalog.languages(value("irvine"), "ru")[:2] == ["en", "fa"]
+    with pytest.raises(OrchestratorError, match="no names in 'fr'"):
+        catalog.languages(value("demo-places"), "fr")
+
+
+def test_cleaned_names_split_alike_in_both_directions(catalog, tmp_path, pairs):
+    write(tmp_path / "names/ru.tsv", map("\t".join, invented_names(100)))
+    names = value(tmp_path / "names")
+    assert catalog.languages(names, "ru") == ["en"]
+    forward = catalog.splits_by_person(names, 1, "ru")
+    for language in ("ru", "en"):
+        backward = catalog.splits_by_person(names, 1, language, Direction("en", "ru"))
+        assert pairs(backward.tests["test"]) == flipped(pairs(forward.tests["test"])) != []
+
+
+def test_cleaning_keeps_a_corpus_own_dev_and_test_whole(catalog, tmp_path, pairs):
+    train = [(english, " ".join(name)) for name, english in invented_names(30)]
+    write(tmp_path / "wd_katakana_64", [f"{english}\t{name}\t1" for english, name in [*train, ("black", "ノ ワ")]])
+    write(tmp_path / "wd_katakana_16", ["anna\tア ン ナ\t1"] * 2)
+    write(tmp_path / "wd_katakana_20", ["black\tノ ワ\t1"])
+    assert catalog.languages(value(tmp_path)) == ["ja"]
+    splits = catalog.splits_by_person(value(tmp_path), 1, "ja", Direction("en", "ja"))
+    assert pairs(splits.train) == flipped(invented_names(30))
+    assert (pairs(splits.dev), pairs(splits.tests["test"])) == ([("anna", "アンナ")] * 2, [("black", "ノワ")])
