@@ -19,3 +19,4 @@ class Direction(NamedTuple):
 # What a recipe or a model means when it names no language.
 DEFAULT_DIRECTION = Direction("en", "de")
 DEFAULT_NAME_LANGUAGE = "en"  # the side of a pair of names that does not range over `languages`
+ANY_LANGUAGE = "*"  # in a direction, the side that does

@@ -51,12 +51,10 @@ def normalizer(lang: str, style: str) -> Callable[[str], str]:
     plain = _thesis_style(lang)
     if style == "thesis" or not language(lang).num2words:
         return plain
-    from orchestrator.text.spoken import SPEAKERS
+    from orchestrator.text.spoken import speaker_for
 
-    speaker = SPEAKERS.get(language(lang).code)
-    if speaker is None:
-        return plain
-    return lambda line: " ".join(speaker.expand_words(plain(speaker.spell_out(line)).split()))
+    speaker = speaker_for(lang)
+    return lambda line: speaker.expand_words(plain(speaker.spell_out(line)))
 
 
 def style_warning(lang: str, style: str) -> str | None:

@@ -13,7 +13,7 @@ _WIDE_ENDS = "。！？｡"  # these need no space after them
 _CLOSERS = "\"'”’“‘»«›‹)]」』）】》〉"
 _OPENERS = "\"'“‘„‚«»‹›([¿¡「『（【《〈"
 _TITLES = ("dr", "prof", "mr", "mrs")  # met in text of any language
-_START = re.compile(rf"(?:[-–—] ?)?[{re.escape(_OPENERS)} ]*[$€£¥]?(\w)")
+_START = re.compile(rf"(?:[-–—] ?)?[{re.escape(_OPENERS)} ]*([\w$€£¥])")
 _INITIALS = re.compile(r"(?:[^\W\d]\.-?)+")
 # A word, with the dash or the spaced French quotation marks that belong to it.
 _WORD = re.compile(r"(?:[-–—] )?(?:« )?\S+(?: »(?!\w))?")

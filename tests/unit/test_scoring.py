@@ -10,7 +10,8 @@ from sacrebleu.significance import PairedTest
 
 from orchestrator import OrchestratorError, score
 from orchestrator.corpora import phrasebook
-from orchestrator.scoring import bootstrap
+from orchestrator.scoring import blocks, bootstrap, resegment
+from orchestrator.scoring.metrics import METRICS, reads_candidates, scorer_for
 from orchestrator.scoring.resegment import resegment_talks
 from orchestrator.text.lines import read_lines
 
@@ -50,6 +51,71 @@ def test_bleu_and_chrf_are_sacrebleus():
 
 
 @pytest.mark.parametrize(
+    ("metric", "options", "hypotheses", "references", "value"),
+    [
+        ("cer", {}, ["ab d", "x"], [["abc d", "xyz"]], 37.5),
+        ("cer", {"lang": "ja"}, ["今日 は 晴れ"], [["今日は雨だ"]], 40),
+        ("wer", {"lang": "zh"}, ["我用iPhone了"], [["我买iPhone了"]], 25),
+        ("wer", {}, ["a b c", "d"], [["a x y z", "d"], ["a b x", ""]], 25),  # the closest reference
+        ("wer", {"lang": "fr", "style": "spoken"}, ["deux chats"], [["2 Chats !"]], 0),
+        ("ned", {}, ["abcd"], [["xyzd"], ["abcx"]], 25),
+        ("accuracy", {"lang": "tr", "lowercase": True}, ["ışık", "b"], [["IŞIK", "a"], ["", "b"]], 100),
+        ("accuracy", {"top": 2}, ["a\tb\tc", "a\tb\tc"], [["b", "c"]], 50),
+        ("accuracy_top3", {"style": "thesis"}, ["A!\tB C\tD", "a\tb\tc\td"], [["b c", "d"]], 50),
+        ("mrr", {}, ["a\tb", "a\tb\tc\td", "a", ""], [["a", "d", "b", "c"]], 31.25),
+        ("mrr", {"top": 3}, ["a\tb", "a\tb\tc\td"], [["b", "d"]], 25),
+        ("ter", {}, ["C d a b"], [["a b c d"]], 25),  # one shift
+        ("bleu", {"lang": "ja"}, ["今日は いい天気"], [["今日はいい 天気"]], 100),
+    ],
+)
+def test_languages_candidates_and_several_references(metric, options, hypotheses, references, value):
+    assert score(metric, hypotheses, *references, **options).value == pytest.approx(value)
+
+
+@pytest.mark.parametrize("lang", [None, "zh", "ja"])
+def test_a_signature_is_enough_to_score_again(lang):
+    hypotheses, references = (
+        ["我们 今天去学校, ok.", "a b\tc d e"],
+        [["我们明天去学校, ok", "c d e"], ["他去学校", "a b c"]],
+    )
+    for metric in METRICS.keys() - {"bleu_tok"}:
+        lines = hypotheses if reads_candidates(metric) else [line.replace("\t", " ") for line in hypotheses]
+        result = score(metric, lines, *references, lang=lang)
+        scorer = scorer_for(metric, result.signature)
+        sums = [sum(column) for column in zip(*scorer.statistics(lines, *references), strict=True)]
+        assert scorer.value(sums) == pytest.approx(result.value)
+
+
+@pytest.mark.parametrize("lang", [None, "en", "de"])
+def test_the_signatures_of_the_thesis_languages(lang):
+    def signature(metric):
+        return score(metric, ["a"], ["a"], lang=lang).signature.partition("|version")[0]
+
+    assert list(map(signature, ["wer", "accuracy", "bleu", "bleu_tok"])) == [
+        "wer|case:mixed|tok:none|mean:words",
+        "accuracy|case:mixed|match:exact",
+        "bleu|nrefs:1|case:mixed|eff:no|tok:13a|smooth:exp",
+        "bleu_tok|nrefs:1|case:mixed|eff:no|tok:conservative|smooth:none",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("metric", "more", "options", "message"),
+    [
+        ("bleu", [["a", "b"]], {}, "Reference 2 has 2 lines"),
+        ("bleu", [], {"top": 3}, "Only accuracy and mrr"),
+        ("mrr", [], {"top": 0}, "from 1 up"),
+        ("mrr", [], {"resegment": True}, "cannot be resegmented"),
+        ("cer", [], {"tokenize": "13a"}, "takes no tokenizer"),
+        ("bleu", [], {"tokenize": "int"}, "intl"),
+    ],
+)
+def test_options_that_do_not_fit_are_refused(metric, more, options, message):
+    with pytest.raises(OrchestratorError, match=message):
+        score(metric, ["a"], ["a"], *more, **options)
+
+
+@pytest.mark.parametrize(
     ("hypotheses", "references", "message"),
     [
         (["a"], [["a"]], "flat list"),
@@ -77,6 +143,37 @@ def test_resegmenting_keeps_words_in_their_talk():
         ["a b", "C ### e", "x"], ["1", "1", "2"], ["a", "", "b c", "d e", "x y", "z"], list("111123")
     )
     assert output == ["a", "", "b C", "### e", "x", ""]
+
+
+def test_resegmenting_text_without_spaces():
+    references = ["今日はいい天気です。", "散歩に行きます。"]
+    assert resegment_talks(["今日は良い", "天気です。散歩に行く。"], ["1"] * 2, references, ["1"] * 2) == [
+        "今日は良い天気です。",
+        "散歩に行く。",
+    ]
+
+
+def test_a_long_talk_is_resegmented_in_blocks(monkeypatch):
+    monkeypatch.setattr(blocks, "WHOLE_WORDS", 2000)
+    draw = random.Random(1)
+    references = [" ".join(f"w{draw.randrange(3000)}" for _ in range(20)) for _ in range(600)]
+    output = [re.sub(r" w\d*7 ", " x ", line) for line in references]
+    output[100:300] = [""] * 200  # a passage that the output lacks
+    sizes = [len(a) * len(b) for a, b in blocks.blocks(" ".join(output).split(), " ".join(references).split())]
+    assert len(sizes) > 3 and max(sizes) <= 2000**2
+    assert resegment_talks([" ".join(output)], ["1"], references, ["1"] * 600) == output
+
+
+def test_unrelated_text_is_cut_in_proportion():
+    found = list(blocks.blocks(["a"] * 30_000, ["b"] * 15_000))
+    assert [place for said, _ in found for place in said] == list(range(30_000))
+    assert all(len(said) == 2 * len(wanted) and len(wanted) <= blocks.WHOLE_WORDS for said, wanted in found)
+
+
+def test_resegmenting_without_the_aligner(monkeypatch):
+    monkeypatch.setattr(resegment, "find_spec", lambda name: None)
+    with pytest.raises(OrchestratorError, match="pip install mweralign"):
+        score("wer", ["a b"], ["a", "b"], resegment=True)
 
 
 def test_the_score_command(tmp_path):

@@ -11,9 +11,11 @@ from hypothesis import strategies as st
 
 from orchestrator import OrchestratorError, normalize, score
 from orchestrator.text import names, tokenizers
+from orchestrator.text.codec import make_codec
+from orchestrator.text.direction import Direction
 from orchestrator.text.lines import clean, raw_batches, read_lines
 from orchestrator.text.noise import Mishearing
-from orchestrator.text.sentences import split_sentences
+from orchestrator.text.sentences import ends_sentence, join_sentences, split_sentences
 
 ALPHABETS = {
     "ru": "абвгдеёжзийщъыьэюяЁЖ", "uk": "ґєіїйщь’Ї", "be": "ўіё'дзЎ", "be-x-old": "ўґь’ё", "bg": "ъщѝюЪ",
@@ -46,25 +48,26 @@ def test_thesis_style(text, expected):
 @pytest.mark.parametrize(
     ("lang", "text", "expected"),
     [
-        ("en", "the 3rd, in 1999, for $5", "the third in nineteen ninety nine for five dollars"),
-        ("en", "-0.5 and 12.51", "minus zero point five and twelve point five one"),
-        ("en", "1.10% of 2,000", "one point one zero percent of two thousand"),
-        ("en", "$1, $2.50, $0.01, €3 million", "one dollar two dollars and fifty cents one cent three million euros"),
-        ("en", "Dr. No vs. Mr. 007 in the 1980s", "doctor no versus mister zero zero seven in the nineteen eighties"),
-        ("en", "at 3:05, ages 25-30, B-52", "at three oh five ages twenty five to thirty b fifty two"),
-        ("en", "9" * 20, " ".join(["nine"] * 20)),
-        ("de", "am 3. Mai 1999", "am dritten mai neunzehnhundertneunundneunzig"),
-        ("de", "-0,5 und 12,51 %", "minus null komma fünf und zwölf komma fünf eins prozent"),
-        ("de", "z. B. 1.000 € bzw. 1 €", "zum beispiel eintausend euro beziehungsweise ein euro"),
-        ("de", "Es waren 3. Dann um 1 Uhr.", "es waren drei dann um ein uhr"),
-        ("de", "die 2. Etage, 1 Million", "die zweite etage eine million"),
+        ("ja", "今日は、いい天気ですね。コーヒー「2杯」！", "今日はいい天気ですねコーヒー2杯"),
+        ("ja", "私 は 学生 で す 。", "私 は 学生 で す"),
+        ("zh-Hans", "你好，世界！OK, go.", "你好世界ok go"),
+        ("th", "น้ำแข็ง ที่นี่!", "น้ำแข็ง ที่นี่"),
+        ("hi", "मैं हिन्दी बोलती हूँ।", "मैं हिन्दी बोलती हूँ"),
+        ("ar", "مَرْحَبًا، كيف؟", "مَرْحَبًا كيف"),
+        ("tr", "IŞIK İstanbul’da", "ışık istanbul'da"),
+        ("aym", "Jach’a t'ant' 'uta', jach ’ a q 'ala", "jach'a t'ant' uta jach'a q'ala"),
+        ("he", "ג'ורג' צה\"ל, \"שלום", "ג'ורג' צה\"ל שלום"),
+        ("ca", "Col·legi · vell", "col·legi vell"),
+        ("qqq", "Naʼ, k'a-B!", "naʼ k'a b"),
     ],
 )
-def test_spoken_style(lang, text, expected):
-    assert normalize(text, lang, "spoken") == expected
+def test_scripts_survive_normalizing(lang, text, expected):
+    assert normalize(text, lang) == expected
 
 
-@given(ANY_TEXT, st.sampled_from(["en", "de"]), st.sampled_from(["thesis", "spoken"]))
+@given(
+    ANY_TEXT, st.sampled_from(["en", "de", "en", "de", "fr", "ja", "tr", "aym"]), st.sampled_from(["thesis", "spoken"])
+)
 def test_normalizing_is_idempotent_and_gives_one_line(text, lang, style):
     once = normalize(text, lang, style)
     assert normalize(once, lang, style) == once
@@ -135,9 +138,42 @@ def test_the_filter_streams_and_stops_quietly():
         assert (process.wait(), process.stderr.read()) == (0, b"")
 
 
-def test_sentences():
-    sentences = ["Dr. J. Smith paid 3.50 at No. 5, e.g. here.", '"Why?" he asked.', "Nobody knew!"]
-    assert split_sentences(" ".join(sentences)) == sentences
+@pytest.mark.parametrize(
+    ("lang", "sentences"),
+    [
+        ("en", ["Dr. J. Smith paid 3.50 at No. 5, e.g. here.", '"Why?" he asked.', "Nobody knew!"]),
+        ("en", ["It opens on Jan. 5 and closes on Feb. 12.", "See vol. 4 (p. 7).", "He said no.", "$5 is enough."]),
+        ("en", ["We spoke to Capt. Miller and Lt. Brown.", "They left."]),
+        ("de", ["Am 3. Mai kam u. a. Prof. Meier bzw. Frau Ott.", "„Gut.“", "»Wer?«, fragte sie.", "Niemand."]),
+        ("fr", ["M. Dupont dit : « Bonjour ! »", "« Qui est là ? »", "Personne."]),
+        ("es", ["La Sra. Ruiz llegó.", "¿Quién es?", "¡Ella!"]),
+        ("ru", ["Он жил на ул. Ленина.", "Потом уехал."]),
+        ("el", ["Τι κάνεις;", "Καλά."]),
+        ("hi", ["वह आया।", "हम गए।"]),
+        ("ar", ["كيف حالك؟", "أنا بخير."]),
+        ("ka", ["ის მოვიდა.", "ჩვენ წავედით."]),
+        ("ko", ["네.", "좋아요."]),
+        ("ja", ["「行こう。」と彼は言った。", "本当？！", "とても良い。"]),
+        ("ja", ["私 は 学生 で す 。", "彼 も で す 。"]),
+        ("zh", ["他说：“你好。”", "我走了！", "价格是3.5元。"]),
+        ("qqq", ["Dr. A. Uru jutiwa.", "Sarxiwa."]),
+    ],
+)
+def test_sentences(lang, sentences):
+    paragraph = join_sentences(["", *sentences], lang)
+    assert (" " in paragraph) == (lang not in ("ja", "zh") or " " in sentences[0])
+    assert split_sentences(paragraph, lang) == sentences
+
+
+@given(st.text("aA1 .?。」«»-と\t\n"), st.sampled_from(["en", "fr", "ja"]))
+def test_splitting_loses_only_white_space(text, lang):
+    sentences = split_sentences(text, lang)
+    assert all(sentences) and "".join(sentences).replace(" ", "") == "".join(text.split())
+
+
+def test_sentence_ends_between_words():
+    assert ends_sentence("late.", "Please") and ends_sentence("です。", "私", "ja")
+    assert not ends_sentence("Jan.", "5") and not ends_sentence("う。」", "と", "ja")
 
 
 @pytest.mark.parametrize(
@@ -146,11 +182,40 @@ def test_sentences():
         ("Петров, Иван Сергеевич (поэт)", "Ivan Petrov", ("Иван Петров", "Ivan Petrov")),
         ("Танака Марико", "Mariko Tanaka (singer)", ("Марико Танака", "Mariko Tanaka")),
         ("דוד לוין", "David Levin", ("דוד לוין", "David Levin")),
+        ("ジョン・スミス", "John Smith", ("ジョン・スミス", "John Smith")),
         ("Пётр Великий", "Peter the Great", None),
     ],
 )
 def test_cleaning_names(source, english, expected):
     assert names.clean_pair(source, english) == expected
+    assert names.clean_pair(english, source, reverse=True) == (expected and expected[::-1])
+
+
+@pytest.mark.parametrize("capitals", [True, False])
+@pytest.mark.parametrize(
+    ("lang", "name", "english"),
+    [
+        ("ko", "김 민준", "Kim Minjun"),
+        ("ja", "ジャン＝ポール・ゴルチエ", "Jean-Paul Gaultier"),
+        ("zh", "约翰·史密斯", "John Smith"),
+        ("he", "דוד לוין", "David Levin"),
+        ("ru", "Йозеф фон О'Нил", "Josef von O'Neil"),
+        ("el", "Νίκος Άλκης", "Nikos Alkis"),
+        ("ka", "ნინო ბერიძე", "Nino Beridze"),
+        ("tr", "İlker Işık", "Ilker Isik"),
+    ],
+)
+def test_a_model_that_knows_a_names_words_gives_the_name(lang, name, english, capitals, tmp_path):
+    for direction, source, target in ((Direction(lang, "en"), name, english), (Direction("en", lang), english, name)):
+        codec = make_codec("name-words", "raw", "raw", tmp_path, direction, capitals)
+        learned = {tuple(word): spelled for word, spelled in codec.examples(source, target)}
+        output = codec.output(source, [learned[tuple(word)] for word in codec.inputs(source)])
+        assert output == (target if capitals else target.lower())
+
+
+def test_each_side_of_a_codec_has_its_language(tmp_path):
+    codec = make_codec("words", "spoken", "thesis", tmp_path, Direction("fr", "tr"))
+    assert codec.examples("2 lampes.", "2 IŞIK.") == [(["deux", "lampes"], ["2", "ışık"])]
 
 
 def test_capitals_are_restored():

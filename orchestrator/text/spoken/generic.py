@@ -1,0 +1,85 @@
+"""Numbers in any language that num2words has. They come in their plain form, whatever the grammar around them."""
+
+import re
+import unicodedata
+
+from num2words import CONVERTER_CLASSES
+
+from orchestrator.text.languages import Language
+from orchestrator.text.spoken.numbers import (
+    CURRENCY_SIGNS,
+    MINUS,
+    TELEPHONE,
+    NumberSpeaker,
+    currency_name,
+)
+
+_CURRENCY_CODES = {"$": "USD", "€": "EUR", "£": "GBP", "¥": "JPY", "₽": "RUB", "₹": "INR", "₩": "KRW", "₪": "ILS"}
+_CURRENCY = f"[{CURRENCY_SIGNS}]"
+_FRACTION_SIGN = re.compile("[¼-¾⅐-⅞]")
+
+
+class GenericSpeaker(NumberSpeaker):
+    def __init__(self, rules: Language) -> None:
+        super().__init__(rules)
+        self._converter = CONVERTER_CLASSES[self._code]
+        self._minus, self._point, self._percent = rules.number_words or (
+            getattr(self._converter, "negword", "minus"),
+            getattr(self._converter, "pointword", ""),
+            "percent",
+        )
+        thousands = "[,٬]" if rules.decimal_mark == "." else "[. '’]"
+        self._amount = re.compile(
+            rf"(?P<minus>{MINUS})?(?:(?P<before>{_CURRENCY}) ?|(?P<percent_first>%))?"
+            rf"(?P<whole>(?!0)\d{{1,3}}(?:{thousands}\d{{3}})++(?!\d)|\d++)"
+            rf"(?:(?P<ordinal>{rules.ordinal_endings or '(?!)'})(?!\w)|(?<![.,]\d)[.,٫](?P<decimals>\d++)(?![.,]\d))?"
+            rf"(?: ?(?P<percent>[%％٪])|(?(before)| ?(?P<after>{_CURRENCY})(?!\d)))?"
+        )
+
+    def cardinal(self, digits: str) -> str:
+        try:
+            return super().cardinal(digits)
+        except Exception:  # each of num2words' languages has its own limit, and its own error beyond it
+            return self.digits(digits)
+
+    def _currency(self, sign: str, count: int) -> str:
+        forms = getattr(self._converter, "CURRENCY_FORMS", {}).get(_CURRENCY_CODES.get(sign))
+        if not forms:
+            return currency_name(sign)
+        if isinstance(forms[0], str):
+            return forms[0]
+        try:
+            word = self._converter.pluralize(count, forms[0])
+        except (NotImplementedError, IndexError, TypeError):  # not every language has it
+            word = None
+        return word if isinstance(word, str) else str(forms[0][0])
+
+    def _padded(self, words: str) -> str:
+        return f" {words} " if self.rules.spaces else words.replace(" ", "")
+
+    def _say_amount(self, match: re.Match[str]) -> str:
+        whole = re.sub(r"\D", "", match["whole"])
+        words = [self._minus] if match["minus"] else []
+        if match["percent_first"] or (match["percent"] and self.rules.percent_first):
+            words.append(self._percent)
+        if match["ordinal"] and len(whole) <= 4 and int(whole):
+            words.append(self.spelled(int(whole), "ordinal"))
+        else:
+            words += [self.cardinal(whole), match["ordinal"] or ""]
+        if match["decimals"]:
+            words += [self._point, self.digits(match["decimals"])]
+        if match["percent"] and not self.rules.percent_first:
+            words.append(self._percent)
+        if sign := match["before"] or match["after"]:
+            plain = not match["decimals"] and len(whole) <= self.rules.longest_number
+            words.append(self._currency(sign, int(whole) if plain else 2))
+        said = self._padded(" ".join(words))
+        # 1-2 must not become the one word 12.
+        return said if self.rules.spaces or not re.match(r"\W+\d", match.string[match.end() :][:4]) else f"{said} "
+
+    def spell_out(self, line: str) -> str:
+        line = _FRACTION_SIGN.sub(lambda match: f" {unicodedata.normalize('NFKC', match[0])}", line)
+        line = TELEPHONE.sub(lambda match: self._padded(self.digits(match[0])), line)
+        line = self._amount.sub(self._say_amount, line)
+        line = re.sub(_CURRENCY, lambda match: self._padded(self._currency(match[0], 2)), line)
+        return line.replace("%", self._padded(self._percent))
