@@ -15,6 +15,7 @@ from orchestrator.corpora.registered import RegisteredCorpora
 from orchestrator.corpora.registry import Corpus
 from orchestrator.corpora.request import Request
 from orchestrator.corpora.splits import select_step
+from orchestrator.corpora.tables import has_own_structure
 from orchestrator.engine.step import Step
 from orchestrator.errors import OrchestratorError, suggest
 from orchestrator.specs.recipe import DataSets, DataValue
@@ -36,7 +37,7 @@ class Splits:
 
 class Catalog:
     def __init__(self, fingerprints: Fingerprints, data_dir: Path) -> None:
-        self._fingerprints, self.data_dir = fingerprints, data_dir
+        self.fingerprints, self.data_dir = fingerprints, data_dir
         self._corpora = RegisteredCorpora(fingerprints, data_dir)
         self.registry = self._corpora.registry
         # A table that does not name its languages has the recipe's source first, also for a backward system.
@@ -61,7 +62,7 @@ class Catalog:
         elif (path := self._existing(value, "names")).is_dir():
             held = names.languages_in(path, fixed)
         else:
-            held = self._fingerprints.remembered(
+            held = self.fingerprints.remembered(
                 f"languages beside {fixed}", [path], lambda: names.languages_in(path, fixed)
             )
         for language in wanted or []:
@@ -112,7 +113,7 @@ class Catalog:
         def listed() -> list[str]:
             return list(map(str, speech.read_set(layout, files, direction).recordings()))
 
-        return list(map(Path, self._fingerprints.remembered(f"recordings in {direction.source}", files, listed)))
+        return list(map(Path, self.fingerprints.remembered(f"recordings in {direction.source}", files, listed)))
 
     def _from_path(self, value: DataValue, request: Request) -> Step:
         kind, part, language, direction = request
@@ -121,13 +122,13 @@ class Catalog:
             layout, files = reading.locate(path, request)
         except OrchestratorError as error:
             raise OrchestratorError(f"{value.key}: {error}") from None
-        checksums = [self._fingerprints.checksum(files)]
+        checksums = [self.fingerprints.checksum(files)]
         if kind == "speech" and (audio := self._recordings(layout, files, direction)):
-            checksums.append(self._fingerprints.checksum(audio))
+            checksums.append(self.fingerprints.checksum(audio))
             files = files + audio
         # The suffix decides how a file is read, so it is a setting.
-        settings = request.settings() | {"checksums": checksums, "suffixes": files[0].suffixes[-2:]}
-        is_table = kind in ("parallel", "names") and len(files) == 1
+        settings = request.settings(files[0]) | {"checksums": checksums, "suffixes": files[0].suffixes[-2:]}
+        is_table = has_own_structure(files[0]) if kind == "text" else len(files) == 1
         if is_table and kind == "parallel" and direction.reversed() == self.recipe_direction != direction:
             settings["backward"] = True
         context = {"path": str(path), "part": part, "name": value.text, "stamp": stamp(files)}

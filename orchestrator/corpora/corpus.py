@@ -89,20 +89,21 @@ def further_references(folder: Path | str) -> list[Path]:
 def entries_in(folder: Path | str) -> Iterator[Entry]:
     files = further_references(folder)
     references = zip(*map(stored_lines, files), strict=True) if files else repeat(())
-    for (pair, clip), further in zip(utterances_in(folder), references, strict=False):
-        yield Entry(pair, further, clip)
+    clips = clips_in(folder) if Path(folder, CLIPS).exists() else repeat(None)
+    return map(Entry, pairs_in(folder), references, clips)
 
 
-def _storing_references(entries: Iterable[Entry], folder: Path) -> Iterator[Entry]:
-    """Pass the entries on. A missing reference is stored as the first one, since an empty one would lower scores."""
+def _storing_references(entries: Iterable[Entry], folder: Path) -> Iterator[Pair]:
+    """Pass the pairs on. A missing reference is stored as the first one, since an empty one would lower scores."""
     files: list[TextIO] = []
     with ExitStack() as stack:
         for entry in entries:
-            while len(files) < len(entry.references):
-                files.append(stack.enter_context(create_text(_reference_file(folder, len(files) + 1))))
-            for file, reference in zip(files, entry.references, strict=False):
-                file.write(f"{reference or entry.pair.target}\n")
-            yield entry
+            if entry.references:
+                while len(files) < len(entry.references):
+                    files.append(stack.enter_context(create_text(_reference_file(folder, len(files) + 1))))
+                for file, reference in zip(files, entry.references, strict=True):
+                    file.write(f"{reference or entry.pair.target}\n")
+            yield entry.pair
 
 
 def write_references(entries: Iterable[Entry], folder: Path = Path()) -> None:
@@ -113,4 +114,4 @@ def write_references(entries: Iterable[Entry], folder: Path = Path()) -> None:
 
 def write_entries(entries: Iterable[Entry], folder: Path = Path()) -> int:
     """Store the pairs and their further references, of which every entry must have the same number."""
-    return write_pairs((entry.pair for entry in _storing_references(entries, folder)), folder)
+    return write_pairs(_storing_references(entries, folder), folder)

@@ -5,11 +5,11 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, cast
 
-from orchestrator.corpora import names, parallel, speech
+from orchestrator.corpora import columns, names, parallel, speech
 from orchestrator.corpora.corpus import CorpusResult, Entry, Pair, pairs_in, write_entries, write_references
 from orchestrator.corpora.fingerprints import check_unchanged
 from orchestrator.corpora.request import Request, direction_in
-from orchestrator.corpora.tables import WORKBOOKS
+from orchestrator.corpora.tables import WORKBOOKS, has_own_structure, open_table
 from orchestrator.engine.step import Step, revised
 from orchestrator.engine.worker import Job
 from orchestrator.errors import OrchestratorError
@@ -42,12 +42,27 @@ def _unpacked_path(pattern: str) -> Path:
     return min(folder.glob(pattern), default=folder / pattern) if "*" in pattern else folder / pattern
 
 
+def _column(path: Path, code: str, warnings: list[str]) -> Iterator[str]:
+    """A table's text in one language."""
+
+    def fitting(header: list[str]) -> list[str]:
+        return columns.language_cells(header, code) or columns.side_cells(header, "source")
+
+    table = open_table(path, lambda header: bool(fitting(header)))
+    if (index := table.column(*fitting(table.header or []))) is None:
+        raise OrchestratorError(f"{path} has no column '{code}' or 'text'. Add a header that names one.")
+    warnings += columns.unused_warnings(table, [index])
+    return (row[index] for _, row in table.rows(""))
+
+
 def _text_entries(files: list[Path], request: Request, backward: bool, warnings: list[str]) -> Iterator[Entry]:
     if request.kind == "parallel":
         return parallel.read_entries(files, request.direction, backward, warnings)
     if request.language:
         pairs = names.read_pairs(files[0], request.language, request.fixed_language(), warnings)
         return (Entry(pair if request.direction.source == request.language else pair.reversed()) for pair in pairs)
+    if has_own_structure(files[0]):
+        return (Entry(Pair(text)) for text in _column(files[0], request.direction.source, warnings))
     lines = chain.from_iterable(map(read_lines, files))
     return (Entry(Pair(line.removesuffix("</s>").removeprefix("<s>").strip())) for line in lines)
 

@@ -39,7 +39,11 @@ class RegisteredCorpora:
             missing = [code for code in request.direction if code not in corpus.languages]
             if corpus.languages and missing:
                 return f"'{name}' has no '{missing[0]}'. Its languages are {', '.join(corpus.languages)}."
-        elif corpus.kind != "names" and corpus.languages and corpus.languages[0] != source:
+        elif corpus.kind == "names":
+            held = corpus.name_languages(request.fixed_language(), on_request=True)
+            if request.language and corpus.languages and request.language not in held:
+                return f"'{name}' does not pair names in '{source}' with names in '{request.direction.target}'."
+        elif corpus.languages and corpus.languages[0] != source:
             return f"'{name}' is {corpus.kind} in '{corpus.languages[0]}', and '{source}' is needed here."
         return None
 
@@ -61,7 +65,7 @@ class RegisteredCorpora:
             "name": name,
             "part": part,
             "note": corpus.note,
-            "deviation": corpus.deviation,
+            "deviation": None if request.direction_setting() else corpus.deviation,  # from the thesis
             "citation": corpus.citation,
         }
         if corpus.generator:
@@ -70,12 +74,12 @@ class RegisteredCorpora:
         label = " ".join(filter(None, [name, language, part if part != "all" else None]))
         if not language or request.fixed_language() == corpus.paired_with:
             context["published_count"] = corpus.counts.get(language or part)
-        settings = request.settings() | {"path": corpus.parts[part], "part": part}
+        path = Path(corpus.parts[part])
+        settings = request.settings(path) | {"path": corpus.parts[part], "part": part}
         self._languages_read[name].update(request.direction)
         unpacked = self._unpacked(name, corpus.narrowed_to(request.direction))
         size = unpacked.disk_bytes / (1 if part in ("train", "all") and not language else 20)
-        path = Path(corpus.parts[part])
-        table = path if corpus.kind != "text" and plain_suffix(path) in TABLE_SUFFIXES else None
+        table = path if plain_suffix(path) in TABLE_SUFFIXES else None
         return [reading.read_step(label, settings, {"corpus": unpacked}, context, size, table)]
 
     def _unpacked(self, name: str, corpus: Corpus) -> Step:

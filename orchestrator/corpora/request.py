@@ -1,8 +1,10 @@
 """What a planner asks of a corpus, and how that is written in a step's settings."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from orchestrator.corpora.tables import has_own_structure
 from orchestrator.text.direction import DEFAULT_DIRECTION, DEFAULT_NAME_LANGUAGE, Direction
 
 
@@ -34,10 +36,12 @@ class Request(NamedTuple):
         return DEFAULT_NAME_LANGUAGE if DEFAULT_NAME_LANGUAGE in self.direction else self.fixed_language()
 
     def direction_setting(self) -> dict[str, Any]:
-        """Empty where the direction is the default or changes nothing, so that finished steps keep their names."""
-        if self.kind == "text" or self.direction == _default_direction(self.language):
+        """Empty where the direction is the default, so that finished steps keep their names."""
+        if self.direction == _default_direction(self.language):
             return {}
         return {"direction": list(self.direction)}
 
-    def settings(self) -> dict[str, Any]:
-        return {"kind": self.kind, "language": self.language} | self.direction_setting()
+    def settings(self, file: Path) -> dict[str, Any]:
+        """Plain text in one language is read alike whatever that language is."""
+        is_plain = self.kind == "text" and not has_own_structure(file)
+        return {"kind": self.kind, "language": self.language} | ({} if is_plain else self.direction_setting())

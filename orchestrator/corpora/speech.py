@@ -69,7 +69,7 @@ def _kaldi(files: list[Path], direction: Direction) -> SpeechSet:
 
 def _tedlium(files: list[Path], direction: Direction) -> SpeechSet:
     found = SpeechSet()
-    if any(re.search("release.?3", part) for part in files[0].parts):
+    if direction == DEFAULT_DIRECTION and any(re.search("release.?3", part) for part in files[0].parts):
         found.deviations.append("TED-LIUM release 3 stands in for the thesis' release 2.")
     for path in files:
         for where, (talk, _, _, start, end, words) in _fields(path, 6, "talk channel speaker start end <labels> words"):
@@ -80,7 +80,9 @@ def _tedlium(files: list[Path], direction: Direction) -> SpeechSet:
 
 
 def _librispeech(files: list[Path], direction: Direction) -> SpeechSet:
-    found = SpeechSet(deviations=["LibriSpeech stands in for the thesis' TED-LIUM 2."])
+    found = SpeechSet()
+    if direction == DEFAULT_DIRECTION:
+        found.deviations.append("LibriSpeech stands in for the thesis' TED-LIUM 2.")
     for path in files:
         for where, (name, words) in _fields(path, 2, "id words"):
             found.add(Segment(path.parent / f"{name}.flac", None, None, where), words.lower())

@@ -41,6 +41,11 @@ _OTHER_FORMATS = {
 csv.field_size_limit(MAX_LINE_BYTES)
 
 
+def has_own_structure(path: Path) -> bool:
+    """Whether the file is in a format of table that makes no sense as lines of text."""
+    return plain_suffix(path) in (*WORKBOOKS, *_RECORDS)
+
+
 def _lines(path: Path) -> Iterator[str]:
     for line in raw_lines(path):
         yield line.removeprefix("\ufeff").rstrip("\r").replace("\r", " ")

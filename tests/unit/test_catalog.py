@@ -201,3 +201,9 @@ def test_cleaning_keeps_a_corpus_own_dev_and_test_whole(catalog, tmp_path, pairs
     splits = catalog.splits_by_person(value(tmp_path), 1, "ja", Direction("en", "ja"))
     assert pairs(splits.train) == flipped(invented_names(30))
     assert (pairs(splits.dev), pairs(splits.tests["test"])) == ([("anna", "アンナ")] * 2, [("black", "ノワ")])
+
+
+def test_text_in_one_language_from_json_lines(catalog, tmp_path, pairs):
+    text = [value(write(tmp_path / "mono.jsonl", ['{"es": "agua", "aym": "uma"}']))]
+    assert pairs(catalog.read(text, "text", "train", direction=AYM_ES)) == [("uma", "")]
+    assert pairs(catalog.read(text, "text", "train", direction=ES_AYM)) == [("agua", "")]
