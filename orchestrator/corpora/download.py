@@ -1,12 +1,14 @@
 """Gets a registered corpus's files into the data folder."""
 
-import sys
 from pathlib import Path
 
+from orchestrator.corpora.partial_download import PartialDownload, begins_a_web_page
 from orchestrator.corpora.registry import Corpus, CorpusFile
 from orchestrator.errors import OrchestratorError
 from orchestrator.files import free_space, locked, remove
 from orchestrator.messages import log, size
+
+_PARTIAL = ".partial"
 
 
 def find_file(name: str, file: CorpusFile, data_dir: Path) -> Path | None:
@@ -16,68 +18,45 @@ def find_file(name: str, file: CorpusFile, data_dir: Path) -> Path | None:
 
 def is_web_page(path: Path) -> bool:
     with path.open("rb") as file:
-        return file.read(1024).lstrip(b"\xef\xbb\xbf \t\r\n").lower().startswith((b"<!doctype html", b"<html"))
+        return begins_a_web_page(file.read(1024))
 
 
-class _Progress:
-    """The part of tqdm that pooch drives, as plain lines for a log file."""
-
-    def __init__(self) -> None:
-        self.total, self._done, self._shown = 0, 0, 0
-
-    def update(self, count: int) -> None:
-        self._done += count
-        if self._done - self._shown >= max(self.total / 10, 1e7):
-            self._shown = self._done
-            log.info(f"  {size(self._done)}" + (f" of {size(self.total)}" if self.total else ""))
-
-    def reset(self) -> None:
-        self._shown = sys.maxsize
-
-    def close(self) -> None:
-        pass
-
-
-def _download(url: str, file_name: str, file: CorpusFile, folder: Path) -> None:
-    import pooch
-
-    pooch.get_logger().setLevel("ERROR")
-    partial = folder / ".partial"
-    remove(partial)  # what a killed download left
-    if file.size and free_space(folder) < file.size:
-        raise OSError(f"{folder} has only {size(free_space(folder))} free")
+def _download(url: str, file: CorpusFile, partial: PartialDownload, target: Path) -> None:
+    if file.size and free_space(target.parent) < file.size - partial.kept():
+        raise OSError(f"{target.parent} has only {size(free_space(target.parent))} free")
     log.info(f"Downloading {url}" + (f" ({size(file.size)})" if file.size else ""))
-    downloader = pooch.HTTPDownloader(progressbar=sys.stderr.isatty() or _Progress(), chunk_size=1 << 20, timeout=60)
-    try:
-        fetched = Path(pooch.retrieve(url, file.checksum, file_name, partial, downloader=downloader))
-        if is_web_page(fetched):
-            raise ValueError("the server sent a web page, not the file")
-        fetched.replace(folder / file_name)
-    finally:
-        remove(partial)
+    partial.complete(url)
+    partial.path.replace(target)
 
 
 def _fetch_file(name: str, corpus: Corpus, file: CorpusFile, data_dir: Path) -> None:
-    reasons = []
-    for url, file_name in zip(file.urls, file.names(), strict=True):
+    """Try each address in turn. The caller holds the corpus's lock."""
+    folder, reasons = data_dir / name, []
+    partial = PartialDownload(folder / _PARTIAL / file.names()[0], file.checksum)
+    begun = partial.origin()
+    # Without a checksum, only the address that the first bytes came from can go on with them.
+    sources = sorted(zip(file.urls, file.names(), strict=True), key=lambda each: not begun or each[0] != begun.url)
+    for url, file_name in sources:
         try:
-            with locked(data_dir / name / ".lock"):
-                if not find_file(name, file, data_dir):
-                    _download(url, file_name, file, data_dir / name)
+            _download(url, file, partial, folder / file_name)
+        except (OSError, ValueError) as error:
+            reasons.append(f"  {url}: {str(error)[:200]}")
+        else:
+            remove(folder / _PARTIAL)
             return
-        except (
-            OSError,
-            ValueError,
-        ) as error:  # requests' errors are OSErrors; a wrong checksum is a ValueError
-            wrong_checksum = "does not match the known hash" in str(error)
-            reasons.append(f"  {url}: {'the checksum is wrong' if wrong_checksum else str(error)[:200]}")
-    lines = [f"Could not download {name}:", *reasons, f"Get {file.names()[0]} another way, and put it here:"]
-    raise OrchestratorError(
-        "\n".join([*lines, f"  {data_dir / name / file.names()[0]}", *filter(None, [corpus.advice])])
-    )
+    if partial.kept():
+        remedy = f"The first {size(partial.kept())} are kept, and the same command goes on from there. Or get"
+    else:
+        remove(folder / _PARTIAL)
+        remedy = "Get"
+    lines = [f"Could not download {name}:", *reasons, f"{remedy} {file.names()[0]} another way, and put it here:"]
+    raise OrchestratorError("\n".join([*lines, f"  {folder / file.names()[0]}", *filter(None, [corpus.advice])]))
 
 
 def fetch(name: str, corpus: Corpus, data_dir: Path) -> None:
+    """Download the corpus's files that are not in data_dir yet. An interrupted download goes on where it stopped."""
     for file in corpus.files:
         if not find_file(name, file, data_dir):
-            _fetch_file(name, corpus, file, data_dir)
+            with locked(data_dir / name / ".lock"):
+                if not find_file(name, file, data_dir):  # another run may have held the lock to get it
+                    _fetch_file(name, corpus, file, data_dir)
