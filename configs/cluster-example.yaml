@@ -1,8 +1,9 @@
-# For `run --cluster FILE`. Copy it and put in your site's names. docs/long-runs.md explains every key.
+# For `run --cluster FILE`. Copy it and put in your site's names. docs/cluster.md explains every key.
 format: 1
 max_jobs: 20  # in the queue at once, from this work folder
+# torch: cu126  # for a V100, or a driver before 580
 
-default:
+default:  # every step that uses no GPU runs here
   partition: cpu
   minutes: 240
   cpus: 4
@@ -19,7 +20,7 @@ train:
   gpus: 4  # at most; only a translation Transformer asks for more than one
   memory_gb: 48
   # sbatch: {constraint: a100, qos: long}
-decode:
+decode:  # leave this section out to decode on the CPU partition
   partition: gpu
   gpus: 1
 score:

@@ -49,10 +49,11 @@ def _configure(folder):
         "SlurmdSpoolDir": folder / "spool",
         "SlurmctldPidFile": folder / "slurmctld.pid",
         "SlurmdPidFile": folder / "slurmd.pid",
-        "NodeName": f"{host} NodeAddr=127.0.0.1 CPUs=8 RealMemory=4000 Gres=gpu:2",
-        "PartitionName": "main Nodes=ALL Default=YES",
+        "NodeName": f"{host} NodeAddr=127.0.0.1 CPUs=16 RealMemory=4000 Gres=gpu:2",
     }
-    return write(folder / "slurm.conf", [f"{key}={value}" for key, value in settings.items()])
+    partitions = ["main Default=YES", "gpu", "cpu", "short MaxTime=5"]
+    lines = [f"{key}={value}" for key, value in settings.items()]
+    return write(folder / "slurm.conf", [*lines, *(f"PartitionName={each} Nodes=ALL" for each in partitions)])
 
 
 @contextmanager
@@ -70,7 +71,7 @@ def running_cluster():
         try:
             wait_for((folder / "munge.socket").exists, 20)
             daemons += [subprocess.Popen([daemon, "-D"]) for daemon in ("slurmctld", "slurmd")]
-            wait_for(lambda: slurm("sinfo", "-h", "-o", "%t") == "idle", 60)
+            wait_for(lambda: slurm("sinfo", "-h", "-p", "main", "-o", "%t") == "idle", 60)
             yield
             slurm("scancel", "--user=root")
             wait_for(lambda: not slurm("squeue", "-h"), 60)

@@ -1,177 +1,146 @@
 """Runs steps as Slurm jobs. The queue itself is the record of what was submitted."""
 
-import hashlib
 import math
 import os
 import shlex
-import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from orchestrator.engine import worker
 from orchestrator.engine.local import LocalExecutor
 from orchestrator.engine.scheduler import Outcome
+from orchestrator.engine.slurm_job import StepJob, too_short
+from orchestrator.engine.slurm_queue import QueuedJob, QueueView, cancel, job_prefix, read_queue
 from orchestrator.engine.step import Step
-from orchestrator.engine.store import StepFolder, Store
-from orchestrator.errors import OrchestratorError
+from orchestrator.engine.store import Store
 from orchestrator.files import locked
+from orchestrator.messages import log
 
-_ENDED = {
-    "BOOT_FAIL",
-    "CANCELLED",
-    "COMPLETED",
-    "DEADLINE",
-    "FAILED",
-    "NODE_FAIL",
-    "OUT_OF_MEMORY",
-    "PREEMPTED",
-    "TIMEOUT",
-}
-_QUEUE_SECONDS = 2.0
+__all__ = ["SlurmExecutor", "StepJob", "cancel", "read_queue"]  # queued jobs of earlier releases name StepJob here
+
+_LOOK_SECONDS = 0.5  # between looks at a step's folder, which lies on a shared file system
 _MARKER_GRACE_SECONDS = 60.0  # a network file system may show a new file this late
-_EARLY_SIGNAL_SECONDS = 60  # Slurm may send its warning this much before it is due
+_OF_AN_ALLOCATION = ("SLURM_", "SLURMD_", "SRUN_", "SUBMITIT_", "PMI_", "PMIX_", "CUDA_VISIBLE_DEVICES")
+_OF_THE_SITE = ("SLURM_CONF", "SLURM_CLUSTERS", "SLURM_JWT")
 
 
-def _too_short(minutes: int) -> str:
-    return (
-        f"The time limit of {minutes} min is too short to reach a checkpoint. Raise 'minutes' in the "
-        "cluster file, or lower the system's checkpoint_steps."
-    )
+@contextmanager
+def _outside_any_allocation(wanted: Any) -> Iterator[None]:
+    """Hide the variables of the allocation that the driver may be in: srun would take them for the new job's.
 
-
-@dataclass(frozen=True)
-class QueuedJob:
-    id: int
-    state: str
-
-    @property
-    def active(self) -> bool:
-        return self.state not in _ENDED
-
-
-def _job_prefix(store: Store) -> str:
-    return f"mt-{hashlib.sha256(bytes(store.root)).hexdigest()[:8]}-"
-
-
-def read_queue(store: Store) -> dict[str, QueuedJob]:
-    """This work folder's newest job for each step key. squeue, since not every cluster has sacct."""
-    query = ["squeue", f"--user={os.getuid()}", "--states=all", "--noheader", "--format=%A %T %j"]
+    SBATCH_* variables are the user's defaults and stay, except where they would overrule what we ask for.
+    """
+    names = [name for name in os.environ if name.startswith(_OF_AN_ALLOCATION) and not name.startswith(_OF_THE_SITE)]
+    names.append("SBATCH_JOB_NAME")
+    if wanted.partition:
+        names.append("SBATCH_PARTITION")
+    if wanted.account:
+        names.append("SBATCH_ACCOUNT")
+    hidden = {name: os.environ.pop(name) for name in names if name in os.environ}
     try:
-        listing = subprocess.run(query, capture_output=True, text=True, check=True).stdout
-    except FileNotFoundError:
-        raise OrchestratorError("squeue was not found. Run this on the cluster's login node.") from None
-    except subprocess.CalledProcessError as error:
-        raise OrchestratorError(f"squeue failed: {error.stderr.strip()}") from None
-    prefix = _job_prefix(store)
-    rows = [line.split(" ", 2) for line in listing.splitlines()]
-    ours = sorted((int(number), state, name) for number, state, name in rows if name.startswith(prefix))
-    return {name.removeprefix(prefix): QueuedJob(number, state) for number, state, name in ours}
+        yield
+    finally:
+        os.environ.update(hidden)
 
 
-def cancel(store: Store, keys: Iterable[str]) -> int:
-    queue = read_queue(store)
-    ids = [str(queue[key].id) for key in keys if key in queue and queue[key].active]
-    if ids:
-        subprocess.run(["scancel", *ids], check=False)
-    return len(ids)
+@dataclass
+class _Watch:
+    """What the driver has seen of a step that Slurm has."""
 
-
-class StepJob:
-    """What runs on the node. submitit calls checkpoint() at the time limit and on preemption."""
-
-    def __init__(self, folder: Path, cpus: int, gpus: int, minutes: int, warning_seconds: int) -> None:
-        self.arguments = (folder, cpus, gpus, minutes, warning_seconds)
-
-    def __call__(self) -> None:
-        path, cpus, gpus, *_ = self.arguments
-        self._folder = StepFolder(path)
-        self._started, self._saved = time.monotonic(), self._folder.progress().get("saved", 0)
-        granted = list(filter(None, os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")))
-        self._process = worker.start(self._folder, cpus, granted[:gpus])
-        # poll() rather than wait(): checkpoint() runs inside this call, and must wait too.
-        while self._process.poll() is None:
-            time.sleep(0.2)
-        if self._process.returncode == worker.DISK_FULL:
-            raise OrchestratorError(worker.explain_exit(self._folder, worker.DISK_FULL))
-
-    def checkpoint(self) -> Any:
-        from submitit.helpers import DelayedSubmission
-
-        *_, minutes, warning_seconds = self.arguments
-        if hasattr(self, "_process"):
-            self._process.terminate()
-            at_limit = time.monotonic() - self._started > 60 * minutes - warning_seconds - _EARLY_SIGNAL_SECONDS
-            advanced = self._folder.is_done() or self._folder.progress().get("saved", 0) > self._saved
-            if at_limit and not advanced:
-                self._folder.record_failure(_too_short(minutes))
-                return None
-        return DelayedSubmission(StepJob(*self.arguments))
+    saved_at_start: int
+    other_place: Any | None  # its settings, if they are not its stage's
+    refusal: str | None = None
+    looked: float = 0.0
+    has_run: bool = False
+    warned: bool = False
+    ending_since: float | None = None  # when its worker was first seen to have failed or gone
+    gone_since: float | None = None  # when its job was first seen to have left no result
 
 
 class SlurmExecutor:
-    def __init__(self, store: Store, job_for: Callable[[str], Any], max_jobs: int, local: LocalExecutor) -> None:
-        """job_for gives the cluster file's settings for a stage."""
+    def __init__(self, store: Store, job_for: Callable[..., Any], max_jobs: int, local: LocalExecutor) -> None:
+        """job_for(stage, uses_gpu=True) gives the cluster file's settings for a step."""
         self._store, self._job_for, self._max_jobs, self._local = store, job_for, max_jobs, local
-        self._queue, self._queue_read = read_queue(store), time.monotonic()
-        self._saved_at_start: dict[str, int] = {}
-        self._gone_since: dict[str, float] = {}
-        self._refused: dict[str, str] = {}
+        self._queue = QueueView(store)
+        self._watches: dict[str, _Watch] = {}
+        self._finished_since: dict[str, float] = {}
+        self._unwelcome: list[Any] = []  # settings that we chose for steps without a GPU, and the site refused
 
-    def _refresh(self, max_age: float) -> bool:
-        """Returns whether the queue is known. A busy controller does not end a run."""
-        if time.monotonic() - self._queue_read >= max_age:
-            try:
-                self._queue = read_queue(self._store)
-            except OrchestratorError:
-                return False
-            finally:
-                self._queue_read = time.monotonic()
-        return True
+    def _gpus(self, step: Step) -> int:
+        allowed = self._job_for(step.stage).gpus
+        return max((count for count in step.gpu_counts if step.gpu_gb and count <= allowed), default=0)
+
+    def _other_place(self, step: Step) -> Any | None:
+        """Settings that keep a step without a GPU off its stage's GPU partition, unless they were refused."""
+        wanted = self._job_for(step.stage, uses_gpu=self._gpus(step) > 0)
+        return None if wanted in (self._job_for(step.stage), *self._unwelcome) else wanted
 
     def _is_full(self) -> bool:
-        return sum(job.active for job in self._queue.values()) >= self._max_jobs
+        return sum(job.active for job in self._queue.jobs.values()) >= self._max_jobs
+
+    def _watch(self, step: Step) -> _Watch:
+        saved = self._store.step(step.key).progress().get("saved", 0)
+        self._watches[step.key] = _Watch(saved, self._other_place(step))
+        return self._watches[step.key]
 
     def is_active(self, step: Step) -> bool:
-        job = self._queue.get(step.key)
-        if job and job.active:
-            self._saved_at_start[step.key] = self._store.step(step.key).progress().get("saved", 0)
-        return bool(job and job.active)
+        if self._is_queued(step.key):
+            self._watch(step)
+        return self._is_queued(step.key)
 
     def start(self, step: Step) -> bool:
         if self._job_for(step.stage).local:
             return self._local.start(step)
-        if not self._refresh(_QUEUE_SECONDS) or self._is_full():
-            return False
+        if self._is_full():  # the job of a finished step is about to make room
+            finished = (since for key, since in self._finished_since.items() if self._is_queued(key))
+            self._queue.refresh(max(finished, default=None))
+            if self._is_full():
+                return False
         with locked(self._store.lock):  # another driver may be about to submit the same step
-            if not self._refresh(0) or self._is_full():
+            if not self._queue.knows_every_job() or self._is_full():
                 return False
             if not self.is_active(step):
-                self._submit(step)
+                self._place(step)
         return True
 
-    def _submit(self, step: Step) -> None:
+    def _is_queued(self, key: str) -> bool:
+        return key in self._queue.jobs and self._queue.jobs[key].active
+
+    def _place(self, step: Step) -> None:
+        self._store.step(step.key).describe(step)
+        watch = self._watch(step)
+        self._queue.announce_submission()
+        if watch.other_place:
+            if self._submit(step, watch.other_place) is None:
+                return
+            self._unwelcome.append(watch.other_place)
+            watch.other_place = None
+        if reason := self._submit(step, self._job_for(step.stage)):
+            hint = "" if self._gpus(step) else " This step uses no GPU: `prepare` names the partition for such steps."
+            watch.refusal = f"Slurm refused the job. Check the cluster file.{hint}\n{reason}"
+
+    def _submit(self, step: Step, wanted: Any) -> str | None:
+        """Returns what sbatch said, if it refused the job."""
         import submitit
 
-        wanted, folder = self._job_for(step.stage), self._store.step(step.key)
-        folder.describe(step)
-        self._saved_at_start[step.key] = folder.progress().get("saved", 0)
-        gpus = max((count for count in step.gpu_counts if step.gpu_gb and count <= wanted.gpus), default=0)
+        gpus, folder = self._gpus(step), self._store.step(step.key)
+        # A warning that is due at once would end the job before it has begun.
+        warning_seconds = min(wanted.warning_seconds, 60 * wanted.minutes // 4)
         executor = submitit.SlurmExecutor(
             self._store.slurm / step.key, max_num_timeout=sys.maxsize, python=shlex.quote(sys.executable)
         )
         executor.update_parameters(
-            job_name=_job_prefix(self._store) + step.key,
+            job_name=job_prefix(self._store) + step.key,
             partition=wanted.partition,
             account=wanted.account,
             time=wanted.minutes,
             mem=f"{math.ceil(wanted.memory_gb * 1024)}M" if wanted.memory_gb else None,
             cpus_per_task=wanted.cpus,
             gres=f"gpu:{gpus}" if gpus else None,
-            signal_delay_s=wanted.warning_seconds,
+            signal_delay_s=warning_seconds,
             setup=wanted.setup,
             stderr_to_stdout=True,
             wckey=None,
@@ -179,39 +148,63 @@ class SlurmExecutor:
             additional_parameters={"requeue": True} | wanted.sbatch,
         )
         try:
-            job = executor.submit(StepJob(folder.path, wanted.cpus, gpus, wanted.minutes, wanted.warning_seconds))
-            self._queue[step.key] = QueuedJob(int(job.job_id), "PENDING")
+            with _outside_any_allocation(wanted):
+                job = executor.submit(StepJob(folder.path, wanted.cpus, gpus, wanted.minutes, warning_seconds))
         except submitit.core.utils.FailedJobError as error:
-            self._refused[step.key] = f"Slurm refused the job. Check the cluster file.\n{str(error).strip()}"
+            return str(error).strip() or "sbatch gave no reason."
+        self._queue.jobs[step.key] = QueuedJob(int(job.job_id), "PENDING")
+        return None
 
     def poll(self, step: Step) -> Outcome | None:
-        if step.key not in self._saved_at_start:
+        """A result is seen in the step's folder. The queue is needed only to learn why there is none."""
+        watch, now = self._watches.get(step.key), time.monotonic()
+        if watch is None:
             return self._local.poll(step)
-        if step.key in self._refused:
-            return Outcome(failure=self._refused[step.key])
-        self._refresh(_QUEUE_SECONDS)
-        folder, job = self._store.step(step.key), self._queue.get(step.key)
+        if watch.refusal:
+            return Outcome(failure=watch.refusal)
+        if now - watch.looked < _LOOK_SECONDS:
+            return None
+        watch.looked, folder = now, self._store.step(step.key)
+        running = folder.is_running()
         if folder.is_done():
+            self._finished_since[step.key] = now
             return Outcome()
+        if running:
+            watch.has_run, watch.ending_since = True, None
+        elif watch.ending_since is None and (watch.has_run or folder.failure.exists()):
+            watch.ending_since = now
+        self._queue.refresh(watch.ending_since)
+        job = self._queue.jobs.get(step.key)
+        if job and job.will_never_start and watch.other_place:
+            self._unwelcome.append(watch.other_place)
+            self._queue.withdraw(step.key)
+            return Outcome(again=True)
+        if job and job.will_never_start and not watch.warned:
+            watch.warned = True
+            log.warning(
+                f"Slurm will not start job {job.id} ({step.label}) as it is: {job.reason}. "
+                "Use `stop`, change the cluster file, and run the command again."
+            )
         if job and job.active:
             return None
-        state = job.state if job else "COMPLETED"
+        return Outcome() if folder.is_done() else self._ended(step, watch, job.state if job else "COMPLETED")
+
+    def _ended(self, step: Step, watch: _Watch, state: str) -> Outcome | None:
+        """What to do about a job that left no result."""
+        folder = self._store.step(step.key)
         # When Slurm ends a job, the worker may blame the signal that killed its trainer.
         if state in ("COMPLETED", "FAILED") and (failure := folder.failure_message()):
             return Outcome(failure=failure)
         if state == "COMPLETED":
-            if time.monotonic() - self._gone_since.setdefault(step.key, time.monotonic()) < _MARKER_GRACE_SECONDS:
+            watch.gone_since = watch.gone_since or time.monotonic()
+            if time.monotonic() - watch.gone_since < _MARKER_GRACE_SECONDS:
                 return None
-            del self._gone_since[step.key]
-        return self._judge(step, state, folder.progress().get("saved", 0) > self._saved_at_start[step.key])
-
-    def _judge(self, step: Step, state: str, advanced: bool) -> Outcome:
-        """What to do about a job that ended with neither a result nor a failure of its own."""
+        advanced = folder.progress().get("saved", 0) > watch.saved_at_start
         if state in ("PREEMPTED", "NODE_FAIL") or (advanced and state in ("TIMEOUT", "COMPLETED")):
             return Outcome(again=True)
         reasons = {
             "CANCELLED": "The Slurm job was cancelled. The same command resumes it.",
-            "TIMEOUT": _too_short(self._job_for(step.stage).minutes),
+            "TIMEOUT": too_short(self._job_for(step.stage).minutes),
             "OUT_OF_MEMORY": "The Slurm job ran out of memory. Raise 'memory_gb' in the cluster file.",
         }
         unknown = f"The Slurm job ended ({state}) before the step did. See {self._store.slurm / step.key}."
