@@ -45,6 +45,7 @@ def _configure(folder):
         "GresTypes": "gpu",
         "MpiDefault": "none",
         "KillWait": 3,
+        "MinJobAge": 3600,  # tests look at jobs that ended minutes ago
         "StateSaveLocation": folder,
         "SlurmdSpoolDir": folder / "spool",
         "SlurmctldPidFile": folder / "slurmctld.pid",
