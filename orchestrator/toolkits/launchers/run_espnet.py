@@ -189,17 +189,6 @@ def parse_options(arguments: list[str] | None = None) -> argparse.Namespace:
     return cli.parse_args(arguments)
 
 
-def __getattr__(name: str) -> Any:
-    """For the checks in tests/training/inside_runtime.py."""
-    if name == "Trainer":
-        from espnet2.train.trainer import Trainer
-
-        return Trainer
-    if name in ("watch_epochs", "batch_the_rnn_decoder"):
-        return getattr(faults if name == "watch_epochs" else speedups, name)
-    raise AttributeError(name)
-
-
 if __name__ == "__main__":
     given = parse_options()
     support.main(partial(decode if given.action == "decode" else train, given), OUT_OF_MEMORY[given.action])
