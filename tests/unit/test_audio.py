@@ -29,8 +29,8 @@ def assert_sounds_right(path):
     samples, clean = np.concatenate(list(recording.blocks())), tones(TEXT)
     assert not recording.truncated
     assert recording.seconds == pytest.approx(len(clean) / 16000, abs=0.06)
-    ours, theirs = (np.abs(np.fft.rfft(each, 32000))[:16000].reshape(40, -1).max(axis=1) for each in (samples, clean))
-    assert np.abs(ours - theirs).max() < 0.15 * theirs.max()
+    found, right = (np.abs(np.fft.rfft(each, 32000))[:16000].reshape(40, -1).max(axis=1) for each in (samples, clean))
+    assert np.abs(found - right).max() < 0.15 * right.max()
 
 
 @pytest.mark.parametrize(
