@@ -1,54 +1,35 @@
-"""Cues as text, SRT, WebVTT or JSON.
+"""A transcript as text, SRT, WebVTT or JSON.
 
 pysubs2 is not used for this: it reads braces and backslashes in the text as styling.
 """
 
-import html
 import json
-import textwrap
-from collections.abc import Iterator
 from dataclasses import asdict
-from itertools import accumulate, pairwise
 
-from orchestrator.inference.speech import Cue
-
-_LINE_WIDTH = 42  # and two lines on the screen, as broadcasters have it
-
-
-def _shown(cue: Cue) -> str:
-    return cue.text if cue.translation is None else cue.translation
+from orchestrator.inference.screens import Screen, screens_of
+from orchestrator.inference.speech import Transcript
+from orchestrator.inference.subtitle_files import escaped
+from orchestrator.text.sentences import join_sentences
 
 
-def _screens(cues: list[Cue]) -> Iterator[tuple[int, int, str]]:
-    """A long sentence is spread over several screens, each with its share of the milliseconds."""
-    for cue in cues:
-        lines = textwrap.wrap(_shown(cue), _LINE_WIDTH, break_long_words=False, break_on_hyphens=False)
-        start, end = round(cue.start * 1000), round(cue.end * 1000)
-        at_once = 2 if end - start >= 100 * len(lines) else max(1, len(lines))
-        screens = ["\n".join(lines[first : first + at_once]) for first in range(0, len(lines), at_once)]
-        total = sum(map(len, screens))
-        times = [start, *(start + (end - start) * done // total for done in accumulate(map(len, screens)))]
-        yield from ((*span, screen) for span, screen in zip(pairwise(times), screens, strict=True))
-
-
-def _span(start: int, end: int, mark: str) -> str:
-    return " --> ".join(
-        f"{ms // 3_600_000:02}:{ms // 60_000 % 60:02}:{ms // 1000 % 60:02}{mark}{ms % 1000:03}" for ms in (start, end)
+def _block(screen: Screen, form: str) -> str:
+    mark, text = "." if form == "vtt" else ",", "\n".join(screen.lines)
+    times = " --> ".join(
+        f"{ms // 3_600_000:02}:{ms // 60_000 % 60:02}:{ms // 1000 % 60:02}{mark}{ms % 1000:03}"
+        for ms in (screen.start, screen.end)
     )
+    return f"{times}\n{escaped(text, form)}\n"
 
 
-def formatted(cues: list[Cue], form: str, audio: str) -> str:
-    """Without a final line end."""
+def formatted(transcript: Transcript, form: str, audio: str) -> str:
+    """The translation if there is one, and else what was said; JSON has both. Without a final line end."""
+    language = transcript.target or transcript.language or ""
     if form == "txt":
-        return " ".join(filter(None, map(_shown, cues)))
+        return join_sentences(transcript.translations or [each.text for each in transcript.sentences], language)
     if form == "json":
-        return json.dumps({"format": 1, "audio": audio, "cues": [asdict(cue) for cue in cues]}, ensure_ascii=False)
+        about = {"format": 1, "audio": audio, "language": transcript.language, "target": transcript.target}
+        return json.dumps({**about, "cues": [asdict(cue) for cue in transcript.cues()]}, ensure_ascii=False)
+    screens = screens_of(transcript.sentences, transcript.translations, language, transcript.seconds)
     if form == "vtt":
-        blocks = (
-            f"{_span(start, end, '.')}\n{html.escape(text, quote=False)}\n" for start, end, text in _screens(cues)
-        )
-        return "\n".join(["WEBVTT\n", *blocks])
-    numbered = enumerate(_screens(cues), 1)
-    return "\n".join(
-        f"{number}\n{_span(start, end, ',')}\n{text.replace('-->', '→')}\n" for number, (start, end, text) in numbered
-    )
+        return "\n".join(["WEBVTT\n", *(_block(screen, form) for screen in screens)])
+    return "\n".join(f"{number}\n{_block(screen, form)}" for number, screen in enumerate(screens, 1))

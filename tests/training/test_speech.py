@@ -1,8 +1,6 @@
 """Hub models, and recordings into subtitles."""
 
-import json
 import subprocess
-from itertools import pairwise
 
 import numpy as np
 import pysubs2
@@ -10,16 +8,12 @@ import pytest
 import soundfile
 from conftest import SENTENCES
 from helpers import cli, write
-from hypothesis import given
-from hypothesis import strategies as st
 
 import orchestrator
-from orchestrator import Cue
 from orchestrator.corpora import phrasebook
 from orchestrator.corpora.audio import Recording
-from orchestrator.inference.speech import as_written, in_order
-from orchestrator.inference.speech_finding import speech_windows
-from orchestrator.inference.subtitles import formatted
+from orchestrator.inference.speech import as_written
+from orchestrator.inference.speech_finding import find_stretches
 from orchestrator.text.tokenizers import Subwords
 
 WHISPER, T5 = "openai/whisper-tiny", "google-t5/t5-small"
@@ -47,9 +41,8 @@ def test_plain_text_keeps_one_line_for_each_file(spoken, tmp_path):
 def test_speech_is_found_once_across_windows(spoken, tmp_path):
     samples, rate = soundfile.read(spoken)
     soundfile.write(tmp_path / "long.wav", np.concatenate([np.zeros(rate), np.tile(samples, 17)]), rate)
-    windows = list(speech_windows(Recording(tmp_path / "long.wav"), longest=15, longest_pause=0))
-    starts = [window.offset + start / 16000 for window in windows for start, _ in window.spans]
-    assert len(windows) > 2
+    stretches = find_stretches(Recording(tmp_path / "long.wav"), longest=15, shortest_pause=0.5, margin=0.25)
+    starts = [stretch.onset for stretch in stretches]
     assert starts == pytest.approx([16 * repeat + second for repeat in range(17) for second in (2, 7, 12)], abs=0.5)
 
 
@@ -97,20 +90,3 @@ def test_a_marian_model(tmp_path, toolkit_python, monkeypatch):
 
 def test_bare_words_are_dressed_for_a_hub_model():
     assert [as_written(text) for text in ("i think i'd go", "why not")] == ["I think I'd go.", "Why not?"]
-
-
-@given(st.lists(st.tuples(st.floats(0, 12), st.floats(0, 12), st.integers(1, 60))), st.sampled_from(["srt", "vtt"]))
-def test_cues_are_in_order_and_inside_the_recording(spans, form):
-    cues = in_order([Cue(start, end, " ".join(["word"] * words)) for start, end, words in spans], 10.0)
-    events = pysubs2.SSAFile.from_string(formatted(cues, form, ""), form)
-    times = [0, *(time for event in events for time in (event.start, event.end)), 10_000]
-    assert all(earlier <= later for earlier, later in pairwise(times))
-    assert all(event.start < event.end for event in events)
-    assert sum(event.text.count("word") for event in events) == sum(words for *_, words in spans)
-
-
-def test_subtitle_text_stays_text():
-    cues = [Cue(0, 1, r"a <b> & {\an8} --> c")]
-    assert formatted(cues, "vtt", "").splitlines()[-1] == r"a &lt;b&gt; &amp; {\an8} --&gt; c"
-    assert formatted(cues, "srt", "").count("-->") == 1
-    assert json.loads(formatted(cues, "json", ""))["cues"][0]["text"] == cues[0].text
