@@ -6,7 +6,6 @@ import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
-from typing import cast
 
 from anyascii import anyascii
 
@@ -62,7 +61,7 @@ def _spoken(job: Job, translated: bool) -> CorpusResult:
         piper.ask({"path": str(path), "text": pair.source, "slowness": pace.uniform(0.8, 1.0)})
         spoken.add(Segment(path, None, None, pair.source), pair.source, pair.target if translated else "")
         job.report(number + 1, len(pairs))
-    result = cast(CorpusResult, store_speech(spoken, job))
+    result = store_speech(spoken, job)
     shutil.rmtree(folder)
     return result
 

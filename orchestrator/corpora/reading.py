@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from orchestrator.corpora import columns, names, parallel, speech
 from orchestrator.corpora.corpus import CorpusResult, Entry, Pair, pairs_in, write_entries, write_references
@@ -16,7 +16,7 @@ from orchestrator.errors import OrchestratorError
 from orchestrator.text.lines import read_lines
 from orchestrator.text.packed import plain_suffix
 
-AUDIO_LIBRARIES = ("av",)  # it decodes and resamples; the clips are then stored without loss
+AUDIO_LIBRARIES = ("av", "soundfile")
 
 
 def locate(path: Path, request: Request) -> tuple[str, list[Path]]:
@@ -112,14 +112,18 @@ def read_table(job: Job) -> CorpusResult:
     return read(job)
 
 
-@revised("A speech table's times are recognized under more names, such as start_time and end_time.")
+@revised(
+    "A speech table's times are recognized under more names, such as start_time and end_time.",
+    "Clips are cut by the recording's own clock (late starts, gaps, changes of rate) and from its default sound "
+    "track, a damaged spot no longer ends a recording, and a quiet channel stays in the mix.",
+)
 def read_speech(job: Job) -> CorpusResult:
     """Leave a corpus of speech in the step's folder: its clips, their transcripts and their translations."""
     from orchestrator.corpora.clips import store_speech
 
     request, layout, files = _located(job)
     found = speech.read_set(layout, files, request.direction)
-    result = cast(CorpusResult, store_speech(found, job))
+    result = store_speech(found, job, request.direction.source)
     write_references(map(Entry, found.sentences, found.references))
     result["warnings"] = found.warnings + result["warnings"]
     return _checked(job, request, files + found.recordings(), result)
