@@ -93,6 +93,8 @@ def find_files(path: Path, direction: Direction = DEFAULT_DIRECTION, part: str =
     if prefix is None:
         return [path]
     source, target = (_side(prefix, code) for code in direction)
+    if source and source == target:
+        raise OrchestratorError(f"{source} would be both sides. Give source and target different codes.")
     references = _references(prefix, direction.target)
     if not target and references:
         target, *references = references

@@ -207,3 +207,8 @@ def test_text_in_one_language_from_json_lines(catalog, tmp_path, pairs):
     text = [value(write(tmp_path / "mono.jsonl", ['{"es": "agua", "aym": "uma"}']))]
     assert pairs(catalog.read(text, "text", "train", direction=AYM_ES)) == [("uma", "")]
     assert pairs(catalog.read(text, "text", "train", direction=ES_AYM)) == [("agua", "")]
+
+
+def test_one_file_is_not_both_sides(catalog, tmp_path):
+    with pytest.raises(OrchestratorError, match="would be both sides"):
+        catalog.read([value(two_files(tmp_path / "a", 1))], "parallel", "train", direction=Direction("es", "es"))
