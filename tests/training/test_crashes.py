@@ -2,8 +2,13 @@
 
 import signal
 
+import pytest
 import soundfile
 from helpers import TINY_LSTM, TINY_NMT, cli, parallel_text, processes_in, read, sets, start, tones, wait_for, write
+from training.tiny_opennmt import python_with_stand_in_gpus
+
+from orchestrator import read_results
+from orchestrator.toolkits import runtime
 
 
 def wait_for_checkpoint(folder, after):
@@ -45,6 +50,42 @@ def test_opennmt_survives(tmp_path, toolkit_python):
     assert log.count("Starting training") == 4
     assert f"Loading checkpoint from checkpoints/{previous.name}" in log.partition("is damaged")[2]
     assert [point["step"] for point in read(step / "done.json")["curve"]] == list(range(20, 701, 20))
+
+
+def test_two_ranks_survive_and_follow_one(tmp_path, toolkit_python):
+    """With spawned ranks on stand-in GPUs: checkpoint, kill, resume, average, convert, decode, score."""
+    tiny = {"layers": 1, "d_model": 32, "d_ff": 64, "heads": 2, "precision": "fp32", "passes": None, "average": 3}
+    tiny |= {"batch_size": 256, "batches_per_update": 2, "steps": 200, "checkpoint_steps": 20, "warmup_steps": 50}
+    tiny |= {"learning_rate": 0.5, "text": {"vocabulary": 200}, "decoding": {"length_penalty": 0, "max_length": 40}}
+    settings = sets({"data.train": parallel_text(tmp_path / "data", "train", 600), "systems.transformer": tiny})
+
+    def run_on(gpus):
+        python = python_with_stand_in_gpus(tmp_path / f"python-{gpus}", toolkit_python, gpus)
+        command = ["run", "translation-tuned", "--only", "transformer", *settings, "--workdir", tmp_path / str(gpus)]
+        return command, {runtime.OWN_PYTHON: str(python)}
+
+    step = tmp_path / "2/runs/translation-tuned-demo/transformer"
+    command, env = run_on(2)
+    driver = start(*command, env=env)
+    wait_for(lambda: driver.poll() is not None or read(step / "progress.json").get("saved"))
+    driver.kill()
+    assert "rror" not in driver.communicate()[1]
+    wait_for(lambda: not processes_in(tmp_path))  # the ranks and their workers too
+    assert 0 < read(step / "progress.json")["saved"] < 200
+    records, scores = [], []
+    for gpus in (2, 1):
+        command, env = run_on(gpus)
+        cli(*command, env=env)
+        records.append(read(tmp_path / f"{gpus}/runs/translation-tuned-demo/transformer/training.json"))
+        scores.append(read_results(tmp_path / f"{gpus}/results/translation-tuned-demo").value("transformer", "chrf"))
+
+    two, one = records
+    assert "Loading checkpoint" in (step / "log.txt").read_text() and (step / "ctranslate2/model.bin").exists()
+    assert (two["device"], len(two["chosen"])) == ("2 x stand-in GPU", 3)
+    assert [point["step"] for point in two["curve"]] == list(range(20, 201, 20))
+    losses = [[point["loss"] for point in record["curve"]] for record in (two, one)]
+    assert losses[0] == pytest.approx(losses[1], rel=0.01) and losses[0][-1] < 0.8 * losses[0][0]
+    assert scores[0] == pytest.approx(scores[1], abs=3) and scores[0] > 25
 
 
 def test_espnet_survives(tmp_path, toolkit_python):

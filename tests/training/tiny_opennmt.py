@@ -59,7 +59,9 @@ def python_with_stand_in_gpus(path, python, gpus):
     python, launcher = (shlex.quote(str(each)) for each in (python, Path(__file__).with_name("stand_in_gpus.py")))
     path.write_text(
         "#!/bin/sh\n"
-        f'case "$1 $2" in *"run_opennmt.py train") shift; exec {python} {launcher} "$@" --gpus={gpus};; esac\n'
+        'case "$1 $2" in *"run_opennmt.py train")\n'
+        f'  shift; OMP_NUM_THREADS=1 exec {python} {launcher} "$@" --gpus={gpus};;\n'
+        "esac\n"
         f'exec {python} "$@"\n'
     )
     path.chmod(0o755)
