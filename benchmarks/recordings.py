@@ -118,14 +118,13 @@ def languages(bench: Bench) -> None:
 
 
 def speech_memory(bench: Bench) -> None:
-    """Two minutes of the reading every ten minutes, with faint noise between, so that three hours do not take long."""
+    """Two minutes of the reading every half hour, with faint noise between, so that three hours do not take long."""
     reading = _samples(bench.data("speech/lj-long/printing.opus"))[: 120 * RATE]
-    pause = np.random.default_rng(1).normal(0, 0.001, 480 * RATE)
+    pause = np.random.default_rng(1).normal(0, 0.001, len(reading))
     for minutes in (10, 180):
         with soundfile.SoundFile(bench.scratch / "long.wav", "w", RATE, 1) as file:
-            for _ in range(minutes // 10):
-                file.write(reading)
-                file.write(pause)
+            for minute in range(0, minutes, 2):
+                file.write(pause if minute % 30 else reading)
         timing = timed(*PROGRAM, "speech", bench.scratch / "long.wav", "--asr", SMALLEST_WHISPER, "--format", "srt")
         print(f"{minutes} minutes: {timing}, {timing.output.count('-->'):,} cues", flush=True)
 

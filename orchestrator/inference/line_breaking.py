@@ -17,16 +17,8 @@ from orchestrator.text.sentences import ends_sentence
 LINE_WIDTH = 42  # columns, and two lines on the screen, as broadcasters have it
 
 # What a break costs.
-_AT_SENTENCE, _AT_PUNCTUATION, _AT_CLAUSE, _AT_PHRASE, _ANYWHERE, _IN_NAME, _IN_PHRASE, _IN_WORD = (
-    0,
-    1,
-    3,
-    6,
-    9,
-    13,
-    18,
-    40,
-)
+_AT_SENTENCE, _AT_PUNCTUATION, _AT_CLAUSE, _AT_PHRASE = 0, 1, 3, 6
+_ANYWHERE, _IN_NAME, _IN_PHRASE, _IN_WORD = 9, 13, 18, 40
 _CLAUSE_END = re.compile(r"[,;:!?…—–、，；：。！？،؛][ \"'”’»)\]」』）]*$|[)\]]$| -$")
 # A word, with any marks that French or a dialogue sets off by a space.
 _WORD = re.compile(r" ?(?:[«¿¡♪] |^[-–—] )*[^ ]+(?: [?!:;»%♪–—-]+[.,]?(?![^ ]))*")
@@ -102,8 +94,8 @@ def joined(pieces: list[Piece]) -> str:
     return "".join(piece.text for piece in pieces).strip()
 
 
-def wrap(pieces: list[Piece]) -> tuple[list[str], float]:
-    """As few lines as will hold the pieces, even in length and broken at good places; and what those breaks cost."""
+def wrap(pieces: list[Piece]) -> list[str]:
+    """As few lines as will hold the pieces, even in length and broken at good places."""
     columns = [0, *accumulate(width(piece.text) for piece in pieces)]
     best: list[tuple[int, float, list[int]]] = [(0, 0.0, [0])]  # for each start: lines, cost, where they end
     for end in range(1, len(pieces) + 1):
@@ -116,8 +108,7 @@ def wrap(pieces: list[Piece]) -> tuple[list[str], float]:
             unevenness = 16 * (1 - length / LINE_WIDTH) ** 2
             options.append((count + 1, cost + unevenness + (pieces[start].cost if start else 0), [*ends, end]))
         best.append(min(options))
-    ends = best[-1][2]
-    return [joined(pieces[start:end]) for start, end in pairwise(ends)], sum(pieces[at].cost for at in ends[1:-1])
+    return [joined(pieces[start:end]) for start, end in pairwise(best[-1][2])]
 
 
 def spread(pieces: list[Piece], shares: list[float]) -> list[list[Piece]]:

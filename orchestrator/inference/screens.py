@@ -43,20 +43,24 @@ def _piece_times(sentence: Sentence, pieces: list[Piece]) -> tuple[list[float], 
 def _breaks(pieces: list[Piece], starts: list[int], ends: list[int]) -> list[int]:
     """Where a sentence's screens end: at good places and in pauses, with two lines and a fair time for each."""
     columns = [0, *accumulate(width(piece.text) for piece in pieces)]
+
+    def fits(start: int, end: int) -> bool:
+        return end - start == 1 or columns[end] - columns[start] - pieces[start].text.startswith(" ") <= LINE_WIDTH
+
     best: list[tuple[float, list[int]]] = [(0.0, [0])]
     for end in range(1, len(pieces) + 1):
         options = []
         for start in range(end - 1, -1, -1):
-            if columns[end] - columns[start] > 2 * LINE_WIDTH + 2 and start < end - 1:
-                break
-            lines, line_cost = wrap(pieces[start:end])
-            if len(lines) > 2:
+            line_costs = [pieces[at].cost for at in range(start + 1, end) if fits(start, at) and fits(at, end)]
+            if fits(start, end):
+                line_costs = [0]
+            if not line_costs:
                 break
             cost, places = best[start]
             if start:
                 cost += pieces[start].cost - min(4, (starts[start] - ends[start - 1]) / 150)
             shown = (starts[end] if end < len(pieces) else ends[-1] + SHORTEST // 2) - starts[start]
-            cost += _SCREEN_COST + 0.6 * line_cost + max(0, shown - LONGEST) / 100
+            cost += _SCREEN_COST + 0.6 * min(line_costs) + max(0, shown - LONGEST) / 100
             if shown < SHORTEST:
                 cost += 20 + (SHORTEST - shown) / 20
             options.append((cost, [*places, end]))
@@ -73,9 +77,9 @@ def _sentence_screens(sentence: Sentence, text: str, lang: str, spare: int) -> l
         [round(first + (1000 * time - first) * slowing) for time in times] for times in _piece_times(sentence, pieces)
     )
     places = _breaks(pieces, starts, ends)
-    screens = [Screen(starts[start], ends[end - 1], wrap(pieces[start:end])[0]) for start, end in pairwise(places)]
+    screens = [Screen(starts[start], ends[end - 1], wrap(pieces[start:end])) for start, end in pairwise(places)]
     if any(screen.end <= screen.start for screen in screens):  # far too many words for the time
-        return [Screen(first, last, wrap(pieces)[0])]
+        return [Screen(first, last, wrap(pieces))]
     return screens
 
 
@@ -85,7 +89,7 @@ def _shared(first: Screen, second: Screen, lang: str) -> Screen | None:
         return None
     lines = [*first.lines, *second.lines]
     if len(lines) > 2:
-        lines = wrap(pieces_of(" ".join(lines), lang))[0]
+        lines = wrap(pieces_of(" ".join(lines), lang))
     return Screen(first.start, second.end, lines) if len(lines) <= 2 else None
 
 

@@ -134,13 +134,11 @@ def transcript_of(
     check_languages_meet(recognizer.language, translator, "The recognizer is set to")
     is_asked_for = recognizer.language != AUTO and not recognizer._language_is_assumed
     recording = Recording(audio, track, recognizer.language if is_asked_for else None)
-    try:
-        language, sentences = recognizer._recognize(recording, clean(prompt or "") or None, translator)
-    finally:
-        if recording.track_choice and track is None:
-            log.warning(f"{recording.track_choice} Choose another with --track.")
-    if not recording.seconds:
+    if next(recording.blocks(), None) is None:
         raise OrchestratorError(f"{audio}: holds no sound.")
+    if recording.track_choice and track is None:
+        log.warning(f"{recording.track_choice} Choose another with --track.")
+    language, sentences = recognizer._recognize(recording, clean(prompt or "") or None, translator)
     if recording.damaged:
         log.warning(recording.damage_warning())
     if recording.truncated:

@@ -14,6 +14,7 @@ from orchestrator.text.sentences import join_sentences
 
 # <i>, <font color="red">, <v Anna>, <c.loud>, <00:01.500>, and {\an8} or {y:i} from other formats.
 _TAG = r"</?[A-Za-z][^<>]*>|<\d[\d:.]*>|\{\\[^{}]*\}|\{/?[A-Za-z](?::[^{}]*)?\}"
+_LINE_BREAK = re.compile(r"\n|<[bB][rR] ?/?>|\\N")
 _READING = re.compile(r"<rt[ .>].*?(?:</rt>|(?=</ruby>))|</?ruby[^<>]*>")  # of characters that will be gone
 _CAPITALS = "A-ZÀ-ÖØ-ÞΑ-ΩА-Я"
 _SPEAKER = rf"[-–—](?!\d)|>>|&gt;&gt;|[{_CAPITALS}][{_CAPITALS}\d .'#]+:(?=\s)"
@@ -80,7 +81,7 @@ def _turn(marked_up: str, form: str) -> Turn:
 def turns_of(lines: list[str], form: str, lang: str) -> list[Turn]:
     """A line starts a turn if it starts with a dash, a name or a voice tag, or if it describes a sound."""
     groups: list[list[str]] = []
-    for line in map(clean, lines):
+    for line in filter(None, map(clean, _LINE_BREAK.split("\n".join(lines)))):
         if not groups or _NEW_VOICE.match(line) or any(_turn(each, form).is_sound for each in (line, groups[-1][-1])):
             groups.append([])
         groups[-1].append(line)

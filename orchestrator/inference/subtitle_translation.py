@@ -81,6 +81,14 @@ def _sentences(run: list[_Slot], lang: str) -> Iterator[_Sentence]:
         yield _Sentence(text, {slot: share for slot, share in shares.items() if share > 0})
 
 
+def _translated(texts: list[tuple[int, str]], translator: Translator) -> dict[str, str]:
+    """Each text is passed on at its line number in the file, or just after, so that warnings lead to its cue."""
+    lines: list[str] = []
+    for number, text in sorted(texts, key=lambda each: each[0]):
+        lines += [""] * (number - 1 - len(lines)) + [text]
+    return dict(zip(lines, translator.translate(lines), strict=True))
+
+
 def _hand_out(sentence: _Sentence, translation: str, lang: str) -> None:
     pieces = pieces_of(translation or sentence.text, lang)
     if len(pieces) < len(sentence.shares):  # too few words to go round, so all stay on the screen
@@ -91,9 +99,9 @@ def _hand_out(sentence: _Sentence, translation: str, lang: str) -> None:
         slot.parts.append(joined(part))
 
 
-def _new_text(slot: _Slot, phrases: dict[str, str], form: str, lang: str) -> str:
+def _new_text(slot: _Slot, translations: dict[str, str], form: str, lang: str) -> str:
     pieces = pieces_of(join_sentences(slot.parts, lang) or slot.turn.text, lang)
-    return restyled(slot.turn, wrap(pieces)[0], tag_places(slot.turn, pieces, phrases), form)
+    return restyled(slot.turn, wrap(pieces), tag_places(slot.turn, pieces, translations), form)
 
 
 def translate_subtitles(path: Path, translator: Translator) -> str:
@@ -105,14 +113,14 @@ def translate_subtitles(path: Path, translator: Translator) -> str:
     by_cue = [[_Slot(cue, turn) for turn in turns_of(cue.lines, file.form, source)] for cue in file.cues]
     spoken = [slot for slots in by_cue for slot in slots if re.search(r"\w", slot.turn.text)]
     sentences = [sentence for run in _runs(spoken, source) for sentence in _sentences(run, source)]
-    phrases = sorted({phrase for slot in spoken for phrase in slot.turn.styled_words().values()})
-    translations = translator.translate([*(sentence.text for sentence in sentences), *phrases])
-    for sentence, translation in zip(sentences, translations, strict=False):
-        _hand_out(sentence, translation, target)
-    translated_phrases = dict(zip(phrases, translations[len(sentences) :], strict=True))
+    texts = [(next(iter(sentence.shares)).cue.line_number, sentence.text) for sentence in sentences]
+    texts += [(slot.cue.line_number, words) for slot in spoken for words in slot.turn.styled_words().values()]
+    translations = _translated(texts, translator)
+    for sentence in sentences:
+        _hand_out(sentence, translations[sentence.text], target)
     for cue, slots in zip(file.cues, by_cue, strict=True):
         if any(slot.parts for slot in slots):
-            cue.lines = [_new_text(slot, translated_phrases, file.form, target) for slot in slots]
+            cue.lines = [_new_text(slot, translations, file.form, target) for slot in slots]
     if file.form == "vtt" and file.cues:
         header = file.cues[0].before
         header[:] = [re.sub(r"^Language: *[\w-]+\s*$", lambda _: f"Language: {target}", line) for line in header]

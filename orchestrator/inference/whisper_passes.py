@@ -15,6 +15,7 @@ import numpy as np
 
 from orchestrator.corpora.audio import Recording
 from orchestrator.inference.speech_finding import Stretch, find_stretches, frame_levels
+from orchestrator.text.languages import language
 from orchestrator.toolkits.whisper import Hypothesis, Whisper, Word
 
 _BATCH = 4
@@ -23,6 +24,7 @@ _WELL_FILLED = 0.75
 _SHORTEST_PAUSE, _MARGIN = 0.16, 0.4
 _LEAST_LEVEL, _MOST_GAIN = 0.05, 300.0
 _LONGEST_WORD, _SHORTEST_SPEECH = 1.5, 0.35
+_LEAD = 0.2  # Whisper's times run ahead of the voice detector's, so a short word would fall before its pause
 # Where the voice detector heard no speech, Whisper must be surer than usual: it invents words for music and noise.
 _SURE_SILENCE_PROBABILITY, _SURE_LOG_PROBABILITY = 0.4, -0.7
 
@@ -76,7 +78,7 @@ def _by_stretch(words: list[Word], clip: Clip) -> list[list[Word]]:
     index = 0
     for word in words:
         overlaps = [
-            min(word.end + shift, stretch.close) - max(word.start + shift, stretch.onset)
+            min(word.end + shift + _LEAD, stretch.close) - max(word.start + shift + _LEAD, stretch.onset)
             for stretch, shift in zip(clip, shifts, strict=True)
         ]
         index += int(np.argmax(overlaps[index:]))
@@ -124,8 +126,8 @@ def _is_credible(hypothesis: Hypothesis, is_speech: bool) -> bool:
 class Passes:
     """Collects the words of one recording."""
 
-    def __init__(self, whisper: Whisper, language: str, prompt: str | None) -> None:
-        self._whisper, self._language, self._prompt = whisper, language, prompt
+    def __init__(self, whisper: Whisper, lang: str, prompt: str | None) -> None:
+        self._whisper, self._language, self._prompt = whisper, lang, prompt
         self._found: list[tuple[float, Word]] = []  # each with a time to sort by, which keeps Whisper's order
 
     def words(self) -> list[Word]:
@@ -142,6 +144,8 @@ class Passes:
                 skipped += clip
                 continue
             words = hypothesis.words if _is_credible(hypothesis, is_speech) else []
+            if words and language(self._language).spaces:  # or it could cling to the last word of the clip before
+                words = [words[0]._replace(text=f" {words[0].text.lstrip()}"), *words[1:]]
             for stretch, own in zip(clip, _by_stretch(words, clip), strict=True):
                 if is_speech and (words or len(clip) > 1):  # or it would be the same clip again
                     skipped += _skipped(stretch, own)

@@ -140,6 +140,17 @@ def test_a_language_that_whisper_lacks_needs_a_stand_in(toolkit_python):
     assert speech.WhisperRecognizer(folder, 1, "mdw", stand_in="ln").language == "mdw"
 
 
+def test_a_recognizer_without_punctuation_ends_sentences_at_pauses(talk, tmp_path):
+    answers = iter(["why not", "", "i agree"])
+    recognizer = speech.EspnetRecognizer(SimpleNamespace(ask=lambda _: [next(answers)]))
+    translator = SimpleNamespace(source="en", target="de", _reads_written_text=True, translate=list)
+    cues = recognizer.transcribe(wav(tmp_path, talk), translator)
+    assert [(round(cue.start), cue.text, cue.translation) for cue in cues] == [
+        (1, "why not", "Why not?"),
+        (11, "i agree", "I agree."),
+    ]
+
+
 def test_the_commands_of_the_manual(talk, tmp_path):
     mux(tmp_path / "talk.mp4", "aac", [Track([(0, talk)])], video_seconds=16)
     notes = write(tmp_path / "subtitles/talk.txt", "my own notes")

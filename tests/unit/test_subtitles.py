@@ -69,7 +69,7 @@ def test_japanese_is_measured_by_display_width_and_broken_between_phrases():
 
 @pytest.mark.parametrize(("text", "lang"), [("ພາສາລາວເປັນພາສາທີ່ມີວັນນະຍຸດ" * 4, "lo"), ("我们今天去公园散步。" * 6, "zh")])
 def test_other_scripts_without_spaces_fit_the_line(text, lang):
-    lines, _ = wrap(pieces_of(text, lang))
+    lines = wrap(pieces_of(text, lang))
     assert "".join(lines) == text and all(width(line) <= 42 and width(line[0]) and line[0] != "。" for line in lines)
 
 
@@ -116,7 +116,7 @@ def translated(path, content, known=None, source="en", target="de"):
     given_lines = []
 
     def translate(lines):
-        given_lines.extend(lines)
+        given_lines.extend(filter(None, lines))
         return [(known or {}).get(line, line.upper()) for line in lines]
 
     translator = SimpleNamespace(source=source, target=target, translate=translate)
@@ -145,6 +145,7 @@ def test_a_sentence_is_translated_whole_and_spread_back(tmp_path):
         (['{\\an8}<font color="red">Up here.</font>'], ["Up here."], ['{\\an8}<font color="red">UP HERE.</font>']),
         (["- Who is it\n- Me"], ["Who is it", "Me"], ["- WHO IS IT\n- ME"]),
         (["ANNA: Wait\n[door slams]", "♪ ♪"], ["Wait", "door slams"], ["ANNA: WAIT\n[DOOR SLAMS]", "♪ ♪"]),
+        (["one<br>two\\Nthree"], ["one two three"], ["ONE TWO THREE"]),
         (["I think...", "...we can."], ["I think we can."], ["I THINK...", "...WE CAN."]),
         (["♪ la la ♪", "♪ oh oh ♪"], ["la la", "oh oh"], ["♪ LA LA ♪", "♪ OH OH ♪"]),
         (["When?", "", "1984"], ["When?", "1984"], ["WHEN?", "", "1984"]),
@@ -159,6 +160,15 @@ def test_styling_follows_its_words(tmp_path):
     german = {"I have seen the house.": "Ich habe das Haus gesehen.", "seen": "Gesehen."}
     output, _ = translated(tmp_path / "a.srt", srt("I have <i>seen</i> the house."), german)
     assert output == srt("Ich habe das Haus <i>gesehen</i>.")
+
+
+def test_the_translator_counts_lines_as_the_file_does(tmp_path):
+    def translate(lines):
+        return [f"Line {number}." for number, _ in enumerate(lines, 1)]
+
+    path = write(tmp_path / "a.srt", srt("One\nsentence.", "Another.").encode())
+    translator = SimpleNamespace(source="en", target="de", translate=translate)
+    assert translate_subtitles(path, translator) == srt("Line 3.", "Line 8.")
 
 
 def test_no_cue_is_left_empty(tmp_path):
