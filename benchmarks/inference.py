@@ -42,8 +42,8 @@ def _text_model(
             bench.workdir,
             *options,
         )
-        ours = [*PROGRAM, command, "--model", bench.scratch / name]
-        output = timed(*ours, row.sources).output.splitlines()
+        invocation = [*PROGRAM, command, "--model", bench.scratch / name]
+        output = timed(*invocation, row.sources).output.splitlines()
         value = orchestrator.score(metric, output, list(stored_lines(row.references))).value
         print(
             f"{name}: {metric} {value:.2f} (the run: {row.value:.2f}); "
@@ -56,11 +56,11 @@ def _text_model(
     write_lines(bench.scratch / "tokens", (" ".join(codec.source_tokens(line)) for line in lines))
     config = opennmt.decode_config(spec) | {"model": str(step / "model.pt"), "src": "tokens"}
     (bench.scratch / "decode.yaml").write_text(dump_yaml(config))
-    theirs = timed(*stock("translate"), "-config", "decode.yaml", cwd=bench.scratch)
-    against(f"{len(lines):,} lines", timed(*ours, bench.scratch / "raw"), "onmt_translate", theirs)
+    peer = timed(*stock("translate"), "-config", "decode.yaml", cwd=bench.scratch)
+    against(f"{len(lines):,} lines", timed(*invocation, bench.scratch / "raw"), "onmt_translate", peer)
     write_lines(bench.scratch / "raw", lines * 10)
-    print(f"{10 * len(lines):,} lines: {timed(*ours, bench.scratch / 'raw')}")
-    return ours
+    print(f"{10 * len(lines):,} lines: {timed(*invocation, bench.scratch / 'raw')}")
+    return invocation
 
 
 def transliterate(bench: Bench) -> None:
@@ -79,8 +79,8 @@ def translate(bench: Bench) -> None:
 
 
 def _wer(output: list[str], references: list[str]) -> float:
-    ours, theirs = ([orchestrator.normalize(line, "en", "spoken") for line in side] for side in (output, references))
-    return orchestrator.score("wer", ours, theirs).value
+    sides = ([orchestrator.normalize(line, "en", "spoken") for line in side] for side in (output, references))
+    return orchestrator.score("wer", *sides).value
 
 
 def fleurs(bench: Bench) -> None:
@@ -112,12 +112,12 @@ def speech(bench: Bench) -> None:
     hub.ensure_converted(WHISPER)
     print(f"1 minute: {timed(*PROGRAM, 'speech', _talk(bench, 1)[0], '--asr', WHISPER)}")
     audio, said = _talk(bench, 10)
-    ours, theirs = (
+    timing, pipeline = (
         timed(*PROGRAM, "speech", audio, "--asr", WHISPER),
         timed(runtime.python(), "-c", _PIPELINE, WHISPER, audio),
     )
-    against("10 minutes", ours, "the transformers pipeline", theirs)
-    print(f"WER {_wer([ours.output], [said]):.2f}; the pipeline's: {_wer([theirs.output], [said]):.2f}")
+    against("10 minutes", timing, "the transformers pipeline", pipeline)
+    print(f"WER {_wer([timing.output], [said]):.2f}; the pipeline's: {_wer([pipeline.output], [said]):.2f}")
 
 
 ROWS = {"transliterate": transliterate, "translate": translate, "fleurs": fleurs, "speech": speech}

@@ -4,7 +4,7 @@ import re
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -47,7 +47,7 @@ class Transcript:
     translations: list[str] | None = None
 
     def cues(self) -> list[Cue]:
-        translations = self.translations or [None] * len(self.sentences)
+        translations: Sequence[str | None] = self.translations or [None] * len(self.sentences)
         return [
             Cue(sentence.start, sentence.end, sentence.text, translation)
             for sentence, translation in zip(self.sentences, translations, strict=True)

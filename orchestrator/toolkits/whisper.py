@@ -115,7 +115,8 @@ class Whisper:
         """
         from faster_whisper import BatchedInferencePipeline
 
-        model, languages = self._model, []
+        model = self._model
+        languages: list[dict[str, float]] = []
 
         class Pipeline(BatchedInferencePipeline):
             """Asked for the language, faster-whisper would run the encoder a second time."""
