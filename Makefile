@@ -7,7 +7,7 @@ RUN := $(BIN)/python -m orchestrator run
 # `report` shares only --workdir with `run`.
 WORKDIR_ARG = $(filter --workdir=%,$(subst --workdir ,--workdir=,$(strip $(ARGS))))
 
-.PHONY: demo translit-all translation speech-cascade tables test test-unit test-slow lint benchmark pins
+.PHONY: demo translit-all translation speech-cascade tables test test-unit test-pythons test-slow lint benchmark pins
 .NOTPARALLEL:
 
 demo: translit-all translation speech-cascade
@@ -27,6 +27,9 @@ test: .venv/installed-dev
 
 test-unit: .venv/installed-dev
 	$(BIN)/python -m pytest tests/unit $(ARGS)
+
+test-pythons: .venv/installed
+	.ci/pythons
 
 test-slow: .venv/installed-dev
 	$(BIN)/python -m pytest -m slow $(ARGS)

@@ -33,6 +33,8 @@ _ESCAPED = re.compile(f"{_ESCAPE}(?!0000|d[89a-f])([0-9a-f]{{4}})")
 
 @lru_cache(maxsize=2**17)  # most of a corpus is a few words, over and over
 def _tokens_between_spaces(text: str) -> tuple[str, ...]:
+    if text.isascii() and text.isalnum():
+        return (text,)
     tokens: list[str] = []
     attached = False
     for piece in _PIECE.finditer(text):

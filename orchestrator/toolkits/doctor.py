@@ -3,17 +3,20 @@
 import os
 import platform
 import shutil
-import subprocess
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
-from orchestrator.engine.devices import find_gpus, usable_cores
+from orchestrator.engine.devices import Gpu, find_gpus, usable_cores
 from orchestrator.errors import OrchestratorError
 from orchestrator.files import cache_folder, free_space
 from orchestrator.messages import size
+from orchestrator.specs.cluster import load_cluster
 from orchestrator.toolkits import runtime
+from orchestrator.toolkits.gpu_check import check_gpus
+from orchestrator.toolkits.torch_builds import fitting, why_none_fits
 
 _ROOM_FOR_A_DEMO = 2e9
 
@@ -26,13 +29,20 @@ class Finding:
     broken: bool = False
 
 
-def _runtime() -> Iterator[Finding]:
-    if not (runtime.is_ready() or os.environ.get(runtime.OWN_PYTHON)):
+def _package() -> Finding:
+    try:
+        release = version("mt-orchestrator")
+    except PackageNotFoundError:
+        release = "(not installed)"
+    return Finding("Package", f"mt-orchestrator {release} on {platform.platform()}")
+
+
+def _runtime(build: bool) -> Iterator[Finding]:
+    if not (build or runtime.is_ready() or os.environ.get(runtime.OWN_PYTHON)):
         yield Finding(
             "Runtime",
             f"not built yet ({runtime.folder()})",
-            f"The first `run` builds it: about {size(runtime.expected_bytes())}. "
-            "UV_TORCH_BACKEND=cpu makes it smaller.",
+            f"The first `run` builds it, with torch's {runtime.build()} build: about {size(runtime.expected_bytes())}.",
         )
         yield Finding(
             "Toolkits",
@@ -45,43 +55,66 @@ def _runtime() -> Iterator[Finding]:
     except OrchestratorError as error:
         yield Finding("Runtime", f"unusable ({runtime.python()})", str(error), broken=True)
         return
-    missing = [name for name, version in versions.items() if not version]
+    missing = [name for name, found in versions.items() if not found]
     advice = f"Delete {runtime.folder()}; the next run builds it again." if missing else ""
-    yield Finding("Runtime", str(runtime.python()))
+    origin = runtime.OWN_PYTHON if os.environ.get(runtime.OWN_PYTHON) else f"torch's {runtime.build()} build"
+    yield Finding("Runtime", f"{runtime.python()} ({origin})")
     yield Finding(
         "Toolkits",
-        ", ".join(f"{name} {version or 'missing'}" for name, version in versions.items()),
+        ", ".join(f"{name} {found or 'missing'}" for name, found in versions.items()),
         advice,
         bool(missing),
     )
 
 
-def _gpus() -> Finding:
-    gpus = find_gpus()
+def _gpus(gpus: list[Gpu]) -> Iterator[Finding]:
     if not gpus:
-        return Finding(
-            "GPUs",
-            "none",
-            "The demo and small profiles need none. With one, check nvidia-smi and CUDA_VISIBLE_DEVICES.",
-        )
-    found = ", ".join(f"{gpu.index}: {gpu.name} ({gpu.memory_gb:.0f} GB)" for gpu in gpus)
-    probe = [str(runtime.python()), "-c", "import torch; assert torch.cuda.is_available()"]
-    if runtime.is_ready() and subprocess.run(probe, capture_output=True).returncode:
-        return Finding(
-            "GPUs",
-            found,
-            "The runtime's torch cannot use them. Set UV_TORCH_BACKEND=auto, or update the driver.",
-            True,
-        )
-    return Finding("GPUs", found)
+        advice = "The demo and small profiles need none. With one, check nvidia-smi and CUDA_VISIBLE_DEVICES."
+        yield Finding("GPUs", "none", advice)
+        return
+    for gpu in gpus:
+        facts = f"driver {gpu.driver or 'unknown'}, compute capability {gpu.capability or 'unknown'}"
+        yield Finding("GPUs", f"{gpu.index}: {gpu.name} ({gpu.memory_gb:.0f} GB), {facts}")
+    if not runtime.is_ready():
+        if not fitting(gpus):
+            yield Finding("Kernel", "cannot run", why_none_fits(gpus), broken=True)
+        return
+    try:
+        check_gpus(gpus)
+        yield Finding("Kernel", "runs on each GPU")
+    except OrchestratorError as error:
+        yield Finding("Kernel", "fails", str(error), broken=True)
+    if runtime.load_cuda_libraries():
+        yield Finding("cuBLAS 12", "found, for CTranslate2")
+    else:
+        advice = "Transformers and Whisper will decode on the CPU. Install this package's `gpu` extra."
+        yield Finding("cuBLAS 12", "not found", advice)
 
 
-def examine(workdir: Path) -> Iterator[Finding]:
+def _slurm(needed: bool) -> Finding:
+    if sbatch := shutil.which("sbatch"):
+        return Finding("Slurm", sbatch)
+    if needed:
+        return Finding("Slurm", "not found", "Run this on the cluster's login node.", broken=True)
+    return Finding("Slurm", "not found; only --cluster needs it")
+
+
+def examine(
+    workdir: Path, chosen_gpus: str | None = None, cluster_file: Path | None = None, build: bool = False
+) -> Iterator[Finding]:
+    """The findings for a run with these options. With build, a missing runtime is built."""
+    cluster = load_cluster(cluster_file) if cluster_file else None
+    gpus = [] if cluster else find_gpus(chosen_gpus)
+    runtime.select(cluster.torch if cluster else None, bool(cluster), gpus)
+    yield _package()
     yield Finding("Python", f"{platform.python_version()} ({sys.executable})")
-    yield from _runtime()
+    yield from _runtime(build and bool(fitting(gpus)))
     yield Finding("Cores", str(usable_cores()))
-    yield _gpus()
-    yield Finding("Slurm", shutil.which("sbatch") or "not found; only --cluster needs it")
+    if cluster:
+        yield Finding("GPUs", "those of the cluster's nodes, which only --train tries")
+    else:
+        yield from _gpus(gpus)
+    yield _slurm(needed=bool(cluster))
     wanted = 0 if runtime.is_ready() else runtime.expected_bytes()
     for folder, needed, setting in (
         (workdir, _ROOM_FOR_A_DEMO, "--workdir"),
