@@ -2,7 +2,14 @@
 
 import re
 
+import pytest
 from helpers import cli, processes_in, write
+from slurm_cluster import running_cluster, slurm
+
+from orchestrator.checkup.placement import Placement
+from orchestrator.checkup.timing import estimate_trainings
+from orchestrator.checkup.trials import TRIALS, run_trial
+from orchestrator.checkup.workloads import thesis_trainings
 
 
 def test_a_sound_machine_passes_and_gets_estimates(tmp_path, toolkit_python):
@@ -34,3 +41,17 @@ def test_a_trainer_that_cannot_start_fails_with_its_cause(tmp_path, toolkit_pyth
     assert len(re.findall(r"train +FAIL .*No luck\.", done.stdout)) == 2 and done.stdout.count("not tried") == 4
     (kept,) = (tmp_path / "work").iterdir()
     assert f"The logs are in {kept}" in done.stderr and "Estimates" not in done.stdout
+
+
+@pytest.mark.slow
+def test_trials_and_timing_run_as_slurm_jobs(tmp_path, toolkit_python):
+    cluster = write(tmp_path / "cluster.yaml", ["train: {partition: gpu}", "prepare: {local: true}"])
+    placement = Placement(tmp_path, cluster=cluster)
+    smallest = [each for each in thesis_trainings() if (each.language, each.system) == ("mk", "transformer-e")]
+    with running_cluster():
+        verdicts = list(run_trial(TRIALS[0], placement))
+        assert [verdict.passed for verdict in verdicts] == [True] * 3, verdicts
+        (estimate,), _ = estimate_trainings(smallest, placement)
+        jobs = slurm("squeue", "-h", "-t", "all", "--sort=i", "-p", "gpu", "-o", "%T %j").splitlines()
+    assert jobs[0].startswith("CANCELLED") and "-train-" in jobs[0] and "-time-" in jobs[-1]
+    assert estimate.fits and estimate.hours > 0

@@ -44,13 +44,14 @@ Learner = tuple[Callable[[int], None], Callable[[], Any]]
 
 
 def opennmt_learner(request: dict[str, Any], device: str) -> Learner:
-    on_gpu = device == "cuda"
-    opt = onmt.bin.train._get_parser().parse_args(["-config", str(CONFIG), *(["-gpu_ranks", "0"] if on_gpu else [])])
+    ranks, device_id = (["-gpu_ranks", "0"], 0) if device == "cuda" else ([], -1)
+    opt = onmt.bin.train._get_parser().parse_args(["-config", str(CONFIG), *ranks])
     onmt.utils.parse.ArgumentParser.update_model_opts(opt)
     opt.data, opt.data_task = {}, "seq2seq"  # what its checks of the corpora would have set
+    torch.backends.cudnn.allow_tf32 = False  # as in an fp32 training
     specials = ["<unk>", "<blank>", "<s>", "</s>"]
     words = {side: specials + [f"{side}{index}" for index in range(request["vocabulary"])] for side in ("src", "tgt")}
-    vocabs, device_id = dict_to_vocabs(words | {"data_task": opt.data_task}), 0 if on_gpu else -1
+    vocabs = dict_to_vocabs(words | {"data_task": opt.data_task})
     model = onmt.train_single.build_model(opt, opt, vocabs, None, device_id)
     optimizer = onmt.train_single.Optimizer.from_opt(model, opt)
     trainer = onmt.train_single.build_trainer(opt, device_id, model, vocabs, optimizer)
@@ -72,7 +73,7 @@ def espnet_learner(request: dict[str, Any], device: str) -> Learner:
     args = task.get_parser().parse_args(["--config", str(CONFIG)])
     args.token_list = ["<blank>", "<unk>", *map(str, range(request["vocabulary"] - 3)), "<sos/eos>"]
     args.normalize = None  # it needs a corpus's statistics, and costs nothing
-    torch.backends.cudnn.deterministic = args.cudnn_deterministic
+    torch.backends.cudnn.deterministic, torch.backends.cudnn.allow_tf32 = args.cudnn_deterministic, True
     model = task.build_model(args).to(device).train()
     (optimizer,) = task.build_optimizers(args, model)
 
