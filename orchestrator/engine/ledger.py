@@ -133,9 +133,9 @@ class Ledger:
         names = (folder.path.with_name(f"{folder.path.name}.old{count}") for count in itertools.count(1))
         return folder.path.rename(next(name for name in names if not name.exists()))
 
-    def _discard(self, folder: StepFolder, is_intact: bool) -> None:
-        """Remove a step that is no training. Intact data that a model was trained on goes with that model."""
-        links = self.store.steps.glob("*/*") if is_intact and folder.described().stage == "prepare" else ()
+    def _discard(self, step: Step, folder: StepFolder) -> None:
+        """Remove a step that is no training. Data that a model was trained on stays with that model instead."""
+        links = self.store.steps.glob("*/*") if step.stage == "prepare" else ()
         readers = [
             path
             for path in links
@@ -162,7 +162,7 @@ class Ledger:
                 return False
             if step.stage != "train":
                 if verdict.state != "unfinished":
-                    self._discard(folder, is_intact=verdict.state == "stale" and folder.is_done())
+                    self._discard(step, folder)
             elif verdict.state in ("lost", "stale") and folder.holds_work():
                 aside = self._set_aside(folder)
                 log.warning(f"{step.label} trains again, since {verdict.detail}. What it had is now in {aside}.")

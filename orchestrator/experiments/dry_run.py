@@ -11,7 +11,7 @@ from orchestrator.toolkits import hub, runtime
 
 def _downloads(run: Run) -> Iterator[tuple[str, float]]:
     for name in run.needs("corpus"):
-        for file in run.catalog.registry[name].files:
+        for file in run.catalog.to_fetch(name).files:
             if not find_file(name, file, run.catalog.data_dir):
                 how_big = size(file.size) if file.size else "size not known"
                 yield f"{file.urls[0]} ({how_big}) to {run.catalog.data_dir / name}", file.size or 0

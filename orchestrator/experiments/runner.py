@@ -142,7 +142,7 @@ class Run:
         """Everything that needs the network, since compute nodes may have none."""
         if corpora := self.needs("corpus"):
             for name in corpora:
-                download.fetch(name, self.catalog.registry[name], self.catalog.data_dir)
+                download.fetch(name, self.catalog.to_fetch(name), self.catalog.data_dir)
             self._make_plan()  # the files' own checksums are known now
         self._fingerprints.save()
         if any(step.gpu_gb and "runtime" in step.needs for step in self.pending):
