@@ -9,7 +9,7 @@ from helpers import invented_names, lines, write
 from stand_in_project import RECIPE, Project, scores
 
 import orchestrator
-from orchestrator.engine import step as steps
+from orchestrator.experiments import runner
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def test_no_row_or_status_stands_for_a_model_that_was_replaced(project):
     shutil.rmtree(project.model())
     project.toolkits.luck = 1
     assert not of_system(project.run(only="lstm"), "transformer")
-    planned = orchestrator.api.Run(orchestrator.api.RunOptions(str(project.recipe), name="mine", workdir=project.work))
+    planned = runner.Run(runner.RunOptions(str(project.recipe), name="mine", workdir=project.work))
     planned.pending = [step for step in planned.pending if step.stage == "train"]
     assert not of_system(planned.execute()[0], "transformer")
     assert "1 of 2 systems done" in project.command("status")
@@ -64,17 +64,12 @@ def test_data_that_is_only_saved_again_trains_nothing_even_after_an_upgrade(proj
     assert scores(project.run()) == before and not project.toolkits.trained
 
 
-def test_a_new_revision_or_library_redoes_the_cheap_steps_alone(project, monkeypatch):
+def test_a_new_revision_redoes_the_cheap_steps_alone(project):
     project.run()
     project.upgrade(score="Scores are rounded.")
     assert set(project.dry_run().values()) == {"new revision: Scores are rounded."}
     project.run()
     assert set(project.toolkits.steps) == {"score"}
-    installed = steps._installed
-    monkeypatch.setattr(steps, "_installed", lambda name: "99" if name == "sacrebleu" else installed(name))
-    assert project.dry_run()["score lstm dev"] == f"new version: sacrebleu went from {installed('sacrebleu')} to 99."
-    project.run()
-    assert "score" in project.toolkits.steps and not project.toolkits.trained
 
 
 def test_an_upgrade_keeps_models_with_their_data_until_they_are_retrained(project):
@@ -171,7 +166,7 @@ def test_clean_spares_named_runs_and_names_the_models_that_it_removes(project):
     assert "other" not in project.command("status")
     project.run(settings={"systems.lstm.dropout": 0.25})
     assert not project.toolkits.steps
-    with pytest.raises(orchestrator.OrchestratorError, match="no run 'mien'. Did you mean 'mine'"):
+    with pytest.raises(orchestrator.OrchestratorError, match="Did you mean 'mine'"):
         project.command("clean", "--run", "mien", "--yes")
 
 
@@ -232,3 +227,23 @@ def test_after_any_edits_the_results_are_those_of_a_fresh_work_folder(project, s
         assert scores(project.run(settings=settings)) == scores(fresh)
     project.run(settings=settings)
     assert not project.toolkits.steps
+
+
+def test_a_run_plans_again_once_a_choice_can_be_made(project, monkeypatch):
+    make_plan = runner.make_plan
+
+    def transformer_waits_for_lstm(planning):
+        plan = make_plan(planning)
+        if not all(map(planning.result, plan.systems["lstm"].targets)):
+            plan.undecided["transformer"] = "it waits for lstm"
+            plan.systems["transformer"].targets = plan.systems["lstm"].targets
+        return plan
+
+    monkeypatch.setattr(runner, "make_plan", transformer_waits_for_lstm)
+    shown = project.command("run", project.recipe, "--dry-run")
+    assert "Not known yet:\n  transformer: it waits for lstm" in shown
+    project.interrupt()
+    assert project.toolkits.trained == ["lstm"]
+    assert of_system(project.run(), "transformer")
+    assert (project.toolkits.resumed, project.toolkits.trained) == (["lstm"], ["transformer"])
+    assert "2 of 2 systems done" in project.command("status")

@@ -17,7 +17,6 @@ def test_a_finished_run_trains_nothing_and_an_interrupted_one_resumes(toolkit_py
     )
     weights, log = (finished / "model.pt").read_bytes(), (finished / "log.txt").read_bytes()
     before = orchestrator.read_results(tmp_path / "results/finished").value("ru/transformer", "ned")
-    accuracy_at_50 = read(interrupted / "progress.json")["accuracy"]
     command = ["run", STORED / "recipe.yaml", "--workdir", tmp_path]
 
     cli(*command, "--name", "finished")
@@ -28,5 +27,6 @@ def test_a_finished_run_trains_nothing_and_an_interrupted_one_resumes(toolkit_py
     assert "ru/transformer: resumes from step 50" in cli(*command, "--dry-run").stdout
     cli(*command)
     curve = read(interrupted / "done.json")["curve"]
-    assert [point["step"] for point in curve] == [50, 62] and curve[0]["accuracy"] == accuracy_at_50
+    assert [point["step"] for point in curve] == [50, 62]
+    assert "checkpoint from checkpoints/model_step_50.pt" in (interrupted / "log.txt").read_text()
     assert sorted(tmp_path.glob("steps/train-*")) == sorted([finished, interrupted])

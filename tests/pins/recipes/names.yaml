@@ -1,0 +1,2 @@
+extends: translit-tuned
+data: {names: names}
