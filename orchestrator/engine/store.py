@@ -1,5 +1,6 @@
 """The work folder. Every file name in it is set here."""
 
+import re
 import time
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
@@ -10,6 +11,7 @@ from orchestrator.files import is_locked, plain_name, read_json, read_mapping, r
 
 FORMAT = 1
 WEIGHTS_PREFIX = "model"
+_KEY = re.compile(r".+-[0-9a-f]{16}(\.old\d+)?")
 
 
 @dataclass(frozen=True)
@@ -150,7 +152,7 @@ class Store:
 
     def step_keys(self, kind: str = "*") -> list[str]:
         """The folders of one kind of step. Those that were set aside end in .old1, .old2 and so on."""
-        return sorted(path.name for path in self.steps.glob(f"{kind}-*"))
+        return sorted(path.name for path in self.steps.glob(f"{kind}-*") if _KEY.fullmatch(path.name))
 
     def run(self, name: str) -> RunFolder:
         return RunFolder(self.root / "runs" / plain_name(name, "The run name"))

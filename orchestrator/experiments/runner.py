@@ -104,6 +104,7 @@ class Run:
         if refused := {step.lineage for step in named if step.pinned} - self._keeper.refused:
             self._keeper.refused |= refused
             return self._make_plan()
+        self._nothing_to_retrain = bool(named) and not self._keeper.refused and all(map(self.ledger.is_current, named))
         self.ledger.refresh()  # planning may have tried a folder with other inputs than it has now
         self.selected = _matching("--only", self.options.only, self.plan.systems) or list(self.plan.systems)
         self.steps = self.plan.steps(self.selected)
@@ -175,6 +176,8 @@ class Run:
     def _warn_beforehand(self) -> None:
         """Each warning once, however many stages the run has."""
         warnings = [warning for name in self.selected for warning in self.plan.warnings.get(name, [])]
+        if self._nothing_to_retrain:
+            warnings.append("--retrain has nothing to do: those models were trained as this release trains them.")
         for warning in filter(None, [*warnings, self.outdated.warning]):
             if warning not in self._said:
                 self._said.add(warning)

@@ -91,6 +91,7 @@ def test_an_upgrade_keeps_models_with_their_data_until_they_are_retrained(projec
     assert not retrained.details["systems"]["transformer"]["notes"] and "--retrain lstm" in project.said
     for options in ({}, {"retrain": "trans*"}):
         assert scores(project.run(**options)) == scores(retrained) and not project.toolkits.steps
+    assert "--retrain has nothing to do" in project.said
 
 
 def test_a_half_finished_training_resumes_after_an_upgrade_on_its_own_data(project):
@@ -156,9 +157,10 @@ def test_clean_spares_named_runs_and_names_the_models_that_it_removes(project):
     project.interrupt(settings={"systems.lstm.dropout": 0.25})
     assert "Every step is in use." in project.command("clean", "--yes")
     project.run(settings={"systems.lstm.dropout": 0.25})
+    backup = shutil.copytree(old, f"{old}.backup", symlinks=True)
     shown = project.command("clean", "--yes")
     assert "the model of lstm, from the run mine" in shown and old.name not in shown
-    assert not old.exists() and others.exists()
+    assert not old.exists() and others.exists() and Path(backup, "model.pt").exists()
 
     notes = write(project.work / "results/other/notes.txt", "mine")
     assert "the model of lstm, from the run other" in project.command("clean", "--run", "other", "--yes")
