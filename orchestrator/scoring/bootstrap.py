@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,8 @@ def resample(
 ) -> Resampled:
     """A stored row's score and its resamples, from the row's metric, the lines of its files and its signature."""
     scorer = scorer_for(metric, signature)
-    statistics = np.array(scorer.statistics(hypotheses, references, *more_references), np.float64)
+    rows = scorer.statistics(hypotheses, references, *more_references)
+    statistics = np.fromiter(chain.from_iterable(rows), np.float64).reshape(len(rows), -1)
     sums = _draws(len(references)) @ statistics.astype(np.float32)
     return Resampled(
         scorer.value(statistics.sum(axis=0).tolist()),

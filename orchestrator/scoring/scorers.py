@@ -1,16 +1,18 @@
 """Every metric as per-segment statistics and a formula over their sums, so that resampling is cheap."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress, repeat
+from operator import eq
 from typing import Any
 
 from orchestrator.errors import OrchestratorError
 from orchestrator.text.distance import edit_distance
 from orchestrator.text.tokenizers import conservative_tokens
 
-Statistics = list[list[float]]
+Statistics = Sequence[Sequence[float]]
 SACREBLEU_TOKENIZERS = ("13a", "none", "intl", "char", "zh", "ja-mecab", "ko-mecab", "spm", "flores101", "flores200")
 TOKENIZERS = (*SACREBLEU_TOKENIZERS, "conservative")
 
@@ -22,14 +24,26 @@ class Metric:
     signature: Callable[[], str]  # valid after statistics
 
 
-def _by_segment(statistic: Callable[[str, list[str]], list[float]], scale: float, signature: str) -> Metric:
-    """The ratio of two sums. statistic gets a hypothesis and those of its references that are not blank."""
+def _fewest_errors(rows: Statistics) -> Sequence[float]:
+    return min(rows, key=lambda row: (row[0], -row[1]))
+
+
+def _by_segment(
+    against: Callable[[list[str], list[str]], Statistics],
+    scale: float,
+    signature: str,
+    best: Callable[[Any], Sequence[float]] = _fewest_errors,
+) -> Metric:
+    """The ratio of two sums. With several references, a segment gets its best row among those that are not blank."""
     counts = []
 
     def statistics(hypotheses: list[str], *references: list[str]) -> Statistics:
         counts.append(len(references))
-        segments = zip(hypotheses, *references, strict=True)
-        return [statistic(hypothesis, list(filter(None, wanted)) or [""]) for hypothesis, *wanted in segments]
+        tables = [against(hypotheses, each) for each in references]
+        if len(tables) == 1:
+            return tables[0]
+        segments = zip(zip(*tables, strict=True), zip(*references, strict=True), strict=True)
+        return [best(list(compress(rows, wanted)) or rows) for rows, wanted in segments]
 
     return Metric(
         statistics,
@@ -38,20 +52,25 @@ def _by_segment(statistic: Callable[[str, list[str]], list[float]], scale: float
     )
 
 
-def _ned(hypothesis: str, references: list[str]) -> list[float]:
+def _once_each(values: Iterable[float]) -> Statistics:
+    return list(zip(values, repeat(1)))
+
+
+def _distances(hypotheses: Sequence[Sequence[str]], references: Sequence[Sequence[str]]) -> list[int]:
+    pairs = zip(hypotheses, references, strict=True)
+    return [0 if given == wanted else edit_distance(given, wanted) for given, wanted in pairs]
+
+
+def _ned(hypotheses: list[str], references: list[str]) -> Statistics:
     # An empty reference counts as one character, which keeps the value finite.
-    return [min(edit_distance(hypothesis, each) / max(1, len(each)) for each in references), 1]
-
-
-def _ed(hypothesis: str, references: list[str]) -> list[float]:
-    return [min(edit_distance(hypothesis, each) for each in references), 1]
+    pairs = zip(_distances(hypotheses, references), references, strict=True)
+    return [(distance / (len(wanted) or 1), 1) for distance, wanted in pairs]
 
 
 def _error_rate(units: Callable[[str], Sequence[str]], signature: str) -> Metric:
-    def errors(hypothesis: str, references: list[str]) -> list[float]:
-        given = units(hypothesis)
-        counts: Statistics = [[edit_distance(given, wanted), len(wanted)] for wanted in map(units, references)]
-        return min(counts, key=lambda count: (count[0], -count[1]))
+    def errors(hypotheses: list[str], references: list[str]) -> Statistics:
+        wanted = list(map(units, references))
+        return list(zip(_distances(list(map(units, hypotheses)), wanted), map(len, wanted), strict=True))
 
     return _by_segment(errors, 100, signature)
 
@@ -85,23 +104,24 @@ def cer(spaces: bool = True) -> Metric:
     return _error_rate(lambda line: line.replace(" ", ""), "case:mixed|space:no|mean:chars")
 
 
-def _rank(candidates: str, references: list[str], top: int | None) -> int | None:
-    """The place, from 1, of the first of the tab-separated candidates that is right."""
-    places = enumerate(candidates.split("\t")[:top], 1)
-    return next((place for place, candidate in places if candidate in references), None)
+def _ranks(hypotheses: list[str], references: list[str], top: int | None) -> list[int]:
+    """The place of each reference among its line's tab-separated candidates: from 1, or 0 if it is not there."""
+    pairs = zip((line.split("\t")[:top] for line in hypotheses), references, strict=True)
+    return [candidates.index(wanted) + 1 if wanted in candidates else 0 for candidates, wanted in pairs]
 
 
 def accuracy(top: int | None = None) -> Metric:
-    signature = "case:mixed|match:exact" + (f"|top:{top}" if top else "")
-    return _by_segment(lambda *segment: [_rank(*segment, top or 1) is not None, 1], 100, signature)
+    if top is None:
+        return _by_segment(lambda *sides: _once_each(map(eq, *sides)), 100, "case:mixed|match:exact", max)
+    signature = f"case:mixed|match:exact|top:{top}"
+    return _by_segment(lambda given, wanted: _once_each(map(bool, _ranks(given, wanted, top))), 100, signature, max)
 
 
 def mrr(top: int | None = None) -> Metric:
-    def reciprocal_rank(candidates: str, references: list[str]) -> list[float]:
-        rank = _rank(candidates, references, top)
-        return [1 / rank if rank else 0, 1]
+    def reciprocal_ranks(hypotheses: list[str], references: list[str]) -> Statistics:
+        return [(1 / rank if rank else 0, 1) for rank in _ranks(hypotheses, references, top)]
 
-    return _by_segment(reciprocal_rank, 100, f"case:mixed|match:exact|top:{top or 'all'}")
+    return _by_segment(reciprocal_ranks, 100, f"case:mixed|match:exact|top:{top or 'all'}", max)
 
 
 def _sacrebleu(scorer: Any) -> Metric:
@@ -131,7 +151,7 @@ def ter(asian: bool = False) -> Metric:
 # Each with its default settings. bleu_tok is given tokenized text.
 METRICS: dict[str, Callable[[], Metric]] = {
     "ned": lambda: _by_segment(_ned, 100, "case:mixed|unit:char|norm:reference|mean:segments"),
-    "ed": lambda: _by_segment(_ed, 1, "case:mixed|unit:char"),
+    "ed": lambda: _by_segment(lambda *sides: _once_each(_distances(*sides)), 1, "case:mixed|unit:char"),
     "accuracy": accuracy,
     "accuracy_top3": partial(accuracy, 3),
     "mrr": mrr,

@@ -183,6 +183,7 @@ ALIASES = {
     "iw": "he", "jp": "ja", "jw": "jv", "khk": "mn", "kz": "kk", "lvs": "lv", "nb": "no", "nob": "no", "npi": "ne",
     "pes": "fa", "quy": "qu", "quz": "qu", "swh": "sw", "ua": "uk", "uzn": "uz", "ydd": "yi", "zsm": "ms",
 }
+NAMED_IN = ("de", "fr", "es")  # besides English, the languages whose names for other languages are understood
 # Names that the ISO lists lack or give otherwise.
 NAMES = {"el": "Greek", "mdw": "Mboshi", "yue": "Cantonese", "ps": "Pashto", "pa": "Punjabi", "ky": "Kyrgyz"}
 OTHER_NAMES = {

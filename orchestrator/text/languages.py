@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Any
 
-from orchestrator.text.language_table import ALIASES, NAMES, OTHER_NAMES, TABLE, Language
+from orchestrator.text.language_table import ALIASES, NAMED_IN, NAMES, OTHER_NAMES, TABLE, Language
 
 __all__ = [
     "TABLE", "UNSPACED", "Language", "language", "language_code", "language_name", "likely_language", "lower",
@@ -25,7 +25,6 @@ _TAG = re.compile(
 )
 # Codes of well-known languages that head a column more often as an everyday abbreviation.
 _EVERYDAY = frozenset(["id", "no", "nr", "to", "ts", "arg", "cat", "div", "est", "geo", "lat", "per", "run", "tel"])
-_NAMED_IN = ("de", "fr", "es")
 
 
 def _iso() -> Any:
@@ -54,7 +53,7 @@ def _bare(name: str) -> str:
 def _codes_by_name() -> dict[str, str]:
     """Only well-known languages: among all the others are some called Label and Male."""
     known = {each.alpha_2: each.name for each in _iso().languages if hasattr(each, "alpha_2")}
-    catalogs = [gettext.translation("iso639-3", _iso().LOCALES_DIR, [each], fallback=True) for each in _NAMED_IN]
+    catalogs = [gettext.translation("iso639-3", _iso().LOCALES_DIR, [each], fallback=True) for each in NAMED_IN]
     names = {catalog.gettext(name): code for catalog in catalogs for code, name in known.items()}
     names |= {name: code for code, name in [*known.items(), *NAMES.items()]}
     return {_bare(name).casefold(): ALIASES.get(code, code) for name, code in (names | OTHER_NAMES).items()}

@@ -50,6 +50,8 @@ ihr 3. Album, in der 2. Etage = ihr drittes album in der zweiten etage
 vom 3. bis 5. Mai = vom dritten bis fünften mai
 10.30-12 Uhr, 3:1 = zehn uhr dreißig bis zwölf uhr drei zu eins
 2/3, 3½ Stunden, 100 km/h = zwei drittel dreieinhalb stunden einhundert kilometer pro stunde
+360 $ Millionen, 1%-ig = dreihundertsechzig millionen dollar einprozentig
+von 18:00-06:00, bis 20.30 h = von achtzehn uhr bis sechs uhr bis zwanzig uhr dreißig
 030/123456 = null drei null eins zwei drei vier fünf sechs
 """
 CASES = [

@@ -62,7 +62,7 @@ class English(Speaker):
         "GB": "gigabyte(s)", "TB": "terabyte(s)", "dB": "decibel(s)", "kcal": "kilocalorie(s)",
     })
     counted_words = (
-        "dollars|euros|pounds|yen|percent|per cent|miles|(?:kilo)?met(?:er|re)s|feet|kilograms|tons|tonnes|years|hours"
+        "dollars|euros|pounds|yen|percent|per cent|miles|(?:kilo)?met(?:er|re)s|feet|kilograms|tons|tonnes|years"
     )
     dotted: ClassVar = {
         r"\be\. ?g\.": "for example", r"\bi\. ?e\.": "that is", r"\bno\.(?= ?\d)|#(?=\d)": "number", r"\bms\.": "miss",

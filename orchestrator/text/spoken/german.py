@@ -28,13 +28,16 @@ _ORDINAL = re.compile(
 _CLOCK = r"[012]?\d(?:[:.][0-5]\d)?"
 _NOT_IN_A_NUMBER = rf"(?<![\d:{CURRENCY_SIGNS}])(?<!\d[.,])"
 _TIME_RANGE = re.compile(
-    rf"{_NOT_IN_A_NUMBER}(?P<start>{_CLOCK})(?: Uhr(?= ?[-–]))?(?: ?[-–] ?| (?P<word>bis|und) )(?={_CLOCK} ?Uhr\b)"
+    rf"{_NOT_IN_A_NUMBER}(?P<start>{_CLOCK})(?: Uhr(?= ?[-–]))?(?: ?[-–] ?| (?P<word>bis|und) )"
+    rf"(?={_CLOCK} ?Uhr\b|(?<=:\d\d[-–])[012]?\d:[0-5]\d(?![\d:]))"
 )
 _TIME = re.compile(rf"{_NOT_IN_A_NUMBER}(?P<hour>[012]?\d)(?:[:.](?P<minute>[0-5]\d))? ?Uhr\b")
-_TIME_WITHOUT_UHR = re.compile(r"(?i:\b(?:um|ab|bis|gegen|seit|von) )[012]?\d:[0-5]\d(?![\d:]| ?Uhr|[.,]\d)")
+_TIME_WITHOUT_UHR = re.compile(
+    r"(?i:\b(um|ab|bis|gegen|seit|von) )([012]?\d(?::[0-5]\d|\.[0-5]\d(?= ?h\b)))(?![\d:]| ?Uhr|[.,]\d)(?: ?h\b)?"
+)
 _RATIO = re.compile(r"(?<![\d:])(\d{1,3}):(?!0\d)(?=\d++(?!:\d))")
 _SUFFIXED = re.compile(r"(?<!\d)(?<!\d[,.])(?:(\d{2,4})-?(ern?)|(\d{1,4})\.?s?te([mnrs]?))\b")
-_PERCENT_ADJECTIVE = re.compile(r"(?<=\d) ?%-?(?=ig)")
+_PERCENT_ADJECTIVE = re.compile(r"(?<![\d,.])(\d{1,3}) ?%-?(?=ig)")
 
 
 class German(Speaker):
@@ -99,9 +102,13 @@ class German(Speaker):
             return f"{'eine' if _FEMININE.search(noun.one.split()[0]) else 'ein'} {noun.one}"
         return super().counted(digits, noun)
 
+    def _stem(self, digits: str) -> str:
+        """A number as it begins a compound."""
+        return re.sub("eins$", "ein", self.cardinal(digits))
+
     def fraction(self, whole: str, numerator: int, denominator: int) -> str:
         if whole and (numerator, denominator) == (1, 2):
-            return f"{self.cardinal(whole).removesuffix('s') if whole.endswith('1') else self.cardinal(whole)}einhalb"
+            return f"{self._stem(whole)}einhalb"
         part = "halb" if denominator == 2 else self.spelled(denominator, "ordinal") + "l"
         words = f"{'ein' if numerator == 1 else self.spelled(numerator)} {part}"
         return f"{self.cardinal(whole)} und {words}" if whole else words
@@ -136,7 +143,7 @@ class German(Speaker):
         return f" {self.spelled(int(match[3]), 'ordinal')}{match[4]} "
 
     def special_numbers(self, line: str) -> str:
-        line = _TIME_WITHOUT_UHR.sub(r"\g<0> Uhr", _TIME_RANGE.sub(self._time_range, line))
+        line = _TIME_WITHOUT_UHR.sub(r"\1 \2 Uhr", _TIME_RANGE.sub(self._time_range, line))
         line = _RATIO.sub(r"\1 zu ", _TIME.sub(self._time, line))
         line = _ORDINAL.sub(self._ordinal, _SUFFIXED.sub(self._suffixed, line))
-        return _PERCENT_ADJECTIVE.sub(" prozent", line)
+        return _PERCENT_ADJECTIVE.sub(lambda match: f" {self._stem(match[1])}prozent", line)

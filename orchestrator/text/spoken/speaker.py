@@ -95,6 +95,7 @@ class Speaker(NumberSpeaker):
             (?P<scale>{scale}|(?(before){money_scale}|{money_scale}(?=[ ]?{currency}(?![ ]?\d))))?
             (?(before)(?:[ ](?P<repeated>{named}|{self._currency_words()})(?![^\W\d])(?![ ]?\d))?
               | (?:[ -]?(?P<after>{currency})(?:(?<![^\W\d])(?!\d)|(?<=[^\W\d]){_WORD_END})
+                  (?(scale)|(?P<late_scale>{scale})?)
                 | (?P<gap>[ -]?)(?P<unit>{unit}))?
             )
             (?:/(?P<per>{unit}|[^\W\d]{{3,}}+))?""",
@@ -104,7 +105,8 @@ class Speaker(NumberSpeaker):
         self._range = re.compile(
             rf"""(?=[\d{CURRENCY_SIGNS}A-Z])(?<![\w.,:⁄])(?<!\d[-–])(?P<currency>{prefix}[ ]?)?(?P<low>{number})
             (?P<noun>{scale}|{money_scale}|[ ]?(?:{unit}|{currency}))?
-            (?:(?P<dash>[-–]|[ ][-–][ ]|[ ]–)|[ ](?P<word>{self.until}|{self.conjunction})[ ])
+            (?:(?P<dash>[-–]|[ ][-–][ ]|[ ]–|(?<=\d{{4}})[ ]-(?=\d{{4}}))
+              | [ ](?P<word>{self.until}|{self.conjunction})[ ])
             (?=(?P<second_currency>{prefix}[ ]?)?(?P<high>{number})(?![-–]\d)(?P<scale>{scale}|{money_scale})?)""",
             re.X,
         )
@@ -155,9 +157,11 @@ class Speaker(NumberSpeaker):
             return f"{self.fraction(whole, int(match['part']), int(match['of']))} {many}"
         if match["other_decimals"] and not noun:
             return f"{self.cardinal(whole)} {self.other_point} {self.cardinal(decimals)}"
+        if match["levels"]:  # a version, an address or a date
+            levels = [whole, decimals, *match["levels"].split(".")[1:]]
+            return f" {self.point} ".join(level and self.cardinal(level) for level in levels) + f" {many}"
         if decimals:
-            levels = [f"{self.point} {self.cardinal(level)}" for level in (match["levels"] or "").split(".")[1:]]
-            return " ".join([whole and self.cardinal(whole), self.point, self.digits(decimals), *levels, many])
+            return " ".join([whole and self.cardinal(whole), self.point, self.digits(decimals), many])
         if noun:
             return self.counted(whole, noun)
         alone = match[0] == whole and not self._counted_word.match(match.string, match.end())
@@ -174,7 +178,7 @@ class Speaker(NumberSpeaker):
         counted = (
             [self._currency_noun(sign)] if sign else [self.unit(match["unit"], match["gap"])] if match["unit"] else []
         )
-        if scale := (match["scale"] or "").strip(" -").lower():
+        if scale := (match["scale"] or match["late_scale"] or "").strip(" -").lower():
             counted.insert(0, self.scales.get(scale) or self.money_scales[scale])
         words = [self.minus] if match["minus"] or match["inner_minus"] else [self.plus] if match["plus"] else []
         decimals = match["decimals"] or match["other_decimals"] or ""
