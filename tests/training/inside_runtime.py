@@ -13,6 +13,7 @@ import time
 import traceback
 from collections import Counter
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "orchestrator/toolkits/launchers"))
@@ -24,6 +25,7 @@ import stand_in_gpus
 import torch
 import word_vectors
 import yaml
+from opennmt_batches import BatchOrder, Place
 from run_opennmt import checkpoints, onmt, opennmt_search, opennmt_speed
 from tiny_opennmt import LSTM, TRANSFORMER, WORDS, pairs, write_decode_config, write_task
 
@@ -265,8 +267,8 @@ def check_a_late_resume_reads_one_bucket_and_a_checkpoint_without_a_place_resume
     write_task(".", train_steps=150_002)
 
     def note_buckets():
-        process = onmt.inputters.text_utils.process
-        onmt.inputters.text_utils.process = lambda *args: print("A bucket", file=sys.stderr) or process(*args)
+        read = BatchOrder._examples
+        BatchOrder._examples = lambda *args: print("A bucket", file=sys.stderr) or read(*args)
 
     record = train(before=[note_buckets])
     assert [point["step"] for point in record["curve"]] == [1, 150_000, 150_001, 150_002]
@@ -516,6 +518,23 @@ def check_the_speed_patches_change_no_loss_and_can_be_switched_off():
     stock = train(folder="off", before=[without_speed_patches, on_batch(note_patches)])
     torch.testing.assert_close(losses(fast), losses(stock), rtol=0, atol=1e-4)
     assert Path("fast/patched").exists() and not Path("off/patched").exists() and Path("off/stock").exists()
+
+
+def check_quick_batches_are_those_of_opennmt():
+    awkward = ["s1  s2", " s3 ", "", "s4\u00a0s5 unknown", "{} s1", "s1 s2 s3 s4", "s1 s2 s3 s4 s5", "s6\r"]
+    Path("a").write_text("".join(f"{source}\n" for source in awkward for _ in awkward))
+    Path("b").write_text("".join(f"{target}\n" for _ in awkward for target in awkward))
+    for transforms in ([], ["filtertoolong"], ["tokendrop", "filtertoolong"]):
+        corpus = {"path_src": "a", "path_tgt": "b", "transforms": transforms}
+        write_task(".", data={"train": corpus}, src_seq_length=4, tgt_seq_length=6, batch_size=24)
+        opt = run_opennmt.training_options(run_opennmt.command_line().parse_args(["train", "train.yaml"]))
+        _, vocabs, classes = onmt.train_single._init_train(opt)
+        arguments = onmt.train_single.build_dynamic_dataset_iter(opt, classes, vocabs), 1, Place(0, 0), 1, 2
+        plain = list(islice(run_opennmt.opennmt_batches.batches(*arguments), 30))
+        for stock, quick in zip(plain, opennmt_speed.batches(*arguments, ahead=False), strict=False):
+            assert stock[1:] == quick[1:]
+            for key in ("src", "srclen", "tgt", "tgtlen"):
+                torch.testing.assert_close(quick.tensors[key], stock.tensors[key], rtol=0, atol=0)
 
 
 def check_fast_dropout_is_dropout():

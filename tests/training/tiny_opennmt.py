@@ -60,7 +60,7 @@ def python_with_stand_in_gpus(path, python, gpus):
     path.write_text(
         "#!/bin/sh\n"
         'case "$1 $2" in *"run_opennmt.py train")\n'
-        f'  shift; OMP_NUM_THREADS=1 exec {python} {launcher} "$@" --gpus={gpus};;\n'
+        f'  shift; OMP_NUM_THREADS=1 MKL_NUM_THREADS=1 exec {python} {launcher} "$@" --gpus={gpus};;\n'
         "esac\n"
         f'exec {python} "$@"\n'
     )

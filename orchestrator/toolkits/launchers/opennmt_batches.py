@@ -58,7 +58,7 @@ class _ShuffledCorpus:
     """Endless passes over a corpus, each in another order. `reader` is OpenNMT-py's iterator of it."""
 
     def __init__(self, reader: Any, seed: int) -> None:
-        self._reader, self._seed = reader, seed
+        self.reader, self._seed = reader, seed
         self._sources, self._targets = _Lines(reader.corpus.src), _Lines(reader.corpus.tgt)
         self.size = len(self._sources)
         if not self.size or self.size != len(self._targets):
@@ -68,27 +68,23 @@ class _ShuffledCorpus:
             )
         self._order, self._order_of_pass = np.empty(0), -1
 
-    def _pairs(self, start: int, end: int) -> Iterator[dict[str, str]]:
+    def pairs(self, start: int, end: int) -> Iterator[tuple[str, str]]:
+        """The lines from `start` to `end`, counted over all passes."""
         while start < end:
             passes, offset = divmod(start, self.size)
             if passes != self._order_of_pass:
                 self._order = np.random.default_rng([self._seed, _PASS, passes]).permutation(self.size)
                 self._order_of_pass = passes
             numbers = self._order[offset : offset + end - start]
-            for source, target in zip(self._sources.take(numbers), self._targets.take(numbers), strict=True):
-                # The originals serve source features only, and would double the work of splitting.
-                yield {"src": source, "tgt": target, "src_original": "", "tgt_original": ""}
+            yield from zip(self._sources.take(numbers), self._targets.take(numbers), strict=True)
             start += len(numbers)
-
-    def examples(self, start: int, end: int) -> Iterator[Any]:
-        return self._reader._process(self._pairs(start, end))
 
 
 class BatchOrder:
     """All batches of a training. `stock` is OpenNMT-py's iterator, which has the corpora and the settings."""
 
     def __init__(self, stock: Any, seed: int) -> None:
-        self._stock, self._seed = stock, seed
+        self.stock, self._seed = stock, seed
         readers = stock.mixer.iterables
         self._corpora = [
             (_ShuffledCorpus(readers[name], _derived_seed(seed, number)), weight)
@@ -98,27 +94,33 @@ class BatchOrder:
 
     def _spans(self) -> Iterator[tuple[int, int]]:
         """Where each bucket starts and ends in the stream of lines."""
-        stock, start = self._stock, 0
+        stock, start = self.stock, 0
         size = stock.bucket_size_init if stock.bucket_size_init > 0 else stock.bucket_size
         while True:
             yield start, start + size
             start, size = start + size, min(stock.bucket_size, size + stock.bucket_size_increment)
+
+    def transformed(self, reader: Any, pairs: Iterator[tuple[str, str]]) -> list[Any]:
+        """OpenNMT-py's examples for the pairs that the corpus' transforms let through."""
+        raw = (
+            {"src": source, "tgt": target, "src_original": source, "tgt_original": target} for source, target in pairs
+        )
+        return text_utils.process(self.stock.task, list(reader._process(raw))) or []
 
     def _examples(self, start: int, end: int) -> list[Any]:
         """The corpora take turns, each with as many lines as its weight."""
         examples: list[Any] = []
         before = 0
         for corpus, weight in self._corpora:
-            first, last = (
-                at // self._turn * weight + min(weight, max(0, at % self._turn - before)) for at in (start, end)
-            )
-            examples += corpus.examples(first, last)
+            turns = (divmod(at, self._turn) for at in (start, end))
+            first, last = (whole * weight + min(weight, max(0, rest - before)) for whole, rest in turns)
+            examples += self.transformed(corpus.reader, corpus.pairs(first, last))
             before += weight
-        return text_utils.process(self._stock.task, examples) or []
+        return examples
 
     def _bucket(self, number: int, start: int, end: int) -> list[Any]:
         """Its batches, as lists of (example, index). Tokens are only counted, since most go to other ranks."""
-        stock, seed = self._stock, _derived_seed(self._seed, _BUCKET, number)
+        stock, seed = self.stock, _derived_seed(self._seed, _BUCKET, number)
         for seed_with in (random.seed, np.random.seed, torch.default_generator.manual_seed):  # transforms draw noise
             seed_with(seed)
         examples = self._examples(start, end)
@@ -144,14 +146,13 @@ class BatchOrder:
             for index in range(first.batch if number == first.bucket else 0, len(batches)):
                 yield Place(number, index), batches[index]
 
-    def _tensors(self, batch: list[Any]) -> dict[str, Any]:
-        stock = self._stock
+    def tensors(self, batch: list[Any]) -> dict[str, Any]:
+        """What the trainer takes, for a list of (example, index)."""
         for example, _ in batch:
-            if stock.copy:
-                text_utils._addcopykeys(stock.vocabs, example)
-            text_utils.numericalize(stock.vocabs, example)
-        longest_first = sorted(batch, key=lambda each: stock.sort_key(each[0]), reverse=True)
-        return dict(text_utils.tensorify(stock.vocabs, longest_first, torch.device("cpu")))
+            if self.stock.copy:
+                text_utils._addcopykeys(self.stock.vocabs, example)
+            text_utils.numericalize(self.stock.vocabs, example)
+        return dict(text_utils.tensorify(self.stock.vocabs, batch, torch.device("cpu")))
 
     def batches(self, first: Place, rank: int = 0, ranks: int = 1) -> Iterator[Batch]:
         """One rank's batches, on the CPU. The ranks take turns, so an update has the same ones on any number."""
@@ -160,4 +161,10 @@ class BatchOrder:
             turn = list(islice(stream, ranks))
             (place, batch), (last, _) = turn[rank], turn[-1]
             seed = _derived_seed(self._seed, _BATCH, *place)
-            yield Batch(self._tensors(batch), seed, Place(last.bucket, last.batch + 1))
+            longest_first = sorted(batch, key=lambda each: self.stock.sort_key(each[0]), reverse=True)
+            yield Batch(self.tensors(longest_first), seed, Place(last.bucket, last.batch + 1))
+
+
+def batches(stock: Any, seed: int, first: Place, rank: int, ranks: int) -> Iterator[Batch]:
+    """One rank's batches from `first` on."""
+    return BatchOrder(stock, seed).batches(first, rank, ranks)

@@ -7,6 +7,7 @@ from typing import Any
 
 import launcher_support as support
 import onmt.utils.distributed
+import torch
 
 _LARGEST_MESSAGE_BYTES = 100 * 2**20
 
@@ -32,6 +33,7 @@ def placement(config: dict[str, Any], gpus: int) -> list[str]:
 
 def join(opt: Any, rank: int) -> None:
     """Meet the other ranks. The loss is already divided by the tokens of all; OpenNMT-py divides by the ranks again."""
+    torch.set_num_threads(max(1, torch.get_num_threads() // opt.world_size))  # the step's threads are for all ranks
     onmt.utils.distributed.multi_init(opt, rank)
     stock = onmt.utils.distributed.all_reduce_and_rescale_tensors
 

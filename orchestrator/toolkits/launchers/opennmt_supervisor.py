@@ -12,7 +12,7 @@ import onmt.utils
 import opennmt_checkpoints as checkpoints
 import opennmt_precision
 import torch
-from opennmt_batches import Batch, BatchOrder, Place
+from opennmt_batches import Batch, Place
 from opennmt_checkpoints import DevPoint
 from opennmt_judge import Judge, JudgedScorer, parse_command
 
@@ -20,11 +20,11 @@ OUT_OF_MEMORY = (
     "Halve this system's batch_size and double its batches_per_update, which keeps the batch per update. "
     "If it shared a GPU, lower --jobs."
 )
-Loader = Callable[[Iterator[Batch]], Iterator[Batch]]
+Loader = Callable[[Any, int, Place, int, int], Iterator[Batch]]
 
 
 class Supervisor:
-    """Takes over `trainer` in one rank. `loader` passes the batches on, and may make them ahead."""
+    """Takes over `trainer` in one rank. `loader` is opennmt_batches.batches, or a quicker equal of it."""
 
     def __init__(self, trainer: Any, opt: Any, options: argparse.Namespace, loader: Loader) -> None:
         self._trainer, self._opt, self._average, self._loader = trainer, opt, options.average, loader
@@ -69,9 +69,8 @@ class Supervisor:
         return bool(stopper.has_stopped())
 
     def _feed(self, stock_batches: Any) -> Iterator[tuple[dict[str, Any], int]]:
-        order = BatchOrder(stock_batches, self._opt.seed)
         rank, ranks = max(0, self._trainer.gpu_rank), max(1, self._trainer.n_gpu)
-        for batch in self._loader(order.batches(self._place, rank, ranks)):
+        for batch in self._loader(stock_batches, self._opt.seed, self._place, rank, ranks):
             self._place = batch.following  # the trainer asks for no batch before it needs it
             tensors = {
                 key: value.to(self._device) if torch.is_tensor(value) else value for key, value in batch.tensors.items()

@@ -8,6 +8,8 @@ import argparse
 import copy
 import random
 import shutil
+import sys
+import types
 import warnings
 from functools import partial
 from pathlib import Path
@@ -15,22 +17,24 @@ from typing import Any
 
 import cpu_speedups
 import launcher_support as support
-import opennmt_speed
 import torch
 import yaml
 
 warnings.filterwarnings("ignore", category=FutureWarning)
 if support.speed_patches_wanted():
-    opennmt_speed.skip_spacy()
+    # spaCy is a third of the import time, for a transform that we never use.
+    sys.modules["spacy"] = types.ModuleType("spacy")
 
 import onmt.bin.train  # noqa: E402
 import onmt.bin.translate  # noqa: E402
 import onmt.train_single  # noqa: E402
+import opennmt_batches  # noqa: E402
 import opennmt_checkpoints as checkpoints  # noqa: E402
 import opennmt_judge  # noqa: E402
 import opennmt_precision  # noqa: E402
 import opennmt_ranks  # noqa: E402
 import opennmt_search  # noqa: E402
+import opennmt_speed  # noqa: E402
 from opennmt_supervisor import OUT_OF_MEMORY, Loader, Supervisor  # noqa: E402
 
 
@@ -45,12 +49,11 @@ def train_rank(opt: Any, options: argparse.Namespace, rank: int) -> None:
     """All patches are made here, since a rank is a fresh process that has none of its parent's."""
     if opt.world_size > 1:
         opennmt_ranks.join(opt, rank)
-    loader: Loader = iter
+    loader: Loader = opennmt_batches.batches
     if support.speed_patches_wanted():
         if not options.gpus:
             cpu_speedups.apply()
-        if opt.num_workers or opennmt_speed.worker_pays(options.gpus):
-            loader = opennmt_speed.made_ahead
+        loader = partial(opennmt_speed.batches, ahead=opt.num_workers > 0 or opennmt_speed.worker_pays(options.gpus))
     opt.num_workers = 0  # OpenNMT-py's own would each change the order of the data
     build = onmt.train_single.build_trainer
 
