@@ -30,7 +30,7 @@ class Noun(NamedTuple):
 
 def nouns(table: dict[str, str]) -> dict[str, Noun]:
     """Keys are spellings with | between them. Values are like 'dollar(s)' or 'foot/feet'."""
-    found = {}
+    found: dict[str, Noun] = {}
     for spellings, forms in table.items():
         one, _, many = forms.partition("/")
         noun = Noun(re.sub(r"\(.*?\)", "", one), many or re.sub("[()]", "", one))
