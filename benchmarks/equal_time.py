@@ -5,6 +5,7 @@ from typing import Any
 import orchestrator
 from benchmarks.bench import Bench
 from orchestrator.specs.recipe import load_recipe
+from orchestrator.systems.definitions import system_specs
 
 _SCHEDULE = ("steps", "start_decay_steps", "decay_steps")
 _VALIDATIONS = 20
@@ -34,7 +35,7 @@ def run_for(
     bench: Bench, recipe: str, name: str, settings: dict[str, Any], systems: list[str], seconds: float
 ) -> orchestrator.Results:
     """The recipe's small profile, with each of the systems training for about that long."""
-    given = load_recipe(recipe, "small").systems(settings.get("languages", []))
+    given = system_specs(load_recipe(recipe, "small"), settings.get("languages", []))
     specs = {system: given[system].model_dump() for system in systems}
     trials = {f"systems.{system}": _trial(spec) for system, spec in specs.items()}
     tried = bench.run(recipe, f"{name}-trial", settings | trials, profile="small", only=systems)

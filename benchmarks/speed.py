@@ -13,8 +13,9 @@ from orchestrator.engine.devices import usable_cores
 from orchestrator.engine.store import StepFolder
 from orchestrator.files import link, read_json, stored_lines, write_lines
 from orchestrator.specs.recipe import load_recipe
-from orchestrator.specs.systems import restored
 from orchestrator.specs.yaml_files import dump_yaml, read_yaml
+from orchestrator.systems.definitions import system_specs
+from orchestrator.systems.table import stored_spec
 from orchestrator.text.codec import make_codec
 from orchestrator.toolkits import espnet, opennmt, runtime
 from orchestrator.toolkits.launch import Launched
@@ -41,7 +42,7 @@ def overhead(bench: Bench) -> None:
 
 def _bare_decoding(step: Path, model: Path, folder: Path) -> float:
     """onmt_translate, on a translate step's dev and test sets together."""
-    spec = restored(read_json(step / "step.json")["settings"]["spec"])
+    spec = stored_spec(read_json(step / "step.json")["settings"]["spec"])
     codec = make_codec(spec.text.units, "raw", "raw", step / "model/data")
     lines = [line for name in ("dev", "test") for line in stored_lines(step / f"set-{name}/source.txt")]
     write_lines(folder / "tokens", (" ".join(codec.source_tokens(line)) for line in lines))
@@ -139,7 +140,7 @@ def beam(bench: Bench) -> None:
     for role in ("model", "lm"):
         link(bench.scratch / role, bench.step(results, "asr", role))
     link(bench.scratch / "stats", bench.step(results, "asr") / "stats")
-    config = espnet.decode_config(load_recipe("speech-cascade", "thesis").systems()["asr"], with_lm=True)
+    config = espnet.decode_config(system_specs(load_recipe("speech-cascade", "thesis"))["asr"], with_lm=True)
     (bench.scratch / "decode.yaml").write_text(dump_yaml(config))
     dev = bench.step(results, "asr") / "data/dev"
     clips = [str((dev / clip.path).resolve()) for clip in clips_in(dev)][:40]

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from orchestrator.api import run
     from orchestrator.errors import OrchestratorError
-    from orchestrator.inference.loading import load_model
     from orchestrator.inference.speech import Cue, Recognizer
     from orchestrator.inference.text_models import Translator, Transliterator
     from orchestrator.scoring.metrics import Score, score
     from orchestrator.scoring.results import Results, Row, read_results
+    from orchestrator.systems.loading import load_model
     from orchestrator.text.normalize import normalize
 
 __all__ = [
@@ -25,7 +25,7 @@ __all__ = [
 _HOMES = {
     "api": ["run"],
     "errors": ["OrchestratorError"],
-    "inference.loading": ["load_model"],
+    "systems.loading": ["load_model"],
     "inference.speech": ["Cue", "Recognizer"],
     "inference.text_models": ["Translator", "Transliterator"],
     "scoring.metrics": ["Score", "score"],

@@ -1,38 +1,73 @@
 """The steps that score output, and that measure how much of it training had already seen."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, NotRequired, TypedDict
 
-from orchestrator.corpora.catalog import Splits
-from orchestrator.corpora.corpus import SOURCE, TALKS, pairs_in
-from orchestrator.engine.step import Step
+from orchestrator.corpora.corpus import SOURCE, TALKS, TARGET, further_references
+from orchestrator.engine.step import Step, revised
 from orchestrator.engine.worker import Job
 from orchestrator.errors import OrchestratorError
 from orchestrator.files import stored_lines, write_lines
-from orchestrator.scoring.metrics import score
+from orchestrator.scoring import output_checks
+from orchestrator.scoring.metrics import reads_candidates, score
 from orchestrator.scoring.resegment import resegment_talks
-from orchestrator.text.normalize import normalizer
+from orchestrator.scoring.word_counts import write_frequencies
+from orchestrator.systems.decoding import CANDIDATES
+from orchestrator.systems.kind import Output
+from orchestrator.text.languages import lower
+from orchestrator.text.normalize import normalizer, style_warning
 from orchestrator.text.tokenizers import conservative_tokens
 
-NAME_METRICS = ["ned", "ed", "accuracy"]
-TRANSLATION_METRICS = ["bleu", "bleu_tok", "chrf"]
-SOURCES_FILE = "sources.txt"
+SOURCES_FILE, FREQUENCIES_FILE = "sources.txt", "frequencies.tsv"
 WORRYING_OVERLAP = 0.25
-# Metrics that score a changed copy of the text: the metric beneath, the change, and its mark in the signature.
-_VARIANTS: dict[str, tuple[str, Any, dict[str, Any]]] = {
-    "bleu_tok": ("bleu_tok", conservative_tokens, {}),
-    "ned_lc": ("ned", str.lower, {"lowercase": True}),
-}
 
 
-def overlap_step(label: str, splits: Splits, more: dict[str, Step] | None = None, exact: bool = False) -> Step:
-    sets = {f"set-{name}": step for name, step in (splits.scored() | (more or {})).items()}
-    return Step("overlap", label, "prepare", overlap, {"exact": exact}, {"train": splits.train} | sets)
+class Scored(NamedTuple):
+    output: Output
+    corpus: Step
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """How one set is scored. `language` is that of the references, and None if they have several."""
+
+    metrics: list[str]
+    language: str | None
+    style: str = "raw"
+    tokenize: str | None = None
+    side: str = TARGET  # the file of a corpus that holds the references, and that of an output with the hypotheses
+    checks_output: bool = False
+
+
+class ScoreRow(TypedDict):
+    metric: str
+    value: float
+    n: int
+    signature: str
+    stem: str  # of its .hyp and .ref files
+    references: int
+
+
+class Scores(TypedDict):
+    rows: list[ScoreRow]
+    unknown_words: dict[str, int] | None
+    output: NotRequired[dict[str, float]]
+    reference_output: NotRequired[dict[str, float]]  # the same measures of the references, to compare with
+    warnings: list[str]
+
+
+def overlap_step(label: str, train: Step, sets: dict[str, Step], language: str, exact: bool = False) -> Step:
+    inputs = {"train": train} | {f"set-{name}": step for name, step in sets.items()}
+    return Step(
+        "overlap", label, "prepare", overlap, {"exact": exact}, inputs, {"language": language}, libraries=("nltk",)
+    )
 
 
 def overlap(job: Job) -> dict[str, Any]:
     """By source text; for sentences, whatever their case and punctuation."""
-    plain = normalizer("en", "raw" if job.settings["exact"] else "thesis")
+    plain = normalizer(job.context["language"], "raw" if job.settings["exact"] else "thesis")
     sets = {
         name.removeprefix("set-"): [plain(line) for line in stored_lines(Path(name, SOURCE))]
         for name in job.inputs
@@ -50,53 +85,100 @@ def overlap(job: Job) -> dict[str, Any]:
     return {"overlap": counts, "warnings": warnings}
 
 
-def score_step(
-    label: str,
-    metrics: list[str],
-    style: str,
-    outputs: dict[str, tuple[Step, Step]],
-    checks: list[Step],
-    **more: Step,
-) -> Step:
-    """outputs maps each set's name to the step that holds NAME.hyp and to its corpus. Several are pooled."""
+def score_step(label: str, scoring: Scoring, sets: list[Scored], **more: Step) -> Step:
+    """Several sets are pooled. Of `more`, `recognition` gave the output its segments, and `train` was trained on."""
     inputs = dict(more)
-    for index, (output, corpus) in enumerate(outputs.values()):
-        inputs |= {f"output{index}": output, f"corpus{index}": corpus}
-    inputs |= {f"check{index}": check for index, check in enumerate(checks)}
-    return Step("score", label, "score", evaluate, {"metrics": metrics, "style": style, "sets": list(outputs)}, inputs)
+    for index, (output, corpus) in enumerate(sets):
+        inputs |= {f"output{index}": output.step, f"corpus{index}": corpus}
+    settings = vars(scoring) | {"subfolders": [each.output.subfolder for each in sets]}
+    libraries = ["sacrebleu"] if {"bleu", "chrf", "chrf++", "ter"} & set(scoring.metrics) else []
+    libraries += {"raw": [], "thesis": ["nltk"], "spoken": ["nltk", "num2words"]}[scoring.style]
+    return Step("score", label, "score", evaluate, settings, inputs, libraries=tuple(libraries))
 
 
-def evaluate(job: Job) -> dict[str, Any]:
-    metrics, style = job.settings["metrics"], job.settings["style"]
-    is_recognition = metrics == ["wer"]
-    styled = normalizer("en" if is_recognition else "de", style)
-    hypotheses: list[str] = []
-    sources, references, unknown_words = [], [], None
-    for index, name in enumerate(job.settings["sets"]):
-        pairs = list(pairs_in(f"corpus{index}"))
-        sources += [pair.source for pair in pairs]
-        references += [styled(pair.source if is_recognition else pair.target) for pair in pairs]
-        output = Path(f"output{index}", SOURCE if is_recognition else f"{name}.hyp")
-        hypotheses += map(styled, stored_lines(output))
-        unknown_words = job.result_of(f"output{index}").get("unknown_words", {}).get(name)
-    # Output has the segments of the recognition it came from.
-    recognition = "output0" if is_recognition else "recognition"
-    resegmented = recognition in job.inputs and not job.result_of(recognition)["aligned"]
-    if resegmented:
-        talks = list(stored_lines(Path(recognition, TALKS)))
-        hypotheses = resegment_talks(hypotheses, talks, references, [pair.talk for pair in pairs])
-    if not any(references):
+def _row(
+    metric: str, scoring: Scoring, hypotheses: list[str], references: list[list[str]], marks: list[str]
+) -> ScoreRow:
+    """Scores, and writes the text exactly as it was scored."""
+    beneath, stem = metric.removesuffix("_lc"), "candidates" if reads_candidates(metric) else "text"
+    options: dict[str, Any] = {"lang": scoring.language}
+    change: Callable[[str], str] = str
+    if metric == "bleu_tok":
+        stem, change = metric, conservative_tokens
+    elif metric != beneath:
+        stem, change, options["lowercase"] = metric, lambda line: lower(line, scoring.language), True
+    elif metric == "bleu" or (scoring.tokenize == "none" and metric in ("ter", "chrf++")):
+        options["tokenize"] = scoring.tokenize
+    hypotheses, references = list(map(change, hypotheses)), [list(map(change, lines)) for lines in references]
+    write_lines(f"{stem}.hyp", hypotheses)
+    for number, lines in enumerate(references):
+        write_lines(reference_file(stem, number), lines)
+    result = score(beneath, hypotheses, *references, **options)
+    signature = "|".join([result.signature, *marks])
+    return ScoreRow(
+        metric=metric, value=result.value, n=result.n, signature=signature, stem=stem, references=len(references)
+    )
+
+
+def reference_file(stem: str, number: int) -> str:
+    return f"{stem}.{number}.ref" if number else f"{stem}.ref"
+
+
+def _measures(lines: list[str], sources: list[str], language: str) -> dict[str, float]:
+    return {
+        "looping": sum(output_checks.loops(line, language) for line in lines) / len(lines),
+        "copied": sum(map(output_checks.copies, sources, lines)) / len(sources) if len(sources) == len(lines) else 0.0,
+    }
+
+
+def _reference_files(job: Job, side: str) -> list[list[Path]]:
+    """For each reference, its file in each of the pooled sets."""
+    corpora = [Path(f"corpus{index}") for index in range(len(job.settings["subfolders"]))]
+    further = further_references(corpora[0]) if side == TARGET and len(corpora) == 1 else []
+    return [[corpus / side for corpus in corpora], *([file] for file in further)]
+
+
+@revised("Scores follow the language, and the spoken style keeps the value of amounts, ranges, fractions and units.")
+def evaluate(job: Job) -> Scores:
+    scoring = Scoring(**{key: value for key, value in job.settings.items() if key != "subfolders"})
+    outputs = [Path(f"output{index}", subfolder) for index, subfolder in enumerate(job.settings["subfolders"])]
+    styled = normalizer(scoring.language or "", scoring.style)
+
+    def lines_of(files: list[Path]) -> list[str]:
+        return [line for file in files for line in stored_lines(file)]
+
+    hypotheses = list(map(styled, lines_of([folder / scoring.side for folder in outputs])))
+    references = [list(map(styled, lines_of(files))) for files in _reference_files(job, scoring.side)]
+    if not any(references[0]):
         raise OrchestratorError("The references are all empty, so there is nothing to score against.")
+    sources = lines_of([file.with_name(SOURCE) for file in _reference_files(job, scoring.side)[0]])
     write_lines(SOURCES_FILE, sources)
-    rows = []
-    for metric in metrics:
-        beneath, change, options = _VARIANTS.get(metric, (metric, str, {}))
-        stem = metric if metric in _VARIANTS else "text"
-        ours, theirs = list(map(change, hypotheses)), list(map(change, references))
-        write_lines(f"{stem}.hyp", ours)
-        write_lines(f"{stem}.ref", theirs)
-        result = score(beneath, ours, theirs, **options)
-        marks = [f"style:{style}"] * (style != "raw") + ["resegmented:mwer"] * resegmented
-        signature = "|".join([result.signature, *marks])
-        rows.append({"metric": metric, "value": result.value, "n": result.n, "signature": signature, "stem": stem})
-    return {"rows": rows, "unknown_words": unknown_words}
+    decoded = job.result_of("output0").get("sets", {}).get(job.settings["subfolders"][0].removeprefix("output-"), {})
+    result = Scores(rows=[], unknown_words=decoded.get("unknown_words") if len(outputs) == 1 else None, warnings=[])
+    if scoring.checks_output and scoring.language:
+        result["output"] = _measures(hypotheses, sources, scoring.language) | {
+            "length_ratio": output_checks.length_ratio(hypotheses, references[0])
+            if len(hypotheses) == len(sources)
+            else len("".join(hypotheses)) / len("".join(references[0])),
+            "at_limit": decoded.get("at_limit", 0) / len(hypotheses),
+        }
+        result["reference_output"] = _measures(references[0], sources, scoring.language)
+    marks = [f"style:{scoring.style}"] if scoring.style != "raw" else []
+    # Output has the segments of the recognition that it came from.
+    if not job.result_of("recognition" if "recognition" in job.inputs else "output0").get("aligned", True):
+        talks, reference_talks = lines_of([outputs[0] / TALKS]), lines_of([Path("corpus0", TALKS)])
+        hypotheses = resegment_talks(hypotheses, talks, references[0], reference_talks)
+        marks.append("resegmented:mwer")
+    for metric in scoring.metrics:
+        given = hypotheses
+        if reads_candidates(metric) and all((folder / CANDIDATES).exists() for folder in outputs):
+            listed = lines_of([folder / CANDIDATES for folder in outputs])
+            given = ["\t".join(map(styled, line.split("\t"))) for line in listed]
+        result["rows"].append(_row(metric, scoring, given, references, marks))
+    if "train" in job.inputs:
+        write_frequencies(
+            Path(FREQUENCIES_FILE), map(styled, stored_lines(Path("train", TARGET))), [*hypotheses, *references[0]]
+        )
+    if scoring.language and (warning := style_warning(scoring.language, scoring.style)):
+        result["warnings"].append(warning)
+    return result

@@ -1,22 +1,28 @@
 """From a recipe to its steps."""
 
-from orchestrator.experiments import cascade, translation, translit
+from orchestrator.errors import OrchestratorError
+from orchestrator.experiments.cascade import add_cascades
 from orchestrator.experiments.plan import Plan, Planning
-from orchestrator.specs.systems import TransformerSpec
-from orchestrator.toolkits import opennmt
-from orchestrator.toolkits.portability import export_obstacle
+from orchestrator.experiments.study import Study
+from orchestrator.specs.recipe import for_language
 
-_PLANNERS = {"translit": translit.plan, "translation": translation.plan, "speech-cascade": cascade.plan}
+
+def _left_out_notes(plan: Plan) -> list[str]:
+    return [f"{name} is left out: {reason}" for name, reason in plan.left_out.items()]
 
 
 def make_plan(planning: Planning) -> Plan:
-    plan = _PLANNERS[planning.recipe.task](planning)
-    for name, system in plan.systems.items():
-        warnings = plan.warnings.setdefault(name, [])
-        if isinstance(system.spec, TransformerSpec) and (obstacle := opennmt.conversion_obstacle(system.spec)):
-            warnings.append(
-                f"{name}: {obstacle} blocks export to CTranslate2. The model will need the runtime, and be slower."
-            )
-        if obstacle := export_obstacle(system.spec):
-            warnings.append(f"{name} will not be exportable: {obstacle}")
+    study, recipe = Study(planning), planning.recipe
+    plan = study.plan
+    study.add_systems()
+    if recipe.task == "speech-cascade" and planning.with_tests:
+        add_cascades(study)
+    for language in study.data.languages:
+        sets = study.data.sets("text", for_language(recipe.direction, language), language)
+        assert sets.train and sets.dev
+        plan.names[language] = {"train": sets.train, "dev": sets.dev} | sets.tests
+    if not any(system.targets for system in plan.systems.values()):
+        why = _left_out_notes(plan) or ["Give data.test, or data.dev with --no-test."]
+        raise OrchestratorError(f"The recipe has nothing to score. {' '.join(why)}")
+    plan.choose_by = study.metrics.choosing("text")
     return plan

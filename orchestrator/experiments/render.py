@@ -6,10 +6,11 @@ from pathlib import Path
 from orchestrator.corpora.names import languages_in
 from orchestrator.corpora.registry import load_registry
 from orchestrator.errors import OrchestratorError
+from orchestrator.files import write_output
 from orchestrator.specs.recipe import Recipe, load_recipe
-from orchestrator.specs.systems import AsrSpec, LmSpec, NmtSpec
 from orchestrator.specs.yaml_files import dump_yaml
-from orchestrator.toolkits import espnet, opennmt
+from orchestrator.systems.definitions import system_specs
+from orchestrator.systems.table import kind_of
 
 
 def _languages(recipe: Recipe) -> list[str]:
@@ -17,31 +18,26 @@ def _languages(recipe: Recipe) -> list[str]:
         return recipe.languages or []
     value = recipe.required("names")[0]
     if corpus := load_registry().get(value.text):
-        return corpus.languages
+        return corpus.name_languages(recipe.fixed_language)
     if not value.path.exists():
         raise OrchestratorError(
             f"data.names: {value.path} does not exist. Name its languages: --set languages=[ru,uk]."
         )
-    return languages_in(value.path)
+    return languages_in(value.path, recipe.fixed_language)
 
 
 def render(recipe_name: str, profile: str, settings: Sequence[str], out: Path) -> list[Path]:
-    """The folders written. With several seeds, the configs have the first."""
+    """The folders written. With several seeds, the configs have the first.
+
+    A sweep's candidates each get a folder. A system that waits for a choice on dev gets none.
+    """
     recipe = load_recipe(recipe_name, profile, settings)
-    specs, seed, written = recipe.systems(_languages(recipe)), recipe.seeds[0], []
-    has_lm = any(isinstance(spec, LmSpec) for spec in specs.values())
+    specs, written = system_specs(recipe, _languages(recipe)), []
+    has_lm = any(kind_of(spec).gives == "probabilities" for spec in specs.values())
     for name, spec in specs.items():
-        if isinstance(spec, NmtSpec):
-            configs = {"train": opennmt.train_config(spec, seed), "decode": opennmt.decode_config(spec)}
-        elif isinstance(spec, AsrSpec):
-            with_lm = has_lm and spec.decoding.lm_weight > 0
-            configs = {"train": espnet.asr_config(spec, seed), "decode": espnet.decode_config(spec, with_lm)}
-        elif isinstance(spec, LmSpec):
-            configs = {"train": espnet.lm_config(spec, seed), "decode": espnet.LM_DECODE_CONFIG}
-        else:
-            continue
-        (out / name).mkdir(parents=True, exist_ok=True)
-        for stem, config in configs.items():
-            (out / name / f"{stem}.yaml").write_text(dump_yaml(config), encoding="utf-8")
-        written.append(out / name)
+        if configs := kind_of(spec).configs(spec, recipe.seeds[0], has_lm):
+            (out / name).mkdir(parents=True, exist_ok=True)
+            for stem, config in configs.items():
+                write_output(out / name / f"{stem}.yaml", dump_yaml(config))
+            written.append(out / name)
     return written

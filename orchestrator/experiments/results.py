@@ -3,27 +3,39 @@
 import os
 import shutil
 import statistics
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from orchestrator.engine.ledger import Ledger
 from orchestrator.engine.step import Step, with_inputs
-from orchestrator.experiments.comparability import differences
-from orchestrator.experiments.evaluation import SOURCES_FILE
+from orchestrator.experiments.evaluation import FREQUENCIES_FILE, SOURCES_FILE, reference_file
+from orchestrator.experiments.findings import output_faults, tuning_fault
 from orchestrator.experiments.outdated import Outdated
-from orchestrator.experiments.plan import Plan, System
+from orchestrator.experiments.plan import Plan, Synthetic, System
 from orchestrator.files import locked, remove, write_json
+from orchestrator.scoring import records
 from orchestrator.scoring.results import FORMAT, RESULTS_FILE
 from orchestrator.specs.recipe import Recipe
+from orchestrator.systems.kind import Seed
+from orchestrator.thesis.comparability import differences, notes_that_hold
 from orchestrator.toolkits import hub
 
-_TRAINING_FACTS = ("device", "versions", "precision", "training_seconds", "chosen", "curve")
+T = TypeVar("T")
+_TRAINING_FACTS = (
+    *("device", "versions", "precision", "training_seconds", "chosen", "chosen_by", "curve"),
+    *("parameters", "trained_with"),
+)
 _DATA_FACTS = ("lines", "clips", "hours", "dropped", "overlap")
+_PLAIN_FIELDS = (
+    *("kind", "direction", "base", "takes", "language", "parts", "parent", "candidate_of", "choice"),
+    *("recognizer", "translator", "started_from", "routes"),
+)
 
 
-def _distinct(items: Any) -> list[Any]:
-    return list(dict.fromkeys(filter(None, items)))
+def _distinct(items: Iterable[T | None]) -> list[T]:
+    return list(dict.fromkeys(item for item in items if item))
 
 
 def _size_and_time(path: Path) -> tuple[int, int] | None:
@@ -34,6 +46,9 @@ class _Writer:
     def __init__(self, ledger: Ledger, folder: Path, plan: Plan, outdated: dict[str, str]) -> None:
         self._ledger, self._store, self._folder, self._plan = ledger, ledger.store, folder, plan
         self._outdated = outdated
+        self._scores: dict[str, list[Step]] = defaultdict(list)
+        for (system, _, _), step in plan.evaluations.items():
+            self._scores[system].append(step)
 
     def result(self, step: Step) -> dict[str, Any]:
         """Empty for a step that is not done, or not current."""
@@ -43,123 +58,200 @@ class _Writer:
         """Under the step's key. A copy that differs from the step's own file is replaced."""
         target, source = self._folder / "text" / step.key, self._store.steps / step.key
         for name in os.listdir(source):
-            is_text = name == SOURCES_FILE or name.endswith((".hyp", ".ref"))
+            is_text = name in (SOURCES_FILE, FREQUENCIES_FILE) or name.endswith((".hyp", ".ref"))
             if is_text and _size_and_time(target / name) != _size_and_time(source / name):
                 target.mkdir(parents=True, exist_ok=True)
                 Path(shutil.copy2(source / name, target / ".draft")).replace(target / name)
 
-    def _hub_models(self, steps: list[Step]) -> list[dict[str, str | None]]:
+    def rows(self) -> Iterator[records.RowRecord]:
+        for (system, split, seed), step in self._plan.evaluations.items():
+            if not (result := self.result(step)):
+                continue
+            self._copy_texts(step)
+            text = f"text/{step.key}"
+            more: dict[str, Any] = {key: result[key] for key in ("unknown_words", "output") if result.get(key)}
+            if "train" in step.inputs:
+                more["frequencies"] = f"{text}/{FREQUENCIES_FILE}"
+            for row in result["rows"]:
+                first, *further = (
+                    f"{text}/{reference_file(row['stem'], number)}" for number in range(row["references"])
+                )
+                if further:
+                    more["further_references"] = further
+                yield records.RowRecord(
+                    system=system,
+                    split=split,
+                    **{key: row[key] for key in ("metric", "value", "n", "signature")},
+                    hypotheses=f"{text}/{row['stem']}.hyp",
+                    references=first,
+                    sources=f"{text}/{SOURCES_FILE}",
+                    seed=seed,
+                    **more,
+                )
+
+    def _hub_models(self, steps: list[Step]) -> list[records.HubModel]:
         """A kept training names the commit that it started from."""
         versions = (self._store.step(step.key).described().versions if step.pinned else step.versions for step in steps)
         found = _distinct(pair for each in versions for pair in hub.commits_in(each).items())
-        return [{"id": model, "commit": commit} for model, commit in found]
+        return [records.HubModel(id=model, commit=commit) for model, commit in found]
 
-    def rows(self) -> list[dict[str, Any]]:
-        rows = []
-        for (system, split, seed), step in self._plan.evaluations.items():
-            if result := self.result(step):
-                self._copy_texts(step)
-                text = f"text/{step.key}"
-                more = {"unknown_words": result["unknown_words"]} if result["unknown_words"] else {}
-                rows += [
-                    {"system": system, "split": split}
-                    | {key: row[key] for key in ("metric", "value", "n", "signature")}
-                    | {"hypotheses": f"{text}/{row['stem']}.hyp", "references": f"{text}/{row['stem']}.ref"}
-                    | {"sources": f"{text}/{SOURCES_FILE}", "seed": seed, **more}
-                    for row in result["rows"]
-                ]
-        return rows
+    def _training(self, seed: Seed, steps: dict[str, Step]) -> records.TrainingRecord | None:
+        weights = [self.result(step) for role, step in steps.items() if role not in ("penalty", "lm")]
+        if not all(weights) or ("penalty" in steps and not self.result(steps["penalty"])):
+            return None
+        facts = {fact: weights[0][fact] for fact in _TRAINING_FACTS if fact in weights[0]}
+        if len(weights) > 1:  # an ensemble costs what its members do, and has no curve of its own
+            sums = {fact: sum(each.get(fact, 0) for each in weights) for fact in ("training_seconds", "parameters")}
+            facts = {fact: facts[fact] for fact in ("device", "versions", "precision") if fact in facts} | sums
+        if "penalty" in steps:
+            facts["length_penalty"] = self.result(steps["penalty"])["chosen"]
+        return records.TrainingRecord(seed=seed, steps={role: step.key for role, step in steps.items()}, **facts)
 
-    def system(self, system: System, reasons: list[str]) -> dict[str, Any]:
-        steps = with_inputs(system.targets)
-        runs = [
-            {"seed": seed, "steps": {role: step.key for role, step in models.items()}}
-            | {fact: trained[fact] for fact in _TRAINING_FACTS}
-            | ({"length_penalty": self.result(models["penalty"]).get("chosen")} if "penalty" in models else {})
-            for seed, models in system.models.items()
-            if (trained := self.result(models["model"]))
-        ]
+    def _decoding(self, name: str) -> records.DecodingRecord | None:
+        outputs = {step.inputs["output0"].key: self.result(step.inputs["output0"]) for step in self._scores[name]}
+        timed = [result for result in outputs.values() if "decoding_seconds" in result]
+        lines = sum(each["lines"] for result in timed for each in result.get("sets", {"": result}).values())
+        return (
+            records.DecodingRecord(lines=lines, seconds=sum(result["decoding_seconds"] for result in timed))
+            if timed
+            else None
+        )
+
+    def _synthetic(self, made: Synthetic) -> records.SyntheticRecord:
+        results = [self.result(shard) for shard in made.shards]
+        return records.SyntheticRecord(
+            text=made.text,
+            translated_by=made.translated_by,
+            lines=sum(result["lines"] for result in results) if all(results) else None,
+            dropped=sum((Counter(result.get("dropped", {})) for result in results), Counter[str]()),
+        )
+
+    def system(self, name: str, system: System, reasons: list[str]) -> records.SystemRecord:
+        steps = with_inputs([*self._scores[name], *(step for each in system.models.values() for step in each.values())])
+        runs = [run for seed, roles in system.models.items() if (run := self._training(seed, roles))]
+        if not reasons and any(self.result(step).get("deviations") for step in steps):
+            reasons = ["data that differs from the published corpus"]
         sources = [
-            {"name": step.label, "given_as": step.context["name"], "citation": step.context.get("citation")}
-            | {"checksums": step.inputs.get("corpus", step).settings.get("checksums", []), "step": step.key}
+            records.SourceRecord(
+                name=step.label,
+                given_as=step.context["name"],
+                citation=step.context.get("citation"),
+                checksums=step.inputs.get("corpus", step).settings.get("checksums", []),
+                step=step.key,
+            )
             for step in steps
             if step.kind in ("read", "generate")
         ]
-        found = _distinct(note for step in steps for note in self.result(step).get("deviations", []))
-        return {
-            "spec": system.spec.model_dump(mode="json") if system.spec else None,
-            "parts": system.parts,
-            "complete": all(self.result(step) for step in system.targets),
-            "differences": reasons + ["data that differs from the published corpus"] * bool(found and not reasons),
-            "data": sources,
-            "notes": _distinct(
-                note for step in steps for note in (step.context.get("note"), self._outdated.get(step.key))
+        notes = [note for step in steps for note in (step.context.get("note"), self._outdated.get(step.key))]
+        return records.SystemRecord(
+            **{key: getattr(system, key) for key in _PLAIN_FIELDS},
+            spec=system.spec.model_dump(mode="json") if system.spec else None,
+            complete=name not in self._plan.undecided and all(self.result(step) for step in system.targets),
+            differences=reasons,
+            data=sources,
+            notes=_distinct(
+                notes + [f"{step.label}: {note}" for step in steps for note in self.result(step).get("notes", [])]
             ),
-            "hub_models": self._hub_models(steps),
-            "runs": runs,
-        }
+            hub_models=self._hub_models(steps),
+            runs=runs,
+            parameters=runs[0].parameters if runs else None,
+            decoding=self._decoding(name) if system.kind != "language" else None,
+            synthetic=list(map(self._synthetic, system.synthetic)),
+        )
+
+    def _mean(self, steps: list[Step], metric: str) -> float | None:
+        values = [
+            row["value"] for step in steps for row in self.result(step).get("rows", []) if row["metric"] == metric
+        ]
+        return statistics.fmean(values) if len(values) == len(steps) else None
+
+    def findings(self, name: str, system: System) -> Iterator[str]:
+        """Of a system's sets, the first that shows a fault is named."""
+        for step in self._scores[name] if system.candidate_of is None else ():
+            result = self.result(step)
+            if "output" in result and (faults := list(output_faults(result["output"], result["reference_output"]))):
+                yield f"{name} {step.label.rpartition(' ')[2]}: {' '.join(faults)}"
+                break
+        if compared := system.against_parent:
+            tuned, parent = self._mean(compared.own, compared.metric), self._mean(compared.parent, compared.metric)
+            if (
+                tuned is not None
+                and parent is not None
+                and (fault := tuning_fault(compared.metric, tuned, parent, system.has_own_data))
+            ):
+                yield f"{name}: {fault}"
+
+    def used_steps(self) -> list[Step]:
+        """Data that another run happened to prepare says nothing about this one."""
+        targets = []
+        for system in self._plan.systems.values():
+            if begun := [step for step in with_inputs(system.targets) if step.stage != "prepare" and self.result(step)]:
+                targets += begun + [step for step in system.targets if step.stage == "prepare"]
+        return with_inputs(targets)
 
 
-def _summary(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def _summary(rows: list[records.RowRecord]) -> list[records.SummaryRecord]:
     values = defaultdict(list)
     for row in rows:
-        values[row["system"], row["split"], row["metric"]].append(row["value"])
+        values[row.system, row.split, row.metric].append(row.value)
     return [
-        {
-            "system": system,
-            "split": split,
-            "metric": metric,
-            "seeds": len(each),
-            "mean": statistics.fmean(each),
-        }
-        | {"sd": statistics.stdev(each) if len(each) > 1 else None}
+        records.SummaryRecord(
+            system=system,
+            split=split,
+            metric=metric,
+            seeds=len(each),
+            mean=statistics.fmean(each),
+            sd=statistics.stdev(each) if len(each) > 1 else None,
+        )
         for (system, split, metric), each in values.items()
     ]
 
 
 def write_results(ledger: Ledger, name: str, recipe: Recipe, plan: Plan, command: str, outdated: Outdated) -> Path:
     store, folder = ledger.store, ledger.store.results / name
-    writer, steps = _Writer(ledger, folder, plan, outdated.by_step), plan.steps()
+    writer = _Writer(ledger, folder, plan, outdated.by_step)
     with locked(store.run(name).path / ".results.lock"):
         folder.mkdir(parents=True, exist_ok=True)
-        rows, reasons = writer.rows(), differences(recipe, plan)
-        # Data that another run happened to prepare says nothing about this one.
-        used = with_inputs(step for step in steps if step.stage != "prepare" and writer.result(step))
-        done = [(step, writer.result(step)) for step in used]
+        rows, reasons = list(writer.rows()), differences(recipe, plan)
+        done = [(step, writer.result(step)) for step in writer.used_steps()]
         notes = [step.context.get(kind) for kind in ("note", "deviation") for step, _ in done]
         notes += [note for _, result in done for note in result.get("deviations", [])]
-        content = {
-            "format": FORMAT,
-            "recipe": recipe.name,
-            "profile": recipe.profile,
-            "name": name,
-            "task": recipe.task,
-            "command": command,
-            "seeds": recipe.seeds,
-            "notes": _distinct(recipe.notes + notes + outdated.notes),
-            "warnings": _distinct(
-                f"{step.label}: {text}"
+        warnings = [
+            f"{step.label}: {text}" for step, result in done for text in result.get("warnings", []) if text not in notes
+        ]
+        warnings += [finding for each, system in plan.systems.items() for finding in writer.findings(each, system)]
+        record = records.RunRecord(
+            format=FORMAT,
+            recipe=recipe.name,
+            profile=recipe.profile,
+            name=name,
+            task=recipe.task,
+            direction=recipe.direction,
+            command=command,
+            seeds=recipe.seeds,
+            choose_by=plan.choose_by,
+            notes=_distinct([*notes_that_hold(recipe), *notes, *outdated.notes]),
+            warnings=_distinct(warnings),
+            rows=rows,
+            summary=_summary(rows),
+            systems={each: writer.system(each, system, reasons[each]) for each, system in plan.systems.items()},
+            left_out=plan.left_out,
+            undecided=plan.undecided,
+            data=[
+                records.DataRecord(
+                    name=step.label, step=step.kind, **{fact: result[fact] for fact in _DATA_FACTS if fact in result}
+                )
                 for step, result in done
-                for text in result.get("warnings", [])
-                if text not in notes
-            ),
-            "rows": rows,
-            "summary": _summary(rows),
-            "systems": {each: writer.system(system, reasons[each]) for each, system in plan.systems.items()},
-            "data": [
-                {"name": step.label, "step": step.kind} | {fact: result[fact] for fact in _DATA_FACTS if fact in result}
-                for step, result in done
-                if step.stage == "prepare" and set(_DATA_FACTS) & set(result)
+                if (step.stage == "prepare" or step.kind == "synthesize") and set(_DATA_FACTS) & set(result)
             ],
-            "names": {
+            names={
                 language: {part: writer.result(step)["lines"] for part, step in parts.items()}
                 for language, parts in plan.names.items()
                 if all(writer.result(step) for step in parts.values())
             },
-            "undecided": plan.undecided,
-            "steps": [step.key for step in steps],
-        }
-        write_json(folder / RESULTS_FILE, content)
+            steps=[step.key for step in plan.steps()],
+        )
+        write_json(folder / RESULTS_FILE, record.stored())
         for stale in set(folder.glob("text/score-*")) - {folder / "text" / step.key for step, _ in done}:
             remove(stale)
     return folder / RESULTS_FILE

@@ -8,8 +8,8 @@ from pydantic import Field
 
 from orchestrator.errors import OrchestratorError, suggest
 from orchestrator.files import shipped
-from orchestrator.specs.base import Spec, validate
-from orchestrator.specs.yaml_files import parse_yaml, read_yaml
+from orchestrator.specs.base import Spec, nested, validate
+from orchestrator.specs.yaml_files import line_of, parse_yaml, read_yaml
 
 PROFILES = ("demo", "small", "thesis")
 Task = Literal["translit", "translation", "speech-cascade"]
@@ -21,6 +21,20 @@ class Overrides(Spec):
 
     seeds: Annotated[list[Seed], Field(min_length=1)] | None = None
     split_seed: int | None = None
+    source: str | None = Field(
+        default=None, description="The code of the language that goes in. For speech, the spoken one."
+    )
+    target: str | None = Field(default=None, description="The code of the language that comes out.")
+    choose_by: str | None = Field(
+        default=None, description="The metric by which sweeps and `best_of` choose on dev. By default BLEU, NED or WER."
+    )
+    metrics: list[str] | str | None = Field(
+        default=None, description="Metrics to report beside the usual ones, such as `ter`."
+    )
+    tokenize: str | None = Field(
+        default=None,
+        description="BLEU's tokenizer, if not the language's own. `none` is for text that is already tokenized.",
+    )
     languages: list[str] | str | None = None
     clean_names: bool | None = None
     data: dict[str, Any] = Field(default_factory=dict)
@@ -41,6 +55,13 @@ class Layer:
     where: str
     folder: Path | None  # relative paths start here; None in shipped files, which name only corpora
     values: Overrides
+    file: Path | None = None  # a user's recipe
+    section: tuple[str, ...] = ()  # the keys that lead to these values in the file
+
+    def place(self, *keys: str) -> str:
+        """Where the user wrote a key, with its line if it is in a file."""
+        line = line_of(self.file, (*self.section, *keys)) if self.file else None
+        return f"{self.where}, line {line}" if line else self.where
 
 
 def builtin_recipes() -> list[str]:
@@ -69,8 +90,9 @@ def recipe_layers(recipe: str, profile: str, folder: Path = Path(), chain: tuple
             Layer(f"recipe {recipe}", None, file),
             Layer(where, None, validate(Overrides, resized, where)),
         ]
-    own = [values for name, values in file.profiles.items() if name == profile]
-    return layers + [Layer(str(path), path.parent, values) for values in (file, *own)]
+    sections: dict[tuple[str, ...], Overrides] = {(): file}
+    sections |= {("profiles", name): values for name, values in file.profiles.items() if name == profile}
+    return layers + [Layer(str(path), path.parent, values, path, section) for section, values in sections.items()]
 
 
 def setting_layer(setting: str) -> Layer:
@@ -82,9 +104,7 @@ def setting_layer(setting: str) -> Layer:
     # A path stays a path, whatever YAML would make of its quotes, colons or "#".
     is_path = key.startswith("data.") and text[:1] not in ("", "[", "{") and "/" in text
     value = text if is_path and _parent_exists(text) else parse_yaml(text, where)
-    for part in reversed(key.strip().split(".")):
-        value = {part: value}
-    return Layer(where, Path(), validate(Overrides, value, where))
+    return Layer(where, Path(), validate(Overrides, nested({key.strip(): value}), where))
 
 
 def _parent_exists(path: str) -> bool:

@@ -1,4 +1,4 @@
-"""One schema for each type of system, in the thesis' terms. docs/recipes.md explains every key."""
+"""The settings of the models that OpenNMT-py and ESPnet train, in the thesis' terms."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -11,26 +11,74 @@ Style = Literal["raw", "thesis", "spoken"]
 Precision = Literal["fp32", "bf16", "auto"]
 
 
+class SystemSpec(Spec):
+    """The settings of one system. `type` names its kind."""
+
+    type: str
+
+
+class Finetune(Spec):
+    """How a trained model is trained further. What is not given follows from the model and the size of the data."""
+
+    steps: PositiveInt | None = Field(default=None, description="The number of updates.")
+    learning_rate: PositiveFloat | None = Field(default=None, description="The peak rate itself.")
+    mix: Annotated[float, Field(ge=0, le=100)] = Field(
+        default=0.0, description="Pairs of the parent's training data for each new pair, against forgetting."
+    )
+
+
 class TextSpec(Spec):
     units: Literal["words", "characters", "subwords", "name-words"] = "words"
     source_style: Style = "raw"
     target_style: Style = "raw"
     vocabulary: PositiveInt = 50_000
+    fit_vocabulary: bool = Field(
+        default=False,
+        description="Take `vocabulary` as a bound, and learn one subword for every four training pairs, at least 500. "
+        "This is on for subwords unless you set `vocabulary` yourself.",
+    )
+    vocabulary_from: str | None = Field(
+        default=None, description="The system whose subwords and token ids this one shares."
+    )
     max_length: Annotated[int, Field(ge=1, le=1000)] = 50
     clean: bool = False
     noise: Share = 0.0
 
 
-class NmtDecoding(Spec):
+class TextDecoding(Spec):
+    """The search of any model that translates text."""
+
     beam_size: PositiveInt = 5
     max_length: Annotated[int, Field(ge=1, le=2000)] = 100
     length_penalty: NonNegativeFloat | Annotated[list[NonNegativeFloat], Field(min_length=1)] = 0.0
     split_sentences: bool = False
+    no_repeat_ngram: Annotated[int, Field(ge=0, le=50)] = Field(
+        default=0, description="No run of this many tokens may occur twice in one output. 0 allows any."
+    )
+    retry_loops: bool = Field(
+        default=False, description="Translate a line that loops again, without repeated runs of tokens."
+    )
+
+    @property
+    def length_penalties(self) -> list[float]:
+        return self.length_penalty if isinstance(self.length_penalty, list) else [self.length_penalty]
+
+
+class NmtDecoding(TextDecoding):
     engine: Literal["auto", "opennmt"] = "auto"
     toolkit: dict[str, Any] = Field(default_factory=dict)
 
 
-class NmtSpec(Spec):
+class OpenNmtSpec(SystemSpec):
+    """What it takes to translate with OpenNMT-py's models: one, or an ensemble."""
+
+    multilingual: bool = False
+    text: TextSpec = TextSpec()
+    decoding: NmtDecoding = NmtDecoding()
+    toolkit: dict[str, Any] = Field(default_factory=dict)
+
+
+class NmtSpec(OpenNmtSpec):
     layers: PositiveInt
     dropout: Share
     batch_size: PositiveInt
@@ -54,10 +102,10 @@ class NmtSpec(Spec):
     average: PositiveInt = 1
     precision: Precision = "fp32"
     max_gpus: PositiveInt = 1
-    multilingual: bool = False
-    text: TextSpec = TextSpec()
-    decoding: NmtDecoding = NmtDecoding()
-    toolkit: dict[str, Any] = Field(default_factory=dict)
+    choose_checkpoint_by: Literal["token_accuracy", "bleu", "chrf", "chrf++", "ned", "accuracy"] = Field(
+        "token_accuracy", description="The dev score that chooses, averages and stops. Metrics decode dev greedily."
+    )
+    finetune: Finetune | None = None
 
 
 class LstmSpec(NmtSpec):
@@ -105,7 +153,7 @@ class AsrDecoding(Spec):
     toolkit: dict[str, Any] = Field(default_factory=dict)
 
 
-class AsrSpec(Spec):
+class AsrSpec(SystemSpec):
     """What every ESPnet recognizer has."""
 
     elayers: PositiveInt
@@ -127,6 +175,7 @@ class AsrSpec(Spec):
     specaugment: bool = False
     speed_perturbation: bool = False
     average: PositiveInt = 1
+    finetune: Finetune | None = None
     decoding: AsrDecoding = AsrDecoding()
     toolkit: dict[str, Any] = Field(default_factory=dict)
 
@@ -156,7 +205,7 @@ class ConformerAsrSpec(AsrSpec):
         return self
 
 
-class LmSpec(Spec):
+class LmSpec(SystemSpec):
     type: Literal["character-lm"]
     lm_layers: PositiveInt
     lm_units: PositiveInt
@@ -169,29 +218,3 @@ class LmSpec(Spec):
     learning_rate: PositiveFloat = 1.0
     max_updates: PositiveInt | None = None
     toolkit: dict[str, Any] = Field(default_factory=dict)
-
-
-class WhisperSpec(Spec):
-    type: Literal["whisper"]
-    hub_id: str
-    beam_size: PositiveInt = 5
-
-
-class RomanizerSpec(Spec):
-    type: Literal["romanizer"]
-
-
-TYPES: dict[str, type[Spec]] = {
-    "lstm": LstmSpec,
-    "transformer": TransformerSpec,
-    "rnn-recognizer": RnnAsrSpec,
-    "conformer-recognizer": ConformerAsrSpec,
-    "character-lm": LmSpec,
-    "whisper": WhisperSpec,
-    "romanizer": RomanizerSpec,
-}
-
-
-def restored(settings: dict[str, Any]) -> Any:
-    """The spec whose settings a step stored."""
-    return TYPES[settings["type"]].model_validate(settings)

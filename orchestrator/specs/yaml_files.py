@@ -1,6 +1,7 @@
 """YAML as people mean it: `no` and `1_2_2_1_1` are text, `1e-3` is a number, a repeated key is an error."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -89,6 +90,17 @@ def read_yaml(path: Path) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise OrchestratorError(f"{path}: expected lines of the form 'key: value'.")
     return value
+
+
+def line_of(path: Path, keys: Sequence[str]) -> int | None:
+    """The line of a nested key in a file that read_yaml took, or that of as much of the key as the file has."""
+    node, line = yaml.compose(path.read_bytes(), _Loader), None
+    for key in keys:
+        entries = node.value if isinstance(node, yaml.MappingNode) else []
+        if not (found := [entry for entry in entries if entry[0].value == key]):
+            break
+        line, node = found[0][0].start_mark.line + 1, found[0][1]
+    return line
 
 
 def dump_yaml(value: Any) -> str:

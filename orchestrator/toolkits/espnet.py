@@ -8,6 +8,7 @@ from orchestrator.specs.systems import AsrSpec, ConformerAsrSpec, LmSpec, RnnAsr
 
 SAMPLES_PER_FRAME = 160
 FEATURE_STATISTICS = "stats/train/feats_stats.npz"  # a trained model's config names it, so decoding needs it too
+TUNING_EPOCHS, FEWEST_TUNING_STEPS, MOST_TUNING_STEPS = 10, 100, 20_000
 # The LM decodes only inside a recognizer's search.
 LM_DECODE_CONFIG = {"lm_train_config": "lm/config.yaml", "lm_file": "lm/model.pth"}
 
@@ -20,6 +21,22 @@ def _length(epochs: int, max_updates: int | None, examples: int | None, batch: i
     if fitting >= min(3, epochs):
         return {"max_epoch": min(epochs, fitting)}
     return {"max_epoch": min(3, epochs), "num_iters_per_epoch": max(1, max_updates // min(3, epochs))}
+
+
+def fitted(spec: AsrSpec, utterances: int | None) -> AsrSpec:
+    """A fine-tuning's spec with its own length and rate. Any other stays as it is."""
+    if spec.finetune is None:
+        return spec
+    in_an_epoch = math.ceil((utterances or 1) / spec.batchsize)
+    steps = spec.finetune.steps or min(MOST_TUNING_STEPS, max(FEWEST_TUNING_STEPS, TUNING_EPOCHS * in_an_epoch))
+    changes = {
+        "epochs": math.ceil(steps / in_an_epoch),
+        "max_updates": steps,
+        "learning_rate": spec.finetune.learning_rate or 0.3 * spec.learning_rate,
+        "warmup_steps": max(1, steps // 10) if spec.warmup_steps else 0,
+        "average": min(spec.average, 3),
+    }
+    return spec.model_copy(update=changes)
 
 
 def _shared(seed: int, inputs: dict[str, tuple[str, str]], criterion: list[str]) -> dict[str, Any]:

@@ -1,13 +1,24 @@
 """Lines in, lines out, one for each: a text codec around a decoder."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from itertools import chain
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from orchestrator.messages import some
-from orchestrator.text.codec import Codec, Tokens, language_tag
-from orchestrator.text.sentences import split_sentences
-from orchestrator.toolkits.decoders import Decoder
+from orchestrator.scoring.output_checks import loops
+from orchestrator.text.codec import Codec, Tokens
+from orchestrator.text.sentences import join_sentences, split_sentences
+from orchestrator.text.tokenizers import UNKNOWN
+from orchestrator.toolkits.decoders import Candidate, Decoder, Search
+
+UNSPELLED = "\N{REPLACEMENT CHARACTER}"
+_RUN_THAT_MAY_NOT_REPEAT = 3  # tokens, when a looping line is tried again
+Piece = tuple[str, ...]  # what the decoder is given at once
+
+
+class Translation(NamedTuple):
+    text: str
+    score: float  # the log probability
 
 
 @dataclass
@@ -16,6 +27,8 @@ class Oddities:
 
     long_inputs: list[int] = field(default_factory=list)
     cut_outputs: list[int] = field(default_factory=list)
+    unspelled: list[int] = field(default_factory=list)
+    unknown_words: list[int] = field(default_factory=list)
     unseen: set[str] = field(default_factory=set)
 
     def warnings(self) -> list[str]:
@@ -26,59 +39,111 @@ class Oddities:
             "characters that the model never saw: {}": some([repr(each) for each in sorted(self.unseen)], 20),
             "too long for the model, so translated in parts: line {}": lines(self.long_inputs),
             "the output reached the model's length limit and may be cut short: line {}": lines(self.cut_outputs),
+            f"the model has no letter for part of its output, which is marked {UNSPELLED}: line {{}}": lines(
+                self.unspelled
+            ),
+            f"the model has no word for part of its output, which is marked {UNKNOWN}: line {{}}": lines(
+                self.unknown_words
+            ),
         }
         return [message.format(detail) for message, detail in found.items() if detail]
+
+
+def _best_choices(options: Sequence[Sequence[Candidate | Translation]], count: int) -> list[tuple[list[int], float]]:
+    """The likeliest ways to take one option from each list, with their scores. The first takes each list's first."""
+    if len(options) == 1:
+        return [([rank], option.score) for rank, option in enumerate(options[0][:count])]
+    choices: list[tuple[list[int], float]] = [([], 0.0)]
+    for each in options:
+        first, *others = [
+            ([*ranks, rank], score + option.score)
+            for ranks, score in choices
+            for rank, option in enumerate(each[:count])
+        ]
+        choices = [first, *sorted(others, key=lambda choice: -choice[1])][:count]
+    return choices
 
 
 @dataclass(frozen=True)
 class LineTranslator:
     codec: Codec
     decoder: Decoder
+    search: Search
     max_input: int  # tokens; longer input goes in parts
-    max_output: int
-    length_penalty: float
-    by_sentence: bool
-    alphabet: frozenset[str] | None = None
+    by_sentence: bool = False
+    before: Piece = ()  # tokens around each input, such as a language's tag
+    after: Piece = ()
+    alphabet: frozenset[str] | None = None  # the characters that it can read
+    spells: bool = True  # False for a model of whole words, whose unknown token stands for a word
+    retry_loops: bool = False
+    reads_written_text: bool = True  # with capitals and punctuation, as against a recognizer's bare words
 
-    def _parts(self, tokens: Tokens) -> list[tuple[str, ...]]:
+    def translate(
+        self, lines: Sequence[tuple[int, str]], oddities: Oddities, n_best: int = 1
+    ) -> list[list[Translation]]:
+        """Each numbered line's candidates, best first."""
+        if not self.by_sentence:
+            return self._translate_whole(lines, oddities, n_best)
+        source, target = self.codec.direction
+        paragraphs = [[(number, sentence) for sentence in split_sentences(line, source)] for number, line in lines]
+        translated = iter(self._translate_whole([each for both in paragraphs for each in both], oddities, n_best))
+        results = []
+        for paragraph in paragraphs:
+            sentences = [next(translated) for _ in paragraph]
+            results.append(
+                [
+                    Translation(
+                        join_sentences([each[rank].text for each, rank in zip(sentences, ranks, strict=True)], target),
+                        score,
+                    )
+                    for ranks, score in _best_choices(sentences, n_best)
+                ]
+            )
+        return results
+
+    def _pieces(self, tokens: Tokens) -> list[Piece]:
         count = -(-len(tokens) // self.max_input)
         return [tuple(tokens[len(tokens) * n // count : len(tokens) * (n + 1) // count]) for n in range(count)]
 
-    def translate(
-        self,
-        lines: Sequence[tuple[int, str]],
-        oddities: Oddities,
-        n_best: int = 1,
-        language: str | None = None,
-    ) -> list[list[str]]:
-        """Each numbered line's candidates, best first."""
-        if not self.by_sentence:
-            return self._translate_whole(lines, oddities, n_best, language)
-        paragraphs = [[(number, sentence) for sentence in split_sentences(line)] for number, line in lines]
-        translated = iter(self._translate_whole(list(chain.from_iterable(paragraphs)), oddities, 1, language))
-        return [[" ".join(filter(None, (next(translated)[0] for _ in sentences)))] for sentences in paragraphs]
+    def _decoded(self, pieces: list[Piece], search: Search) -> dict[Piece, list[Candidate]]:
+        inputs = [[*self.before, *piece, *self.after] for piece in pieces]
+        return dict(zip(pieces, self.decoder.search(inputs, search) if inputs else [], strict=True))
+
+    def _answers(self, pieces: list[Piece], n_best: int) -> dict[Piece, list[Candidate]]:
+        search = replace(self.search, n_best=n_best)
+        answers = self._decoded(pieces, search)
+        if self.retry_loops:
+            language = self.codec.direction.target
+            looping = [piece for piece in pieces if loops(self.codec.output("", [answers[piece][0].tokens]), language)]
+            answers |= self._decoded(looping, replace(search, no_repeat_ngram=_RUN_THAT_MAY_NOT_REPEAT))
+        return answers
 
     def _translate_whole(
-        self, lines: Sequence[tuple[int, str]], oddities: Oddities, n_best: int, language: str | None
-    ) -> list[list[str]]:
-        asked = [[self._parts(tokens) for tokens in self.codec.inputs(line)] for _, line in lines]
-        distinct = list(dict.fromkeys(part for inputs in asked for parts in inputs for part in parts))
-        tag = [language_tag(language)] if language else []
-        inputs = [[*tag, *part] for part in distinct]
-        decoded = self.decoder.decode(inputs, n_best, self.length_penalty) if inputs else []
-        answers = dict(zip(distinct, decoded, strict=True))
+        self, lines: Sequence[tuple[int, str]], oddities: Oddities, n_best: int
+    ) -> list[list[Translation]]:
+        asked = [[self._pieces(tokens) for tokens in self.codec.inputs(line)] for _, line in lines]
+        distinct = list(dict.fromkeys(piece for inputs in asked for pieces in inputs for piece in pieces))
+        answers = self._answers(distinct, n_best)
         if self.alphabet is not None:
             oddities.unseen |= self.codec.characters(distinct) - self.alphabet
 
-        def answer(parts: list[tuple[str, ...]], rank: int) -> Tokens:
-            return [token for part in parts for token in answers[part][min(rank, len(answers[part]) - 1)]]
+        def text(line: str, inputs: list[list[Piece]], ranks: list[int]) -> str:
+            rank = iter(ranks)
+            outputs = [[token for piece in pieces for token in answers[piece][next(rank)].tokens] for pieces in inputs]
+            if self.spells:
+                outputs = [[UNSPELLED if token == UNKNOWN else token for token in tokens] for tokens in outputs]
+            return self.codec.output(line, outputs)
 
         results = []
-        for (number, line), line_inputs in zip(lines, asked, strict=True):
-            if any(len(parts) > 1 for parts in line_inputs):
+        for (number, line), inputs in zip(lines, asked, strict=True):
+            options = [answers[piece] for pieces in inputs for piece in pieces]
+            if any(len(pieces) > 1 for pieces in inputs):
                 oddities.long_inputs.append(number)
-            if any(len(answers[part][0]) >= self.max_output for parts in line_inputs for part in parts):
+            if any(len(best.tokens) >= self.search.max_length for best, *_ in options):
                 oddities.cut_outputs.append(number)
-            ranks = range(n_best if any(line_inputs) else 1)
-            results.append([self.codec.output(line, [answer(parts, rank) for parts in line_inputs]) for rank in ranks])
+            if any(UNKNOWN in best.tokens for best, *_ in options):
+                (oddities.unspelled if self.spells else oddities.unknown_words).append(number)
+            results.append(
+                [Translation(text(line, inputs, ranks), score) for ranks, score in _best_choices(options, n_best)]
+            )
         return results

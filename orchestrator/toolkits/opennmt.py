@@ -1,14 +1,16 @@
 """A translation model's spec, in OpenNMT-py's own keys. Every 2019 default that has changed is spelled out."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from orchestrator.specs.systems import LstmSpec, NmtSpec, TransformerSpec
+from orchestrator.specs.systems import LstmSpec, NmtSpec, OpenNmtSpec, TransformerSpec
 from orchestrator.text.tokenizers import UNKNOWN
 
 SPECIAL_TOKENS = (UNKNOWN, "<blank>", "<s>", "</s>")
 MIN_SHARE_OF_STEPS = 0.25  # however little data there is, the optimizer needs time to settle
+TUNING_PASSES, FEWEST_TUNING_STEPS = 12, 100
 # Raw options that CTranslate2's converter takes in one form only, or silently ignores.
 _CONVERTIBLE: dict[str, list[Any]] = {
     "encoder_type": ["transformer"],
@@ -30,21 +32,61 @@ _CONVERTIBLE: dict[str, list[Any]] = {
 class TrainingSize:
     pairs: int
     tokens: int  # of each pair's longer side
+    vocabulary: int = 0  # the tokens in the larger vocabulary file
+
+
+def _steps_in_a_pass(spec: NmtSpec, size: TrainingSize) -> float:
+    return (size.tokens if spec.batch_unit == "tokens" else size.pairs) / spec.batch_size / spec.batches_per_update
 
 
 def steps_for(spec: NmtSpec, size: TrainingSize | None) -> int:
     if spec.passes is None or size is None:
         return spec.steps
-    per_pass = (size.tokens if spec.batch_unit == "tokens" else size.pairs) / spec.batch_size
-    wanted = spec.passes * per_pass / spec.batches_per_update
+    wanted = spec.passes * _steps_in_a_pass(spec, size)
     return math.ceil(min(spec.steps, max(MIN_SHARE_OF_STEPS * spec.steps, wanted)))
+
+
+def _scaled(spec: NmtSpec, steps: int) -> dict[str, Any]:
+    """Where the steps shrink to fit the data, the whole schedule shrinks with them."""
+    counts = ("warmup_steps", "start_decay_steps", "decay_steps", "checkpoint_steps")
+    changes: dict[str, Any] = {key: max(1, round(getattr(spec, key) * steps / spec.steps)) for key in counts}
+    # Under noam, a shorter warm-up would otherwise peak higher.
+    peak = math.sqrt(changes["warmup_steps"] / spec.warmup_steps) if spec.decay_method != "none" else 1
+    return changes | {"steps": steps, "learning_rate": spec.learning_rate * peak}
+
+
+def _tuning(spec: NmtSpec, size: TrainingSize | None) -> dict[str, Any]:
+    """A short schedule that warms up to its peak and falls off. Less data takes a lower peak."""
+    assert spec.finetune
+    width, longest = _width_and_layer(spec)[0], max(FEWEST_TUNING_STEPS, spec.steps // 2)
+    wanted = TUNING_PASSES * _steps_in_a_pass(spec, size) if size else longest
+    steps = spec.finetune.steps or math.ceil(min(longest, max(FEWEST_TUNING_STEPS, wanted)))
+    own_peak = spec.learning_rate / (1 if spec.decay_method == "none" else math.sqrt(width * spec.warmup_steps))
+    peak = spec.finetune.learning_rate or own_peak * min(0.5, max(0.1, size.pairs / 20_000 if size else 1))
+    tenth = max(1, steps // 10)
+    return {
+        "steps": steps,
+        "learning_rate": peak * math.sqrt(width * tenth),
+        "decay_method": "noamwd",
+        "warmup_steps": tenth,
+        "learning_rate_decay": 0.5,
+        "start_decay_steps": 8 * tenth,
+        "decay_steps": tenth,
+        "checkpoint_steps": tenth,
+        "average": min(spec.average, 3),
+    }
+
+
+def fitted(spec: NmtSpec, size: TrainingSize | None) -> NmtSpec:
+    """The spec with the schedule that it really trains with on data of this size."""
+    return spec.model_copy(update=_tuning(spec, size) if spec.finetune else _scaled(spec, steps_for(spec, size)))
 
 
 def starts_from_cooccurrence(spec: NmtSpec) -> bool:
     """A user's own vectors come first."""
     options = {"pre_word_vecs_enc", "pre_word_vecs_dec", "src_embeddings", "tgt_embeddings", "both_embeddings"}
     own = options & set(spec.toolkit)
-    return isinstance(spec, TransformerSpec) and spec.embedding_init == "cooccurrence" and not own
+    return isinstance(spec, TransformerSpec) and spec.embedding_init == "cooccurrence" and not (own or spec.finetune)
 
 
 def _architecture(spec: NmtSpec) -> dict[str, Any]:
@@ -81,30 +123,24 @@ def _architecture(spec: NmtSpec) -> dict[str, Any]:
     }
 
 
-def _schedule(spec: NmtSpec, steps: int) -> dict[str, Any]:
-    """Where the steps shrink to fit the data, the whole schedule shrinks with them."""
-
-    def scaled(count: int) -> int:
-        return max(1, round(count * steps / spec.steps))
-
-    # Under noam, a shorter warm-up would otherwise peak higher.
-    peak = math.sqrt(scaled(spec.warmup_steps) / spec.warmup_steps) if spec.decay_method != "none" else 1
+def _schedule(spec: NmtSpec) -> dict[str, Any]:
     return {
-        "learning_rate": spec.learning_rate * peak,
+        "learning_rate": spec.learning_rate,
         "decay_method": spec.decay_method,
-        "warmup_steps": scaled(spec.warmup_steps),
+        "warmup_steps": spec.warmup_steps,
         "learning_rate_decay": spec.learning_rate_decay,
-        "start_decay_steps": scaled(spec.start_decay_steps),
-        "decay_steps": scaled(spec.decay_steps),
-        "train_steps": steps,
-        "valid_steps": scaled(spec.checkpoint_steps),
-        "save_checkpoint_steps": scaled(spec.checkpoint_steps),
+        "start_decay_steps": spec.start_decay_steps,
+        "decay_steps": spec.decay_steps,
+        "train_steps": spec.steps,
+        "valid_steps": spec.checkpoint_steps,
+        "save_checkpoint_steps": spec.checkpoint_steps,
     }
 
 
 def train_config(spec: NmtSpec, seed: int, size: TrainingSize | None = None) -> dict[str, Any]:
     unit = "tokens" if spec.batch_unit == "tokens" else "sents"
     pairs = size.pairs if size else 10**9
+    vocabulary = max(spec.text.vocabulary, size.vocabulary if size else 0) + len(SPECIAL_TOKENS)
     config = {
         "data": {
             "train": {
@@ -116,8 +152,8 @@ def train_config(spec: NmtSpec, seed: int, size: TrainingSize | None = None) -> 
         },
         "src_vocab": "data/vocab.src",
         "tgt_vocab": "data/vocab.tgt",
-        "src_vocab_size": spec.text.vocabulary + len(SPECIAL_TOKENS),
-        "tgt_vocab_size": spec.text.vocabulary + len(SPECIAL_TOKENS),
+        "src_vocab_size": vocabulary,
+        "tgt_vocab_size": vocabulary,
         "share_vocab": spec.text.units == "subwords",
         "vocab_size_multiple": 1,
         "src_seq_length": spec.text.max_length,
@@ -139,7 +175,7 @@ def train_config(spec: NmtSpec, seed: int, size: TrainingSize | None = None) -> 
         "adam_beta2": spec.adam_beta2,
         "max_grad_norm": spec.max_grad_norm,
         "label_smoothing": spec.label_smoothing,
-        **_schedule(spec, steps_for(spec, size)),
+        **_schedule(fitted(spec, size)),
         "early_stopping": spec.early_stopping,
         **({"early_stopping_criteria": ["accuracy"]} if spec.early_stopping else {}),
         "save_model": "checkpoints/model",
@@ -151,15 +187,11 @@ def train_config(spec: NmtSpec, seed: int, size: TrainingSize | None = None) -> 
     return config | spec.toolkit
 
 
-def length_penalties(spec: NmtSpec) -> list[float]:
-    given = spec.decoding.length_penalty
-    return given if isinstance(given, list) else [given]
-
-
-def decode_config(spec: NmtSpec) -> dict[str, Any]:
-    penalties = length_penalties(spec)
-    config = {
-        "model": "model/model.pt",
+def decode_config(spec: OpenNmtSpec, roles: Sequence[str] = ("model",)) -> dict[str, Any]:
+    """roles are the folders of the models: one, or an ensemble's."""
+    penalties, models = spec.decoding.length_penalties, [f"{role}/model.pt" for role in roles]
+    config: dict[str, Any] = {
+        "model": models if len(models) > 1 else models[0],
         "src": "data/test.src",
         "output": "test.hyp",
         "beam_size": spec.decoding.beam_size,
@@ -172,6 +204,8 @@ def decode_config(spec: NmtSpec) -> dict[str, Any]:
         "batch_size": 64,
         "batch_type": "sents",
     }
+    if spec.decoding.no_repeat_ngram:
+        config["block_ngram_repeat"] = spec.decoding.no_repeat_ngram
     return config | spec.decoding.toolkit
 
 
@@ -185,10 +219,6 @@ def conversion_obstacle(spec: NmtSpec) -> str | None:
 
 def is_convertible(spec: NmtSpec) -> bool:
     return isinstance(spec, TransformerSpec) and not conversion_obstacle(spec)
-
-
-def decodes_with_ctranslate2(spec: NmtSpec) -> bool:
-    return is_convertible(spec) and spec.decoding.engine == "auto" and not spec.decoding.toolkit
 
 
 def gpu_counts(spec: NmtSpec) -> tuple[int, ...]:
@@ -215,6 +245,12 @@ def estimated_parameters(spec: NmtSpec) -> int:
     return spec.layers * layer + 3 * width * _vocabulary(spec)
 
 
+def products_for_a_token(spec: NmtSpec) -> int:
+    """The multiplications in a forward pass, in which embeddings are only looked up."""
+    width, layer = _width_and_layer(spec)
+    return spec.layers * layer + width * _vocabulary(spec)
+
+
 def estimated_gpu_gb(spec: NmtSpec) -> float:
     """Generous, from weights, optimizer state, activations and logits. It only decides who shares a GPU."""
     tokens = spec.batch_size * (1 if spec.batch_unit == "tokens" else spec.text.max_length)
@@ -222,6 +258,6 @@ def estimated_gpu_gb(spec: NmtSpec) -> float:
     return 1.0 + (20 * estimated_parameters(spec) + tokens * per_token) / 1e9
 
 
-def longest_input(spec: NmtSpec) -> int:
+def longest_input(spec: OpenNmtSpec) -> int:
     """Longer input is translated in parts: its translation would not fit in the output."""
     return max(spec.text.max_length, spec.decoding.max_length)

@@ -2,9 +2,6 @@
 
 from typing import Any
 
-from orchestrator.specs.base import Spec
-from orchestrator.specs.systems import AsrSpec, NmtSpec
-
 _SEARCH_OPTIONS = {
     *("ban_unk_token", "batch_size", "batch_type", "beta", "block_ngram_repeat", "coverage_penalty"),
     *("ignore_when_blocking", "max_length_ratio", "min_length", "replace_unk", "stepwise_penalty"),
@@ -29,11 +26,8 @@ def foreign_part(config: dict[str, Any]) -> str | None:
     return next((f"{key}: {config[key]}" for key in foreign), None)
 
 
-def export_obstacle(spec: Spec | None) -> str | None:
-    if not isinstance(spec, NmtSpec | AsrSpec):
-        return None
-    if unsafe := sorted(set(spec.decoding.toolkit) - _SEARCH_OPTIONS):
+def unsafe_search_option(options: dict[str, Any]) -> str | None:
+    """Why raw decoding options may not go into a model folder, if they may not."""
+    if unsafe := sorted(set(options) - _SEARCH_OPTIONS):
         return f"decoding.toolkit.{unsafe[0]} is not among the search options that a model folder may hold."
-    if isinstance(spec, AsrSpec) and (part := foreign_part(spec.toolkit)):
-        return f"toolkit.{part} can load code from elsewhere, which a model folder may not."
     return None

@@ -16,7 +16,9 @@ import orchestrator
 
 LAYERS = [
     ["cli", "api"],
-    ["experiments", "report", "inference"],
+    ["experiments", "report", "thesis", "checkup"],
+    ["systems"],
+    ["inference"],
     ["corpora", "toolkits", "scoring"],
     ["specs", "text", "engine"],
 ]

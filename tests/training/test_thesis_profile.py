@@ -10,8 +10,8 @@ import yaml
 from helpers import TINY_LSTM, TINY_NMT, cli, lines, sets, tones, write
 
 import orchestrator
-from orchestrator.experiments.comparability import differences
 from orchestrator.experiments.runner import Run, RunOptions
+from orchestrator.thesis.comparability import differences
 from orchestrator.toolkits.launch import Launched
 
 TINY_SPEECH = {

@@ -195,7 +195,7 @@ def test_loading_a_folder_runs_none_of_it(exported, tmp_path):
     write(model / "model.json", json.dumps(manifest))
     assert "log_file is not among" in cli("translate", "--model", model, fails=True).stderr
     assert not (tmp_path / "ran").exists()
-    write(model / "model.json", json.dumps(manifest | {"format": 2}))
+    write(model / "model.json", json.dumps(manifest | {"format": 99}))
     assert "Upgrade" in cli("translate", "--model", model, fails=True).stderr
 
 

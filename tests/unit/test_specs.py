@@ -8,11 +8,12 @@ from orchestrator.specs.cluster import load_cluster
 from orchestrator.specs.layers import PROFILES, builtin_recipes
 from orchestrator.specs.recipe import load_recipe
 from orchestrator.specs.yaml_files import parse_yaml
+from orchestrator.systems.definitions import system_specs
 from orchestrator.toolkits import espnet, opennmt
 
 
 def systems(recipe, *settings, profile="demo", languages=()):
-    return load_recipe(str(recipe), profile, settings).systems(languages)
+    return system_specs(load_recipe(str(recipe), profile, settings), languages)
 
 
 @pytest.mark.parametrize("profile", PROFILES)
@@ -109,7 +110,7 @@ LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] *
 )
 def test_a_wrong_recipe_file_is_explained(tmp_path, content, message):
     with pytest.raises(OrchestratorError, match=message):
-        load_recipe(str(write(tmp_path / "r.yaml", content)))
+        systems(write(tmp_path / "r.yaml", content))
 
 
 def test_a_recipe_saved_on_windows(tmp_path):
@@ -165,5 +166,5 @@ def test_any_file_name_gives_a_run_name(tmp_path):
 
 @pytest.mark.parametrize(("own", "ours"), [([], True), (["all.toolkit.src_embeddings=glove.txt"], False)])
 def test_a_users_own_vectors_replace_the_cooccurrence_start(own, ours):
-    spec = load_recipe("translation-tuned", "small", own).systems()["transformer"]
+    spec = systems("translation-tuned", *own, profile="small")["transformer"]
     assert ("pre_word_vecs_dec" in opennmt.train_config(spec, 1)) == ours

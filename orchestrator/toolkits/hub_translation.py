@@ -4,12 +4,13 @@ from pathlib import Path
 
 from orchestrator.files import read_json
 from orchestrator.text.codec import Codec, Tokens
+from orchestrator.text.direction import Direction
+from orchestrator.text.languages import language_name
 from orchestrator.text.tokenizers import Subwords, Tokenizer
-from orchestrator.toolkits.decoders import CTranslate2Decoder
+from orchestrator.toolkits.decoders import CTranslate2Decoder, Search
 from orchestrator.toolkits.line_translator import LineTranslator
 
-BEAM_SIZE, MAX_INPUT, MAX_OUTPUT = 4, 200, 400
-_T5_TASK = "translate English to German:"
+MAX_INPUT = 200
 
 
 class _T5Pieces:
@@ -30,20 +31,16 @@ class _T5Pieces:
         return "".join(tokens).replace("▁", " ").strip()
 
 
-class _Framed(CTranslate2Decoder):
-    """Puts what the model expects before and after each input."""
-
-    before: Tokens
-
-    def decode(self, inputs: list[Tokens], n_best: int, length_penalty: float) -> list[list[Tokens]]:
-        return super().decode([[*self.before, *tokens, "</s>"] for tokens in inputs], n_best, length_penalty)
-
-
-def hub_translator(folder: Path, family: str, threads: int, split_sentences: bool) -> LineTranslator:
+def hub_translator(folder: Path, family: str, direction: Direction, search: Search, threads: int) -> LineTranslator:
     pieces: Tokenizer = _T5Pieces(folder / "tokenizer.json") if family == "t5" else Subwords(folder / "source.spm")
-    decoder = _Framed(folder, BEAM_SIZE, MAX_OUTPUT, threads, "int8")
-    decoder.before = pieces.split(_T5_TASK) if family == "t5" else []
+    task = f"translate {language_name(direction.source)} to {language_name(direction.target)}:"
     vocabulary = read_json(folder / "shared_vocabulary.json") or read_json(folder / "source_vocabulary.json")
     return LineTranslator(
-        Codec(pieces, pieces), decoder, MAX_INPUT, MAX_OUTPUT, 1.0, split_sentences, frozenset("".join(vocabulary))
+        Codec(pieces, pieces, direction=direction),
+        CTranslate2Decoder(folder, threads=threads, compute_type="int8"),
+        search,
+        MAX_INPUT,
+        before=tuple(pieces.split(task)) if family == "t5" else (),
+        after=("</s>",),
+        alphabet=frozenset("".join(vocabulary)),
     )

@@ -1,0 +1,35 @@
+"""What a run notices in its scores: output that looks wrong, and a fine-tuning that did harm."""
+
+from collections.abc import Iterator
+
+from orchestrator.scoring.metrics import LOWER_IS_BETTER
+
+TOO_LONG, TOO_SHORT = 1.25, 0.75  # the output's length over the references'
+WORRYING_SHARE = 0.05  # of the lines, beyond the references' own share
+
+
+def output_faults(output: dict[str, float], references: dict[str, float]) -> Iterator[str]:
+    """A sentence on each sign of bad output, with the setting that is likely to mend it."""
+    ratio = output["length_ratio"]
+    if output["looping"] - references["looping"] > WORRYING_SHARE:
+        yield (
+            f"{output['looping']:.0%} of the lines loop. Try decoding.retry_loops=true or decoding.no_repeat_ngram=3; "
+            "with little data, also a smaller text.vocabulary or more dropout."
+        )
+    if ratio > TOO_LONG:
+        yield f"The output is {ratio - 1:.0%} too long. Try a lower decoding.length_penalty."
+    if ratio < TOO_SHORT:
+        yield f"The output is {1 - ratio:.0%} too short. Try a higher decoding.length_penalty, or more steps."
+    if output["copied"] - references["copied"] > 2 * WORRYING_SHARE:
+        yield f"{output['copied']:.0%} of the lines copy the source. Check source and target, and try text.clean=true."
+    if output["at_limit"] > WORRYING_SHARE:
+        yield f"{output['at_limit']:.0%} of the lines reach the length limit. If none loop, raise decoding.max_length."
+
+
+def tuning_fault(metric: str, tuned: float, parent: float, has_own_data: bool) -> str | None:
+    if tuned <= parent if metric in LOWER_IS_BETTER else tuned >= parent:
+        return None
+    remedy = "a lower finetune.learning_rate"
+    if has_own_data:
+        remedy += ", finetune.mix against forgetting, or a data.dev like its own data"
+    return f"it is worse on dev than its parent ({metric} {tuned:.2f} against {parent:.2f}). Try {remedy}."

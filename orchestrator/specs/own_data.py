@@ -1,0 +1,63 @@
+"""The data that one system has for itself, in place of the recipe's."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import Field, PositiveFloat, PositiveInt, field_validator, model_validator
+
+from orchestrator.specs.base import Spec
+
+_GENERATING_KEYS = {"sampling", "top_k", "temperature", "beam_size", "tag", "shards"}
+
+
+class TrainingItem(Spec):
+    """One part of a system's training data: a corpus, or text that another system translates."""
+
+    path: str | None = Field(default=None, description="A corpus, as a name, a path or `data.train`.")
+    text: str | None = Field(
+        default=None, description="Text in one language, as a name, a path, `data.mono` or `data.train`."
+    )
+    translated_by: str | None = Field(
+        default=None,
+        description="The system that translates `text`: a backward one back-translates, a forward one distils.",
+    )
+    weight: Annotated[float, Field(gt=0, le=100)] = Field(
+        default=1.0, description="How often each pair is seen in a pass."
+    )
+    source: str | None = Field(
+        default=None, description="With `target`, another direction for the same model to learn."
+    )
+    target: str | None = Field(default=None, description="The language that this part translates into.")
+    optional: bool = Field(default=False, description="If the data is absent, leave the system out with a note.")
+    sampling: bool = Field(default=False, description="Draw each translation at random, in place of beam search.")
+    top_k: PositiveInt = Field(default=10, description="Sampling draws from this many likeliest tokens.")
+    temperature: PositiveFloat = Field(default=1.0, description="Above 1, sampling is more daring.")
+    beam_size: PositiveInt | None = Field(
+        default=None, description="The beam for translating, if not the system's own."
+    )
+    tag: bool = Field(default=False, description="Mark the source of each synthetic pair with a token.")
+    shards: Annotated[int, Field(ge=1, le=1000)] | None = Field(
+        default=None,
+        description="The number of steps that share the translating. By default it follows the text's size.",
+    )
+
+    @model_validator(mode="after")
+    def _is_one_thing(self) -> Self:
+        if (self.path is None) == (self.text is None) or (self.text is None) != (self.translated_by is None):
+            raise ValueError("each item of data.train has either 'path', or 'text' with 'translated_by'.")
+        if self.path is not None and (stray := _GENERATING_KEYS & self.model_fields_set):
+            raise ValueError(f"'{min(stray)}' is for an item with 'translated_by'.")
+        return self
+
+
+class OwnData(Spec):
+    train: Annotated[list[TrainingItem], Field(min_length=1)] | None = None
+    dev: str | None = None
+    test: str | dict[str, str] | None = None
+
+    @field_validator("train", mode="before")
+    @classmethod
+    def _paths_are_items(cls, given: Any) -> Any:
+        if given is None:
+            return None
+        items = given if isinstance(given, list) else [given]
+        return [item if isinstance(item, dict) else {"path": item} for item in items]

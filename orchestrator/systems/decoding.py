@@ -1,0 +1,218 @@
+"""The steps that decode with a model of any kind. Each streams its output into a corpus."""
+
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple, NotRequired, TypedDict, TypeVar
+
+from orchestrator.corpora.corpus import SOURCE, TARGET, Pair, clips_in, further_references, pairs_in, write_pairs
+from orchestrator.engine.step import Step, revised
+from orchestrator.engine.worker import Job
+from orchestrator.files import create_text, stored_lines
+from orchestrator.scoring.metrics import LOWER_IS_BETTER, score
+from orchestrator.systems.kind import Model, Output, Place, Route
+from orchestrator.systems.table import kind_of, stored_spec
+from orchestrator.systems.tokenizing import KNOWN_WORDS
+from orchestrator.text.written import as_written
+from orchestrator.toolkits.line_translator import LineTranslator, Oddities, Translation
+
+T = TypeVar("T")
+CANDIDATES = "candidates.txt"  # beside an output's corpus: each line's best few, split by tabs
+LINES_AT_ONCE = 1000
+
+
+class TextInput(NamedTuple):
+    corpus: Step
+    route: Route
+    is_heard: bool = False  # a transcript, which may lack the capitals and punctuation that the model expects
+
+
+class TranslatedSet(TypedDict):
+    lines: int
+    at_limit: int
+    unknown_words: NotRequired[dict[str, int]]
+
+
+class Translated(TypedDict):
+    sets: dict[str, TranslatedSet]
+    decoding_seconds: float
+    warnings: list[str]
+
+
+class Recognized(TypedDict):
+    lines: int
+    aligned: bool  # whether its segments are those of the references
+    decoding_seconds: float
+
+
+def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
+        yield batch
+
+
+def decoding_step(
+    kind: str, label: str, action: Any, model: Model, inputs: dict[str, Step], settings: dict[str, Any], **more: Any
+) -> Step:
+    """A step whose action opens the model."""
+    demands = kind_of(model.spec).demands(model)
+    return Step(
+        kind,
+        label,
+        "decode",
+        action,
+        {"spec": model.spec.settings("max_gpus"), **settings},
+        model.steps | inputs,
+        demands.context | more.pop("context", {}),
+        demands.needs,
+        demands.libraries + more.pop("libraries", ()),
+        demands.versions,
+        gpu_gb=demands.gpu_gb,
+        **{"cost": 1, **more},
+    )
+
+
+def _place(job: Job) -> Place:
+    return Place(Path(), Path("model/data"), job.threads, min(1, job.gpus), job)
+
+
+class Translators:
+    """A step's model, with the length penalty that was chosen for it."""
+
+    def __init__(self, job: Job) -> None:
+        spec = stored_spec(job.settings["spec"])
+        self._open = kind_of(spec).open_translator(spec, _place(job))
+        self._chosen = job.result_of("penalty")["chosen"] if "penalty" in job.inputs else None
+
+    def along(self, route: Iterable[Any]) -> LineTranslator:
+        translator = self._open(Route(*route))
+        return translator if self._chosen is None else with_search(translator, length_penalty=self._chosen)
+
+
+def with_search(translator: LineTranslator, **changes: Any) -> LineTranslator:
+    return replace(translator, search=replace(translator.search, **changes))
+
+
+def _translations(
+    job: Job, translator: LineTranslator, folder: str, oddities: Oddities, n_best: int = 1, is_heard: bool = False
+) -> Iterator[tuple[Pair, list[Translation]]]:
+    total, language = job.result_of(folder)["lines"], translator.codec.direction.source
+    for batch in batched(enumerate(pairs_in(folder), 1), LINES_AT_ONCE * (10 if job.gpus else 1)):
+        job.report(batch[0][0] - 1, total)
+        if is_heard and translator.reads_written_text:
+            batch = [(number, pair._replace(source=as_written(pair.source, language))) for number, pair in batch]
+        candidates = translator.translate([(number, pair.source) for number, pair in batch], oddities, n_best)
+        yield from zip((pair for _, pair in batch), candidates, strict=True)
+
+
+def with_penalty(label: str, model: Model, dev: dict[str, TextInput], metric: str, tokenize: str | None) -> Model:
+    """The model with a step that chooses its length penalty on dev, if its spec lists several."""
+    if len(kind_of(model.spec).length_penalties(model.spec)) == 1 or "penalty" in model.steps:
+        return model
+    settings = {"routes": {name: each.route for name, each in dev.items()}, "metric": metric, "tokenize": tokenize}
+    inputs = {f"set-{name}": each.corpus for name, each in dev.items()}
+    step = decoding_step("choose-penalty", label, choose_penalty, model, inputs, settings, libraries=("sacrebleu",))
+    return replace(model, steps=model.steps | {"penalty": step})
+
+
+def choose_penalty(job: Job) -> dict[str, Any]:
+    spec, metric, opened = stored_spec(job.settings["spec"]), job.settings["metric"], Translators(job)
+    sets = {f"set-{name}": opened.along(route) for name, route in job.settings["routes"].items()}
+    references: list[list[str]] = []
+    for folder, translator in sets.items():
+        files = [Path(folder, TARGET), *(further_references(Path(folder)) if len(sets) == 1 else [])]
+        own = [list(map(translator.codec.style_target, stored_lines(file))) for file in files]
+        references = [references[0] + own[0]] if references else own
+    language = translator.codec.direction.target if len(sets) == 1 else None
+
+    def dev_score(penalty: float) -> float:
+        hypotheses = [
+            best.text
+            for folder, translator in sets.items()
+            for _, (best, *_) in _translations(job, with_search(translator, length_penalty=penalty), folder, Oddities())
+        ]
+        return score(metric, hypotheses, *references, lang=language, tokenize=job.settings["tokenize"]).value
+
+    scores = {penalty: dev_score(penalty) for penalty in kind_of(spec).length_penalties(spec)}
+    best = (min if metric in LOWER_IS_BETTER else max)(scores, key=lambda penalty: scores[penalty])
+    return {"chosen": best, "dev_scores": list(scores.items())}
+
+
+def translation_outputs(label: str, model: Model, sets: dict[str, TextInput], n_best: int = 1) -> dict[str, Output]:
+    """One step for all the sets, since starting OpenNMT-py takes longer than a small set does."""
+    settings = {"sets": {name: [each.route, each.is_heard] for name, each in sets.items()}, "n_best": n_best}
+    step = decoding_step(
+        "translate", label, translate, model, {f"set-{name}": each.corpus for name, each in sets.items()}, settings
+    )
+    return {name: Output(step, f"output-{name}") for name in sets}
+
+
+def _translate_set(
+    job: Job, translator: LineTranslator, name: str, is_heard: bool, oddities: Oddities
+) -> TranslatedSet:
+    # More candidates than the beam holds would widen it, and change the best one.
+    n_best, folder = min(job.settings["n_best"], translator.search.beam_size), Path(f"output-{name}")
+    folder.mkdir()
+    with ExitStack() as stack:
+        listed = stack.enter_context(create_text(folder / CANDIDATES)) if job.settings["n_best"] > 1 else None
+
+        def pairs() -> Iterator[Pair]:
+            for pair, candidates in _translations(job, translator, f"set-{name}", oddities, n_best, is_heard):
+                if listed:
+                    listed.write("\t".join(dict.fromkeys(each.text for each in candidates)) + "\n")
+                yield pair._replace(target=candidates[0].text)
+
+        return TranslatedSet(lines=write_pairs(pairs(), folder), at_limit=len(set(oddities.cut_outputs)))
+
+
+def _unknown_words(translator: LineTranslator, folder: str, known: set[str]) -> dict[str, int]:
+    words = (
+        word for line in stored_lines(Path(folder, SOURCE)) for word in translator.codec.style_source(line).split()
+    )
+    counts = Counter(word in known for word in words)
+    return {"unknown": counts[False], "words": counts.total()}
+
+
+@revised("Sentences are not split at abbreviations, and names follow the case of the training targets.")
+def translate(job: Job) -> Translated:
+    opened, words_file = Translators(job), Path("model/data", KNOWN_WORDS)
+    known = set(stored_lines(words_file)) if words_file.exists() else None
+    sets, warnings, seconds = {}, list[str](), 0.0
+    for name, (route, is_heard) in job.settings["sets"].items():
+        translator, oddities, started = opened.along(route), Oddities(), time.monotonic()
+        sets[name] = _translate_set(job, translator, name, is_heard, oddities)
+        seconds += time.monotonic() - started
+        warnings += [
+            f"{name}: {text}" for text in Oddities(oddities.long_inputs, unspelled=oddities.unspelled).warnings()
+        ]
+        if known is not None:
+            sets[name]["unknown_words"] = _unknown_words(translator, f"set-{name}", known)
+    return Translated(sets=sets, decoding_seconds=round(seconds, 3), warnings=warnings)
+
+
+def recognition_output(label: str, model: Model, speech: Step, language: str) -> Output:
+    """A corpus whose source side is the recognized text."""
+    return Output(
+        decoding_step("recognize", label, recognize, model, {"speech": speech}, {"language": language}, cost=2)
+    )
+
+
+def recognize(job: Job) -> Recognized:
+    spec, clips = stored_spec(job.settings["spec"]), clips_in("speech")
+    text_of = kind_of(spec).open_clip_recognizer(spec, _place(job), job.settings["language"])
+    started = time.monotonic()
+
+    def pairs() -> Iterator[Pair]:
+        for done, clip in enumerate(clips):
+            job.report(done, len(clips))
+            yield Pair(" ".join(text_of(clip.path).split()) if clip.path else "", talk=clip.talk)
+
+    return Recognized(
+        lines=write_pairs(pairs()),
+        aligned=job.result_of("speech").get("aligned", True),
+        decoding_seconds=round(time.monotonic() - started, 3),
+    )

@@ -1,0 +1,56 @@
+"""The step in which ESPnet trains a recognizer or a language model."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from orchestrator.engine.step import Step
+from orchestrator.engine.worker import Job
+from orchestrator.files import read_json
+from orchestrator.specs.systems import AsrSpec, LmSpec
+from orchestrator.specs.yaml_files import dump_yaml
+from orchestrator.toolkits.launch import Launched
+from orchestrator.toolkits.versions import toolkit_versions
+
+# A training's settings name the first release's toolkits for good, so that its folder is still found after an
+# upgrade. The versions in use are in Step.versions.
+_FIRST_TOOLKITS = ["202611", "2.11.0"]
+_CPU_FLOPS = 2e10  # roughly what one thread reaches in these trainings
+ESPNET_CHANGES = (
+    "A language model's batch is split when one very long line would make it huge, "
+    "and speed perturbation no longer depends on the machine.",
+)
+UPDATES_IN_AN_EPOCH = 3000  # for an estimate before the data is read: about that of the thesis' corpus
+
+
+def training_step(
+    label: str,
+    action: Callable[[Job], dict[str, Any]],
+    spec: AsrSpec | LmSpec,
+    seed: int,
+    inputs: dict[str, Step],
+    parameters: int,
+    positions: int,
+) -> Step:
+    """positions is a rough count of the frames or characters that the whole training reads."""
+    return Step(
+        "train",
+        label,
+        "train",
+        action,
+        {"spec": spec.settings("decoding"), "seed": seed, "versions": _FIRST_TOOLKITS},
+        inputs,
+        needs=("runtime",),
+        versions=toolkit_versions("espnet"),
+        gpu_gb=1000,  # its memory depends on the data, so it gets a GPU to itself
+        disk_bytes=80 * parameters,
+        cost=1000 * parameters * positions,
+        cpu_seconds=6 * parameters * positions / _CPU_FLOPS,
+    )
+
+
+def run_training(job: Job, config: dict[str, Any], options: list[str], epochs_key: str) -> dict[str, Any]:
+    Path("train.yaml").write_text(dump_yaml(config))
+    Launched("espnet", [*options, f"--gpus={job.gpus}", "train.yaml"], job).wait()
+    trained_with = {epochs_key: config["max_epoch"], "learning_rate": config.get("optim_conf", {}).get("lr")}
+    return dict(read_json(Path("training.json"))) | {"trained_with": trained_with}

@@ -1,0 +1,255 @@
+"""What every kind of system can do, and the records that planners and kinds hand each other."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, NamedTuple, Protocol, TypeVar
+
+from orchestrator.engine.step import Step
+from orchestrator.engine.worker import Job
+from orchestrator.errors import OrchestratorError
+from orchestrator.specs.systems import Finetune, SystemSpec
+from orchestrator.text.direction import DEFAULT_DIRECTION, Direction
+from orchestrator.text.languages import same_language
+from orchestrator.toolkits.line_translator import LineTranslator
+
+if TYPE_CHECKING:
+    from orchestrator.inference.speech import Recognizer
+
+S = TypeVar("S", bound=SystemSpec)
+Seed = int | None  # None where nothing is drawn at random
+Engine = Literal["ctranslate2", "opennmt", "espnet"]
+Configs = dict[str, dict[str, Any]]  # a toolkit's config files, by stem
+
+
+class LeftOut(Exception):
+    """A system cannot take part, through no mistake of the user's. The message says why."""
+
+
+class Route(NamedTuple):
+    """A direction that a model knows. A model with several is told which one by the tag's token."""
+
+    source: str
+    target: str
+    tag: str | None = None
+
+    @property
+    def direction(self) -> Direction:
+        return Direction(self.source, self.target)
+
+
+def route_between(routes: Sequence[Route], wanted: Direction | Route) -> Route | None:
+    """The route between two languages, spelled as they are asked for."""
+    exact = [route for route in routes if route[:2] == wanted[:2]]
+    alike = (route for route in routes if all(map(same_language, route[:2], wanted[:2])))
+    found = exact[0] if exact else next(alike, None)
+    return Route(wanted.source, wanted.target, found.tag) if found else None
+
+
+@dataclass(frozen=True)
+class Part:
+    """One corpus in a training. name is the input's name in the step that reads it."""
+
+    name: str
+    corpus: Step
+    route: Route
+    weight: float = 1.0
+    synthetic: bool = False
+    marked: bool = False  # its sources carry the token for synthetic text
+    mixed_in: bool = False  # the parent's data: its weight counts pairs for each pair of the other parts
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    train: list[Part]
+    dev: list[Part]
+
+    @property
+    def routes(self) -> tuple[Route, ...]:
+        return tuple(dict.fromkeys(part.route for part in self.train))
+
+
+@dataclass(frozen=True)
+class Model:
+    """One system with one seed, ready to decode."""
+
+    spec: Any
+    steps: dict[str, Step]  # by role, such as "model" and "lm": the folders that a decoding finds under those names
+    routes: tuple[Route, ...]
+    vocabulary: Step | None = None  # the step whose token ids it uses
+    data: Sequence[Part] = ()  # what it was trained on, if that is at hand
+
+    def route_for(self, wanted: Direction | Route) -> Route | None:
+        return route_between(self.routes, wanted)
+
+
+def with_seed(models: dict[Seed, Model], seed: Seed) -> Model:
+    """The model of that seed or, for a system that has no such, its first."""
+    return models.get(seed) or next(iter(models.values()))
+
+
+@dataclass(frozen=True)
+class Demands:
+    """What a model's decoding steps need. The fields are those of Step."""
+
+    needs: tuple[str, ...] = ()
+    libraries: tuple[str, ...] = ()
+    versions: dict[str, str] = field(default_factory=dict)
+    context: dict[str, Any] = field(default_factory=dict)
+    gpu_gb: float = 0.0
+
+
+class Output(NamedTuple):
+    """A corpus that a step leaves: in its folder, or in the subfolder of that name."""
+
+    step: Step
+    subfolder: str = ""
+
+
+class Setup(Protocol):
+    """What a kind may ask while one of its systems is planned."""
+
+    name: str
+    direction: Direction
+    language: str | None  # of names, the one language that it serves
+    seeds: list[int]
+
+    def routes(self) -> tuple[Route, ...]:
+        """The directions in which it is scored: one, or one for each language of a multilingual model."""
+
+    def label(self, seed: Seed) -> str:
+        """The name of this system's steps."""
+
+    def refusal(self, cause: str) -> OrchestratorError:
+        """An error that names the system and its line in the recipe."""
+
+    def keep(self, training: Step, formerly: Step | None = None) -> Step:
+        """The training, or an earlier release's that stands for it. `formerly` is how that release planned it."""
+
+    def training_data(self) -> TrainingData:
+        """Its own data or the recipe's, with the dev set that chooses the checkpoint."""
+
+    def tuning_data(self, parent: Model, mix: float) -> TrainingData:
+        """The same for a fine-tuning: with the parent's tags and, if `mix` is above 0, the parent's data too."""
+
+    def scored_sets(self) -> dict[str, Step]:
+        """The dev and test sets, by name."""
+
+    def read_text(self, key: str, path: str) -> Step:
+        """The lines of a file that the system's setting `key` names."""
+
+    def models_of(self, system: str, key: str) -> dict[Seed, Model]:
+        """The models of the system that the setting `key` names."""
+
+    def language_model(self) -> tuple[str, Any] | None:
+        """The name and the spec of the recipe's language model."""
+
+    def lm_text(self) -> Step:
+        """The text that a language model learns from."""
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a model is opened: in a step's folder or in an exported one. Both have a subfolder for each role."""
+
+    folder: Path
+    text_folder: Path
+    threads: int
+    gpus: int
+    job: Job | None = None
+    compute_type: str = "default"
+
+
+class Kind(Generic[S]):
+    """One kind of system. A kind overrides what it can do."""
+
+    spec: type[S]
+    tasks: ClassVar[tuple[str, ...]]
+    takes: ClassVar[Literal["text", "speech"]] = "text"
+    # What it gives for any input: text, or only probabilities for a recognizer, or nothing since its text is fixed.
+    gives: ClassVar[Literal["text", "probabilities", "nothing"]] = "text"
+    decoding_keys: ClassVar[tuple[str, ...]] = ("decoding",)  # may change without training
+    fixed_keys: ClassVar[tuple[str, ...]] = ()  # a fine-tuning has them from its parent
+    compute_type: ClassVar[Literal["float32", "int8"]] = "float32"  # of an export, unless --int8 is given
+    hub_families: ClassVar[tuple[str, ...]] = ()  # the hub's model types that it runs, named by the key `hub_id`
+
+    def models(self, spec: S, setup: Setup) -> dict[Seed, Model]:
+        """Plan the system's trainings, if it has any."""
+        raise NotImplementedError
+
+    def tuned(self, spec: S, setup: Setup, parent: Model, seed: int) -> Model:
+        """Plan the parent's further training."""
+        raise setup.refusal(f"a system of the kind {spec.type} cannot be fine-tuned.")
+
+    def finetune(self, spec: S) -> Finetune | None:
+        return getattr(spec, "finetune", None)
+
+    def serves_all_languages(self, spec: S) -> bool:
+        """Of names: whether one model serves every language."""
+        return bool(getattr(spec, "multilingual", False))
+
+    def warnings(self, spec: S) -> list[str]:
+        """What to say before anything runs."""
+        return []
+
+    def configs(self, spec: S, seed: int, with_lm: bool) -> Configs:
+        """What `render` writes."""
+        return {}
+
+    def can_decode(self, model: Model, route: Route) -> bool:
+        """Whether a fine-tuning's parent works along this route as it is, so that the two can be compared."""
+        return True
+
+    def demands(self, model: Model) -> Demands:
+        return Demands()
+
+    def fixed_outputs(self, model: Model) -> dict[str, Output]:
+        """For a kind that gives nothing for new input: its output, by set."""
+        raise NotImplementedError
+
+    def length_penalties(self, spec: S) -> list[float]:
+        """With several, the best on dev is used."""
+        return [0.0]
+
+    def target_style(self, spec: S) -> str:
+        """The normalizer style of its output, which the references get too."""
+        return "raw"
+
+    def open_translator(self, spec: S, place: Place) -> Callable[[Route], LineTranslator]:
+        """Load a model that takes text. The result gives the translator for each of its routes."""
+        raise NotImplementedError
+
+    def open_clip_recognizer(self, spec: S, place: Place, language: str) -> Callable[[str], str]:
+        """Load a model that takes speech. The result gives the text of a clip's file."""
+        raise NotImplementedError
+
+    def open_recognizer(self, spec: S, place: Place, language: str | None) -> "Recognizer":
+        """Load a model that takes speech, for whole recordings. Only a hub model can be told no language."""
+        raise NotImplementedError
+
+    def hub_route(self, spec: S, source: str | None, target: str | None) -> Route:
+        """The direction of a hub model that is asked for these languages, or for none."""
+        return Route(source or DEFAULT_DIRECTION.source, target or DEFAULT_DIRECTION.target)
+
+    def has_weights(self, spec: S) -> bool:
+        """Whether there is a model of its own to export."""
+        return False
+
+    def for_export(self, spec: S) -> S:
+        """The spec as the exported folder holds it."""
+        return spec
+
+    def export_obstacle(self, spec: S) -> str | None:
+        """Why a folder may not hold this model."""
+        return None
+
+    def check_export(self, folder: Path) -> None:
+        """Refuse an exported folder that could run code."""
+
+    def exported_files(self, spec: S, roles: dict[str, Path]) -> dict[str, Path]:
+        """The files of an exported folder, by their names there."""
+        raise NotImplementedError
+
+    def engine(self, spec: S) -> Engine:
+        """The program that runs the exported model."""
+        raise NotImplementedError

@@ -1,0 +1,33 @@
+"""Every kind of system, by the `type` of its spec."""
+
+from typing import Any
+
+from orchestrator.errors import OrchestratorError
+from orchestrator.specs.base import validate
+from orchestrator.specs.systems import SystemSpec
+from orchestrator.systems import ensemble, language_model, nmt, outputs, pretrained, recognizer, romanizer, whisper
+from orchestrator.systems.kind import Kind
+
+KINDS: dict[str, Kind[Any]] = {
+    "lstm": nmt.Lstm(),
+    "transformer": nmt.Transformer(),
+    "ensemble": ensemble.Ensemble(),
+    "pretrained": pretrained.Pretrained(),
+    "romanizer": romanizer.Romanizer(),
+    "outputs": outputs.Outputs(),
+    "rnn-recognizer": recognizer.RnnRecognizer(),
+    "conformer-recognizer": recognizer.ConformerRecognizer(),
+    "whisper": whisper.Whisper(),
+    "character-lm": language_model.CharacterLm(),
+}
+
+
+def kind_of(spec: SystemSpec) -> Kind[Any]:
+    return KINDS[spec.type]
+
+
+def stored_spec(values: dict[str, Any], where: str = "a step") -> SystemSpec:
+    """The spec whose values a step, results.json or an exported model stored."""
+    if values.get("type") not in list(KINDS):
+        raise OrchestratorError(f"{where}: the type '{values.get('type')}' is not known.")
+    return validate(KINDS[values["type"]].spec, values, where)
