@@ -11,8 +11,8 @@ from benchmarks.bench import PROGRAM, Bench, against, agreement, stock, timed
 from orchestrator.corpora.audio import RATE, Recording
 from orchestrator.corpora.speech import find_files, read_set
 from orchestrator.files import stored_lines, write_lines
-from orchestrator.specs.systems import restored
 from orchestrator.specs.yaml_files import dump_yaml
+from orchestrator.systems.table import stored_spec
 from orchestrator.text.codec import make_codec
 from orchestrator.text.lines import raw_lines, read_lines
 from orchestrator.toolkits import hub, opennmt, runtime
@@ -50,7 +50,7 @@ def _text_model(
             f"{agreement(output, list(stored_lines(row.hypotheses)))}"
         )
 
-    spec, step = restored(results.details["systems"][system]["spec"]), bench.step(results, system)
+    spec, step = stored_spec(results.details["systems"][system]["spec"]), bench.step(results, system)
     codec = make_codec(spec.text.units, "raw", "raw", step / "data")
     write_lines(bench.scratch / "raw", lines)
     write_lines(bench.scratch / "tokens", (" ".join(codec.source_tokens(line)) for line in lines))

@@ -1,6 +1,5 @@
 """From a recording to timed sentences, and their translations."""
 
-import re
 import tempfile
 import time
 from collections import defaultdict
@@ -19,6 +18,7 @@ from orchestrator.messages import duration, log
 from orchestrator.text.direction import DEFAULT_DIRECTION
 from orchestrator.text.languages import language_name, same_language
 from orchestrator.text.lines import clean
+from orchestrator.text.written import as_written
 from orchestrator.toolkits.launch import Launched
 from orchestrator.toolkits.whisper import AUTO, Hypothesis, Whisper, Word, language_token
 
@@ -55,15 +55,6 @@ class Transcript:
 
     def untranslated(self) -> "Transcript":
         return replace(self, target=None, translations=None)
-
-
-def as_written(text: str, lang: str = DEFAULT_DIRECTION.source) -> str:
-    """A recognizer's bare words, made to look like a sentence for a model that expects one."""
-    question = None
-    if same_language(lang, DEFAULT_DIRECTION.source):
-        text = re.sub(r"\bi\b", "I", text)
-        question = re.match(r"(who|what|when|where|why|how|can|could|must|do|does|did|is|are|will|would)\b", text)
-    return text[:1].upper() + text[1:] + ("?" if question else ".")
 
 
 def named(language: str) -> str:

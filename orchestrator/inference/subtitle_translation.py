@@ -13,7 +13,6 @@ from orchestrator.inference.text_models import Translator
 from orchestrator.inference.timed_sentences import letter_count
 from orchestrator.text.sentences import join_sentences, split_sentences
 
-SUBTITLE_SUFFIXES = (".srt", ".vtt")
 _PAUSE_THAT_ENDS_A_SENTENCE = 3.0
 _LONGEST_SENTENCE = 250  # letters; automatic captions have no full stops at all
 _TRAILING_DOTS, _LEADING_DOTS = re.compile(r" ?(\.\.\.|…)$"), re.compile(r"(\.\.\.|…) ?")

@@ -12,9 +12,9 @@ from helpers import cli, write
 import orchestrator
 from orchestrator.corpora import phrasebook
 from orchestrator.corpora.audio import Recording
-from orchestrator.inference.speech import as_written
 from orchestrator.inference.speech_finding import find_stretches
 from orchestrator.text.tokenizers import Subwords
+from orchestrator.text.written import as_written
 
 WHISPER, T5 = "openai/whisper-tiny", "google-t5/t5-small"
 
@@ -89,4 +89,4 @@ def test_a_marian_model(tmp_path, toolkit_python, monkeypatch):
 
 
 def test_bare_words_are_dressed_for_a_hub_model():
-    assert [as_written(text) for text in ("i think i'd go", "why not")] == ["I think I'd go.", "Why not?"]
+    assert [as_written(text, "en") for text in ("i think i'd go", "why not")] == ["I think I'd go.", "Why not?"]
