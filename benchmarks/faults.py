@@ -131,14 +131,15 @@ def faults(bench: Bench) -> None:
             survivor = orchestrator.read_results(workdir / "results/run")
         finally:
             subprocess.run(["umount", "--lazy", workdir], check=True)
-        timed(*run, bench.scratch / "clean", "--set", "seeds=[1,2,3]")
+        timed(*run, bench.scratch / "clean", "--set", "seeds=[1,2,3]", "--jobs", "1")  # with the same threads
         undisturbed = orchestrator.read_results(bench.scratch / "clean/results/run")
-        ours, theirs = (each.details["systems"][system]["runs"][0]["curve"] for each in (survivor, undisturbed))
-        assert [point["step"] for point in ours] == [point["step"] for point in theirs], "the dev record has gaps"
+        killed, whole = (each.details["systems"][system]["runs"][0]["curve"] for each in (survivor, undisturbed))
+        assert [point["step"] for point in killed] == [point["step"] for point in whole], "the dev record has gaps"
+        same = sum(point == other for point, other in zip(killed, whole, strict=True))
         clean = sorted(round(row.value, 2) for row in undisturbed.rows if (row.split, row.metric) == ("test", metric))
         print(
             f"{system}: {dict(tally)}\n  {metric} {survivor.value(system, metric):.2f}; "
-            f"clean runs with 3 seeds: {clean}",
+            f"clean runs with 3 seeds: {clean}; {same} of {len(whole)} dev results equal those of seed 1",
             flush=True,
         )
 

@@ -57,9 +57,6 @@ class Decoder(Protocol):
     def search(self, inputs: list[Tokens], search: Search) -> list[list[Candidate]]:
         """For each input, at least one and at most `search.n_best` candidates, best first. No input is empty."""
 
-    def decode(self, inputs: list[Tokens], n_best: int, length_penalty: float) -> list[list[Tokens]]:
-        """Each input's candidates, best first. No input is empty."""
-
 
 def on_best_device(load: Callable[[str], Any], try_out: Callable[[Any], Any]) -> Any:
     """A CTranslate2 model on the GPU if it runs there. Its CUDA libraries load only at first use."""
@@ -93,10 +90,7 @@ def _possible(candidates: list[Candidate]) -> list[Candidate]:
 class CTranslate2Decoder:
     """A converted model, on the GPU if there is one that it runs on, or else on `threads` cores."""
 
-    def __init__(
-        self, folder: Path, beam_size: int = 5, max_length: int = 256, threads: int = 1, compute_type: str = "default"
-    ) -> None:
-        self._beam_size, self._max_length = beam_size, max_length
+    def __init__(self, folder: Path, threads: int = 1, compute_type: str = "default") -> None:
         self._folder, self._threads, self._compute_type = folder.absolute(), threads, compute_type
         self._translator = on_best_device(
             # Batches side by side scale better than threads inside one.
@@ -158,10 +152,6 @@ class CTranslate2Decoder:
 
         return [_possible(list(map(candidate, result.hypotheses, result.scores))) for result in results]
 
-    def decode(self, inputs: list[Tokens], n_best: int, length_penalty: float) -> list[list[Tokens]]:
-        found = self.search(inputs, Search(self._beam_size, self._max_length, length_penalty, n_best))
-        return [[candidate.tokens for candidate in candidates] for candidates in found]
-
 
 class OpenNmtDecoder:
     """A launcher that runs `decode`, with one model or an ensemble. A `Search` overrides its config."""
@@ -169,15 +159,7 @@ class OpenNmtDecoder:
     def __init__(self, launched: Launched) -> None:
         self._launched = launched
 
-    def _ask(self, inputs: list[Tokens], options: dict[str, Any]) -> list[list[Candidate]]:
-        answers = self._launched.ask({"lines": [" ".join(tokens) for tokens in inputs], **options})
-        return [_possible([Candidate(text.split(), score) for text, score in found]) for found in answers]
-
     def search(self, inputs: list[Tokens], search: Search) -> list[list[Candidate]]:
-        return self._ask(
-            inputs, asdict(search) | {"n_best": _wanted_count(search), "seed": _sampling_seed(inputs, search)}
-        )
-
-    def decode(self, inputs: list[Tokens], n_best: int, length_penalty: float) -> list[list[Tokens]]:
-        found = self._ask(inputs, {"n_best": n_best, "length_penalty": length_penalty})
-        return [[candidate.tokens for candidate in candidates] for candidates in found]
+        request = asdict(search) | {"n_best": _wanted_count(search), "seed": _sampling_seed(inputs, search)}
+        answers = self._launched.ask(request | {"lines": [" ".join(tokens) for tokens in inputs]})
+        return [_possible([Candidate(text.split(), score) for text, score in found]) for found in answers]

@@ -66,7 +66,8 @@ class _ShuffledCorpus:
                 f"Cannot train on {reader.corpus.src} and {reader.corpus.tgt}, "
                 f"which have {self.size} and {len(self._targets)} lines."
             )
-        self._order, self._order_of_pass = np.empty(0), -1
+        self._order: Any = None
+        self._order_of_pass = -1
 
     def pairs(self, start: int, end: int) -> Iterator[tuple[str, str]]:
         """The lines from `start` to `end`, counted over all passes."""

@@ -90,7 +90,7 @@ def averaged(paths: list[Path]) -> dict[str, Any]:
         first = checkpoints[0][part][name]
         identity = first.data_ptr(), first.shape, first.stride()  # what is tied stays tied, and is stored once
         if identity not in means:
-            total = sum(checkpoint[part][name].double() for checkpoint in checkpoints)
+            total: Any = sum(checkpoint[part][name].double() for checkpoint in checkpoints)
             means[identity] = (total / len(checkpoints)).to(first.dtype)
         return means[identity]
 

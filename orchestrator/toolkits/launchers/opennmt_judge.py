@@ -26,7 +26,7 @@ class Judge:
     def __init__(self, command: list[str], opt: Any, saver: Any) -> None:
         self._command, self._model = command, saver.model
         path = opt.data["valid"]["path_src"]
-        self._lines = [line.decode().strip(" ") for line in Path(path).read_bytes().splitlines()]
+        self._lines = [line.decode().strip() for line in Path(path).read_bytes().splitlines()]
         device = next(self._model.parameters()).device
         options = [
             *("-model", "in-training", "-src", path, "-gpu", str(device.index if device.type == "cuda" else -1)),

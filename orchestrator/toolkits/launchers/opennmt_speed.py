@@ -40,7 +40,8 @@ class QuickBatchOrder(BatchOrder):
         """OpenNMT-py makes a tensor of each line. Here one look-up and one array serve each side."""
         if self.stock.copy:
             return super().tensors(batch)
-        vocabs, tensors = self.stock.vocabs, {}
+        vocabs = self.stock.vocabs
+        tensors: dict[str, Any] = {}
         for side, form in (("src", "{}"), ("tgt", f"{vocabs['decoder_start_token']} {{}} {DefaultTokens.EOS}")):
             lines = [form.format(example[side][side]) for example, _ in batch]
             lengths = np.array([line.count(" ") + 1 for line in lines], np.int64)
