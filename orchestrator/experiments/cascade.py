@@ -13,6 +13,7 @@ from orchestrator.experiments.plan import System
 from orchestrator.experiments.scores import overlap_steps, trained_on
 from orchestrator.experiments.study import Study
 from orchestrator.scoring.records import GOLD
+from orchestrator.scoring.resegment import check_aligner
 from orchestrator.systems.decoding import TextInput, recognition_output, translation_outputs
 from orchestrator.systems.kind import Output, Seed, with_seed
 from orchestrator.text.direction import Direction
@@ -37,6 +38,8 @@ def check_references(job: Job) -> dict[str, Any]:
             f"The speech test set ({job.label}) has no {language_name(language)}, so translations cannot be scored. "
             f"Set data.test to speech with a '{language}' column, or run the recognizer alone with --only asr."
         )
+    if not job.result_of("speech").get("aligned", True):
+        check_aligner()
     return {}
 
 

@@ -93,6 +93,8 @@ def score_step(label: str, scoring: Scoring, sets: list[Scored], **more: Step) -
     settings = vars(scoring) | {"subfolders": [each.output.subfolder for each in sets]}
     libraries = ["sacrebleu"] if {"bleu", "chrf", "chrf++", "ter"} & set(scoring.metrics) else []
     libraries += {"raw": [], "thesis": ["nltk"], "spoken": ["nltk", "num2words"]}[scoring.style]
+    if scoring.side == SOURCE or "recognition" in more:
+        libraries.append("mweralign")
     return Step("score", label, "score", evaluate, settings, inputs, libraries=tuple(libraries))
 
 

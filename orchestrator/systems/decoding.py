@@ -201,6 +201,7 @@ def recognition_output(label: str, model: Model, speech: Step, language: str) ->
     )
 
 
+@revised("Whisper decodes with timestamps, so it no longer skips quieter sentences in a clip.")
 def recognize(job: Job) -> Recognized:
     spec, clips = stored_spec(job.settings["spec"]), clips_in("speech")
     text_of = kind_of(spec).open_clip_recognizer(spec, _place(job), job.settings["language"])

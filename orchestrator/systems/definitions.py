@@ -293,7 +293,10 @@ class Definitions:
 
     def _check_patterns(self, languages: Sequence[str]) -> None:
         """Each key that the user wrote must reach at least one system."""
-        for _, layer, pattern, given in (entry for entry in self._entries if entry[1].folder):
+        for index, layer, pattern, given in self._entries:
+            start = self.starts.get(pattern)
+            if layer.folder is None or (start and start.key != "model" and index < start.index):
+                continue
             names = [name for name in self.starts if any(matches(pattern, name, each) for each in [None, *languages])]
             if not names:
                 raise OrchestratorError(

@@ -142,8 +142,8 @@ def _launcher_options(job: Job, spec: NmtSpec) -> list[str]:
 
 
 @revised(
-    "Checkpoints with tied embeddings are averaged with equal weights, "
-    "and the order of the data follows from the seed and the step."
+    "Checkpoint averaging gives tied embeddings their true mean. The order of the data follows from the seed and "
+    "the step, and repeated sentences are no longer dropped from a batch."
 )
 def train(job: Job) -> dict[str, Any]:
     values, data = job.settings["spec"], job.result_of("data")

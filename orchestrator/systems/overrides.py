@@ -46,7 +46,7 @@ class Start:
     key: str
     value: Any
     layer: Layer
-    index: int  # of the layer
+    index: int  # of the first layer whose settings count, unless it starts from a model file
 
 
 def starts(layers: list[Layer]) -> dict[str, Start]:
@@ -68,8 +68,9 @@ def starts(layers: list[Layer]) -> dict[str, Start]:
                     raise OrchestratorError(
                         f"{layer.place('systems', name)}: cascades and sweeps keep the name '{name}' for themselves."
                     )
-                if not (keys == ["outputs"] and name in found and found[name].key == "outputs"):  # sets add up
-                    found[name] = Start(keys[0], nested(entry)[keys[0]], layer, index)
+                # Naming another parent changes that alone. Another kind of start begins the system anew.
+                since = found[name].index if name in found and found[name].key == keys[0] else index
+                found[name] = Start(keys[0], nested(entry)[keys[0]], layer, since)
     if not found:
         raise OrchestratorError(f"{layers[-1].where}: the recipe has no systems. Add one under 'systems'.")
     return found

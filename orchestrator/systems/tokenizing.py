@@ -26,6 +26,7 @@ from orchestrator.systems.parts import (
 )
 from orchestrator.systems.text_facts import TextFacts
 from orchestrator.text.codec import SUBWORD_MODEL, Codec, Tokens, language_tag, make_codec
+from orchestrator.text.languages import mostly_unspaced
 from orchestrator.text.noise import Mishearing
 from orchestrator.text.normalize import normalizer, style_warning
 from orchestrator.text.tokenizers import Subwords
@@ -217,6 +218,10 @@ class _Preparation:
             words.update(chain.from_iterable(style(pair.source).split() for pair in pairs_in(part.folder)))
         return words
 
+    def is_unspaced_for_words(self) -> bool:
+        pairs = list(islice(pairs_in(self.real_parts[0].folder), 200))
+        return self.spec.units == "words" and any(mostly_unspaced([pair[side] for pair in pairs]) for side in (0, 1))
+
     def style_warnings(self) -> list[str]:
         styles = self.spec.source_style, self.spec.target_style
         sides = dict.fromkeys(side for part in self.parts for side in zip(part.route[:2], styles, strict=True))
@@ -256,6 +261,8 @@ def prepare(job: Job) -> Tokenized:
     if _BORROWED in job.inputs:
         sentence, has_gaps = vocabulary.coverage(counts, known)
         (warnings if has_gaps else notes).append(sentence)
+    if work.is_unspaced_for_words():
+        warnings.append("the text has no spaces between words, so each clause is one token. Set text.units=subwords.")
     work.facts().write()
     if work.spec.source_style != "raw":
         write_lines(KNOWN_WORDS, sorted(work.known_words(known[0])))

@@ -19,7 +19,8 @@ OUTPUT = ["猫はマットで眠っている。", "京都は終日雨だった�
 def recipe(tmp_path):
     for name, content in {"test.en": SOURCES, "test.ja": FIRST, "test.ref1.ja": SECOND, "rival.txt": OUTPUT}.items():
         write(tmp_path / name, content)
-    text = "task: translation\ntarget: ja\nmetrics: [chrf++]\ndata: {test: test}\nsystems: {rival: {outputs: {test: rival.txt}}}"
+    text = "task: translation\ntarget: ja\nmetrics: [chrf++]\ndata: {test: test}\n"
+    text += "systems: {rival: {outputs: {test: rival.txt}}}"
     return write(tmp_path / "rival.yaml", text)
 
 

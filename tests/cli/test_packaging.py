@@ -39,7 +39,7 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
 
     assert run("-c", "from orchestrator.files import shipped; print(shipped('recipes'))").startswith(str(tmp_path))
     assert "ka/romanizer" in run("-m", "orchestrator", "run", "translit", "--only", "ka/romanizer")
-    assert "Table 5" in run("-m", "orchestrator", "report")
+    assert "Table 5" in run("-m", "orchestrator", "report", "--all")
 
 
 def test_the_pins_follow_pyproject_and_hold_no_address():

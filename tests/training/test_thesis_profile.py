@@ -106,7 +106,7 @@ def test_every_pair_of_table_11_is_scored_by_talk(cascade):
 
 
 def test_the_report_names_the_stand_in_for_ims_speech(cascade, thesis):
-    shown = cli("report", cascade.name, "--workdir", thesis.work).stdout
+    shown = cli("report", "--all", cascade.name, "--workdir", thesis.work).stdout
     for text in (
         "whisper (openai/whisper-tiny)",
         "[19.42]",

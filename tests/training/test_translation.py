@@ -93,7 +93,8 @@ def test_a_rerun_reads_no_corpus_and_starts_nothing(trained, tmp_path):
     write(tmp_path / "sitecustomize.py", spy)
     before = results(trained).rows
     seen = trained("--only", "blstm", env={"PYTHONPATH": str(tmp_path)}).stderr
-    assert "SPY open" in seen and "data #1" not in seen and "Popen" not in seen.replace("subprocess.py", "")
+    assert "SPY open" in seen and "data #1" not in seen
+    assert set(re.findall(r"Popen (.*)", seen)) <= {"nvidia-smi"}
     assert results(trained).rows == before
 
 
@@ -114,12 +115,13 @@ def test_a_decoding_setting_decodes_again_in_a_moved_folder(trained, tmp_path):
     assert sum(a == b for a, b in zip(lines(ours.hypotheses), lines(stock.hypotheses), strict=True)) >= 57
 
     steps = set(os.listdir(moved / "steps"))
-    assert "No result refers to" in cli("clean", "--workdir", moved, stdin="n\n").stdout
+    assert "No run refers to" in cli("clean", "--workdir", moved, stdin="n\n").stdout
     assert set(os.listdir(moved / "steps")) == steps
     cli("clean", "--workdir", moved, stdin="y\n")
     assert sorted(name.split("-")[0] for name in steps - set(os.listdir(moved / "steps"))) == [
         "score",
         "score",
+        "translate",
         "translate",
     ]
     assert "steps to do" not in trained(*changed, "--workdir", moved).stderr

@@ -79,6 +79,12 @@ def test_a_variant_obeys_set(planned, settings, layers, dropouts):
     assert ([spec.layers for spec in specs], [spec.dropout for spec in specs]) == (layers, dropouts)
 
 
+def test_another_parent_keeps_the_systems_own_settings(planned):
+    systems = ["wide: {like: transformer, d_ff: 512}", "deeper: {like: transformer, layers: 4}"]
+    spec = planned(*systems, settings=["systems.deeper.like=wide"]).systems["deeper"].spec
+    assert (spec.d_ff, spec.layers) == (512, 4)
+
+
 def test_a_sweep_waits_for_dev_and_then_is_its_best(planned):
     systems = ["transformer: {steps: 7}", GRID, "backward: {like: grid, source: de, target: en}"]
     first = planned(*systems)
@@ -138,7 +144,8 @@ def test_back_translation_and_distillation_by_the_translators_direction(planned)
     plan = planned(
         "backward: {like: transformer, source: de, target: en}",
         "mixed: {like: transformer, data: {train: [{path: c/train, weight: 2}, "
-        "{text: mono.de, translated_by: backward, shards: 3, tag: true}, {text: data.train, translated_by: transformer}]}}",
+        "{text: mono.de, translated_by: backward, shards: 3, tag: true}, "
+        "{text: data.train, translated_by: transformer}]}}",
     )
     data = training(plan, "mixed").inputs["data"]
     made = [
@@ -233,21 +240,45 @@ BACKWARD = "back: {like: transformer, source: de, target: en}"
     ("systems", "message"),
     [
         (["a: {like: b}", "b: {like: a}"], "line 4: system a: it depends on itself, in the cycle a -> b -> a"),
-        ([GRID.replace("sweep", "data: {train: [{text: mono.de, translated_by: b}]}, sweep"), "b: {like: grid, source: de, target: en}"], "line .*cycle"),
-        (["a: {like: transformer}", "b: {like: transfomer}"], "line 5: system b: like: there is no system 'transfomer'. Did you mean 'transformer'"),
+        (
+            [
+                GRID.replace("sweep", "data: {train: [{text: mono.de, translated_by: b}]}, sweep"),
+                "b: {like: grid, source: de, target: en}",
+            ],
+            "line .*cycle",
+        ),
+        (
+            ["a: {like: transformer}", "b: {like: transfomer}"],
+            "line 5: system b: like: there is no system 'transfomer'. Did you mean 'transformer'",
+        ),
         (["a: {from: transfomer}"], "line 4: .*no system, no folder and no hub id.*Did you mean 'transformer'"),
         (["a: {best_of: [transformer, x]}"], "line 4: .*no system 'x'"),
         ([BACKWARD, "a: {best_of: [transformer, back]}"], "line 5: .*do not meet"),
         ([BACKWARD, "a: {ensemble: [transformer, back]}"], "line 5: .*back does not translate en into de"),
-        (["a: {like: transformer, data: {train: [{text: mono.de, translated_by: transformer}]}}"], "line 4: .*mono.de is in 'de', and transformer translates en into de"),
-        (["a: {from: transformer, source: de, target: en}"], "line 4: .*knows en into de, which does not meet de into en"),
-        ([GRID, "a: {like: grid, data: {train: [{text: mono.de, translated_by: nobody}]}}"], "line 5: .*no system 'nobody'"),
+        (
+            ["a: {like: transformer, data: {train: [{text: mono.de, translated_by: transformer}]}}"],
+            "line 4: .*mono.de is in 'de', and transformer translates en into de",
+        ),
+        (
+            ["a: {from: transformer, source: de, target: en}"],
+            "line 4: .*knows en into de, which does not meet de into en",
+        ),
+        (
+            [GRID, "a: {like: grid, data: {train: [{text: mono.de, translated_by: nobody}]}}"],
+            "line 5: .*no system 'nobody'",
+        ),
         ([GRID, "a: {like: grid, data: {train: c/absent}}"], "c/absent does not exist"),
-        (["a: {like: transformer, text.vocabulary: 300}", "b: {ensemble: [transformer, a]}"], "line 5: .*different vocabularies. Give a the setting text.vocabulary_from: transformer"),
+        (
+            ["a: {like: transformer, text.vocabulary: 300}", "b: {ensemble: [transformer, a]}"],
+            "line 5: .*different vocabularies. Give a the setting text.vocabulary_from: transformer",
+        ),
         (["a: {ensemble: [transformer]}"], r"Set seeds: \[1, 2\]"),
         (["a: {like: transformer, sweep: {dropuot: [0.1]}}"], "line 4: .*Did you mean 'dropout'"),
         (["a: {like: transformer, sweep: {dropout: 0.1}}"], "takes a list"),
-        ([f"a: {{like: transformer, sweep: {{steps: {list(range(1, 31))}, layers: {list(range(1, 21))}}}}}"], "600 combinations, and the limit is 500"),
+        (
+            [f"a: {{like: transformer, sweep: {{steps: {list(range(1, 31))}, layers: {list(range(1, 21))}}}}}"],
+            "600 combinations, and the limit is 500",
+        ),
         (["a: {from: transformer, layers: 3}"], "trained already, so 'layers' cannot change"),
         (["a: {from: transformer, finetune: {}, steps: 3}"], "Use finetune.steps"),
         (["a: {like: transformer, finetune: {}}"], "'finetune' needs 'from'"),
@@ -259,7 +290,7 @@ BACKWARD = "back: {like: transformer, source: de, target: en}"
         (["a: {outputs: {test: mono.de}}", "b: {from: a}"], "no model that takes new input"),
         (["a: {like: transformer, data: {train: [{text: mono.de}]}}"], "either 'path', or 'text' with 'translated_by'"),
     ],
-)  # fmt: skip
+)
 def test_a_study_that_cannot_work_is_refused_with_its_line(planned, systems, message):
     with pytest.raises(OrchestratorError, match=message):
         planned(*systems)
