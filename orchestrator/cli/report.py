@@ -13,11 +13,20 @@ from orchestrator.cli import options
 @click.option("--all", "everything", is_flag=True, help="Print every table, not only each run's main one.")
 @options.workdir
 def report(names: tuple[str, ...], profile: str | None, everything: bool, workdir: Path) -> None:
-    """Rebuild the thesis' tables from runs' results, and compare the runs. By default, all of them."""
-    from orchestrator.report.build import build_report
+    """Say which system won each run, and write a page with the details. By default, for all runs."""
+    from orchestrator.report import terminal
+    from orchestrator.report.build import build_report, legend
 
-    lines, page = build_report(workdir, names, profile)
-    options.print_lines([*lines, f"Page: {page}", "Markdown, LaTeX, CSV and plots are beside it."])
+    built = build_report(workdir, names, profile)
+    if everything:
+        lines = [line for section in built.sections for line in terminal.everything(section)]
+        lines += ["", f"{legend(built.sections)} Here, * stands for bold."]
+    else:
+        shown = [section for section in built.sections if section.run or section.key == "compared"] or built.sections
+        lines = [line for section in shown for line in terminal.brief(section)]
+        lines += ["", "* is the best or not significantly worse, and ± gives the 95% interval."]
+    more = "" if everything else " --all prints every table."
+    options.print_lines([*lines[1:], f"Page: {built.page}", f"Markdown, LaTeX, CSV and plots are beside it.{more}"])
 
 
 COMMANDS = [report]

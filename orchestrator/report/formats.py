@@ -1,10 +1,16 @@
 """Tables as Markdown and CSV. Users' text stays text in both."""
 
 import csv
-from pathlib import Path
+import io
+import re
 
 from orchestrator.report.tables import Cell, Figure, Table
 from orchestrator.text.markdown import markdown_text
+
+
+def markdown_sentence(sentence: str) -> str:
+    """The names between backticks become bold."""
+    return re.sub(r"\\`(.+?)\\`", r"**\1**", markdown_text(sentence))
 
 
 def _markdown_cell(cell: Cell) -> str:
@@ -41,7 +47,7 @@ def _numbers(cell: Cell) -> dict[str, float | str | None]:
     return {**rounded, "best": "yes" if cell.bold else None, "model": _spreadsheet_text(cell.remark) or None}
 
 
-def write_csv(table: Table, path: Path) -> None:
+def csv_text(table: Table) -> str:
     """Each number gets a column of its own: 'NED', 'NED low', 'NED published' and so on."""
     rows = [[_numbers(cell) for cell in row] for row in table.rows]
     columns = [
@@ -50,7 +56,7 @@ def write_csv(table: Table, path: Path) -> None:
         for name in _numbers(Figure())
         if not name or any(row[column].get(name) is not None for row in rows)
     ]
-    with path.open("w", encoding="utf-8-sig", newline="") as file:  # without the BOM, Excel guesses the encoding
-        writer = csv.writer(file)
-        writer.writerow(_spreadsheet_text(f"{table.header[column]} {name}".strip()) for column, name in columns)
-        writer.writerows([row[column].get(name) for column, name in columns] for row in rows)
+    writer = csv.writer(text := io.StringIO())
+    writer.writerow(_spreadsheet_text(f"{table.header[column]} {name}".strip()) for column, name in columns)
+    writer.writerows([row[column].get(name) for column, name in columns] for row in rows)
+    return text.getvalue()

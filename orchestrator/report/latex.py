@@ -26,12 +26,18 @@ _ESCAPES = {character: f"\\{character}" for character in "&%$#_{}"} | {
 }
 _LATIN = r"\x20-\x7eÀ-ÖØ-öø-ÿ–±≥"
 _OTHER_SCRIPT = re.compile(rf"[^{_LATIN}]+(?: +[^{_LATIN}]+)*")
+_OWN_FONT = (
+    "ARMENIAN BENGALI DEVANAGARI ETHIOPIC GUJARATI KANNADA KHMER LAO MALAYALAM MYANMAR SINHALA TAMIL TELUGU THAI"
+)
 _FONTS = {
     "HEBREW": "Noto Serif Hebrew",
     "ARABIC": "Noto Naskh Arabic",
     "GEORGIAN": "Noto Serif Georgian",
     "HANGUL": "Noto Serif CJK KR",
-    "CJK": "Noto Serif CJK KR",
+    "CJK": "Noto Serif CJK JP",
+    "HIRAGANA": "Noto Serif CJK JP",
+    "KATAKANA": "Noto Serif CJK JP",
+    **{script: f"Noto Serif {script.title()}" for script in _OWN_FONT.split()},
 }
 _FALLBACK = r"\providecommand{\script}[4]{#4}"
 PREAMBLE = r"""\documentclass{article}
@@ -41,6 +47,7 @@ PREAMBLE = r"""\documentclass{article}
 \ifXeTeX
   \usepackage{fontspec}
   \TeXXeTstate=1
+  \XeTeXlinebreaklocale "und"
   \newcommand{\script}[4]{\IfFontExistsTF{#1}{{\ifx\relax#2\relax\fontspec{#1}#3\else
     \leavevmode\fontspec{#1}[Script=#2]\beginR#3\endR\fi}}{#4}}
 \else
@@ -55,7 +62,8 @@ def _escaped(text: str) -> str:
 
 
 def _other_script(text: str) -> str:
-    script = unicodedata.name(text[0], "").partition(" ")[0]
+    letter = next(filter(str.isalpha, text), text[0])
+    script = re.split("[ -]", unicodedata.name(letter, ""))[0]
     right_to_left = script.title() if script in ("HEBREW", "ARABIC") else ""
     return rf"\script{{{_FONTS.get(script, 'Noto Serif')}}}{{{right_to_left}}}{{{text}}}{{{_escaped(anyascii(text))}}}"
 
@@ -66,6 +74,16 @@ def text(plain: str) -> str:
         parts += [_escaped(plain[start : match.start()]), r"$\Delta$" if match[0] == "Δ" else _other_script(match[0])]
         start = match.end()
     return "".join([*parts, _escaped(plain[start:])])
+
+
+def sentence(plain: str) -> str:
+    """The names between backticks become bold."""
+    return re.sub(r"\\textasciigrave\{\}(.+?)\\textasciigrave\{\}", r"\\textbf{\1}", text(plain))
+
+
+def picture(title: str, path: str) -> str:
+    size = r"width=\linewidth,height=0.9\textheight,keepaspectratio"
+    return rf"\subsection*{{{text(title)}}}\includegraphics[{size}]{{\detokenize{{{path}}}}}"
 
 
 def _cell(cell: Cell, stacked: bool) -> str:

@@ -1,6 +1,8 @@
 """A run's scores with their uncertainty, recomputed from the text that was scored."""
 
+import copy
 import hashlib
+import re
 import statistics
 from collections import defaultdict
 from collections.abc import Iterable
@@ -9,40 +11,48 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from orchestrator.errors import OrchestratorError
+from orchestrator.report.wording import METRIC_NAMES
 from orchestrator.scoring import bootstrap
-from orchestrator.scoring.metrics import LOWER_IS_BETTER, METRICS
+from orchestrator.scoring.metrics import LOWER_IS_BETTER, scorer_for
+from orchestrator.scoring.records import SystemRecord
 from orchestrator.scoring.results import Results, Row
 from orchestrator.text.lines import raw_lines
 
-MAIN_METRICS = ("ned_lc", "ned", "wer", "bleu")
-METRIC_NAMES = {
-    "ned": "NED",
-    "ned_lc": "NED, lower case",
-    "ed": "ED",
-    "accuracy": "Accuracy",
-    "wer": "WER",
-    "bleu": "BLEU",
-    "bleu_tok": "Tokenized BLEU",
-    "chrf": "chrF",
-}
 
-
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=16)
 def lines_of(path: Path) -> list[str]:
-    return [line.rstrip("\r") for line in raw_lines(path)]
+    lines = list(raw_lines(path))
+    return [line.rstrip("\r") for line in lines] if lines and lines[0].endswith("\r") else lines
+
+
+def lower_is_better(metric: str) -> bool:
+    return metric.removesuffix("_lc") in LOWER_IS_BETTER
 
 
 def _resampled(row: Row) -> bootstrap.Resampled:
-    hypotheses, references = lines_of(row.hypotheses), lines_of(row.references)
-    if len(hypotheses) == len(references) == row.n:
-        resampled = bootstrap.resample(row.metric.removesuffix("_lc"), hypotheses, references)
+    hypotheses, *references = map(lines_of, (row.hypotheses, row.references, *row.further_references))
+    if all(len(lines) == row.n for lines in (hypotheses, *references)):
+        resampled = bootstrap.resample(row.metric, hypotheses, *references, signature=row.signature)
         if abs(resampled.value - row.value) < 0.01:
             return resampled
     raise OrchestratorError(
         f"{row.hypotheses} no longer gives the {row.metric} that results.json holds. Copy the whole results "
-        "folder again, or delete it and repeat the run."
+        "folder again, or repeat the run's command, which restores the file."
     )
+
+
+@lru_cache(maxsize=8)
+def _digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+
+
+def _test_set(row: Row) -> str:
+    # Two languages can have the same references, so the sources count too.
+    files = [_digest(path) for path in (row.references, *row.further_references, row.sources) if path]
+    return "|".join([row.metric, *re.findall(r"\btok:[^|]*", row.signature), *files])
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,21 +67,30 @@ class Measurement:
     test_set: str  # equal for scores that can be paired
 
     @property
+    def system(self) -> str:
+        return self.row.system
+
+    @property
     def value(self) -> float:
         return self.resampled.value
 
     @property
     def loss(self) -> float:
-        return self.value if self.row.metric.removesuffix("_lc") in LOWER_IS_BETTER else -self.value
+        return self.value if lower_is_better(self.row.metric) else -self.value
+
+    def value_on(self, lines: Any) -> float:
+        """The first seed's score on some lines alone, given as a mask or as indices."""
+        sums = self.resampled.statistics[lines].sum(axis=0)
+        return scorer_for(self.row.metric, self.row.signature).value(sums.tolist())
 
     @cached_property
     def segment_errors(self) -> list[float]:
-        """For each line, in percent: its NED or WER, or 100 less its chrF."""
-        rows = self.resampled.statistics.tolist()
-        if self.row.metric == "chrf":
-            value = METRICS["chrf"]().value
-            return [100 - value(row) for row in rows]
-        return [100 * errors / max(1, length) for errors, length in rows]
+        """For each line, in percent: its NED, WER or CER, or 100 less its chrF."""
+        counts = self.resampled.statistics
+        if lower_is_better(self.row.metric):
+            return list((100 * counts[:, 0] / np.maximum(1, counts[:, 1])).tolist())
+        value = scorer_for(self.row.metric, self.row.signature).value
+        return [100 - value(row) for row in counts.tolist()]
 
 
 def best_of(measurements: Iterable[Measurement | None]) -> Measurement | None:
@@ -79,6 +98,7 @@ def best_of(measurements: Iterable[Measurement | None]) -> Measurement | None:
 
 
 def p_value(one: Measurement, other: Measurement) -> float | None:
+    """None for scores that were not measured on the same lines."""
     return bootstrap.p_value(one.resampled, other.resampled) if one.test_set == other.test_set else None
 
 
@@ -92,49 +112,62 @@ def leaders(measurements: Iterable[Measurement | None]) -> set[Measurement]:
 
 
 class MeasuredRun:
+    """A run's records and its scores. A sweep's combinations are measured only when they are asked for."""
+
     def __init__(self, results: Results) -> None:
-        self.results, self.name = results, results.name
-        self.task: str = results.details.get("task", results.recipe.removesuffix("-tuned"))
-        self.systems: dict[str, Any] = results.details.get("systems", {})
-        seeds: dict[tuple[str, str, str], list[Row]] = defaultdict(list)
+        self.results, self.record, self.name = results, results.record, results.name
+        self.systems = {name: system for name, system in self.record.systems.items() if not system.candidate_of}
+        self._rows: dict[tuple[str, str, str], list[Row]] = defaultdict(list)
         for row in results.rows:
             if row.metric in METRIC_NAMES:
-                seeds[row.system, row.split, row.metric].append(row)
-        self.scores = {key: self._measure(rows) for key, rows in seeds.items()}
+                self._rows[row.system, row.split, row.metric].append(row)
+        self.scores = {key: self._measure(rows) for key, rows in self._rows.items() if key[0] in self.systems}
 
     def _measure(self, rows: list[Row]) -> Measurement:
         resampled = bootstrap.mean_of([_resampled(row) for row in rows])
         sd = statistics.stdev(row.value for row in rows) if len(rows) > 1 else None
-        # Two languages can have the same English references, so the sources count too.
-        texts = [line for path in (rows[0].references, rows[0].sources) if path for line in lines_of(path)]
-        test_set = hashlib.sha256("\n".join([rows[0].metric, *texts]).encode()).hexdigest()
-        return Measurement(self.name, rows[0], resampled, len(rows), sd, test_set)
+        return Measurement(self.name, rows[0], resampled, len(rows), sd, _test_set(rows[0]))
+
+    def only(self, systems: Iterable[str]) -> "MeasuredRun":
+        """The same run, as if it had these systems alone."""
+        part = copy.copy(self)
+        part.systems = {name: self.systems[name] for name in systems}
+        part.scores = {key: score for key, score in self.scores.items() if key[0] in part.systems}
+        return part
 
     def get(self, system: str, metric: str, split: str = "test") -> Measurement | None:
         return self.scores.get((system, split, metric))
 
-    def spec(self, system: str) -> dict[str, Any]:
-        return self.systems.get(system, {}).get("spec") or {}
+    def on_dev(self, system: str, metric: str) -> Measurement | None:
+        """Like get, for a sweep's combinations too."""
+        rows = self._rows.get((system, "dev", metric))
+        return self.get(system, metric, "dev") or (self._measure(rows) if rows else None)
 
-    def differences(self, system: str) -> list[str]:
-        """Why the system cannot be set against the thesis' figure."""
-        return list(self.systems.get(system, {}).get("differences", ["settings that were not recorded"]))
+    def line_errors(self, system: str, split: str) -> Measurement | None:
+        """The score whose values for single lines rank a system's output."""
+        return next(filter(None, (self.get(system, metric, split) for metric in ("ned", "wer", "chrf"))), None)
 
-    def of_type(self, *types: str) -> list[str]:
-        return [name for name in self.systems if self.spec(name).get("type") in types]
+    def stands_for(self, name: str) -> str:
+        """The system behind a choice, or behind one language of a multilingual model. Otherwise the name itself."""
+        system = self.record.systems[name]
+        behind = system.parts[0] if system.kind == "language" and system.parts else None
+        behind = system.choice.chosen if system.choice else behind
+        return self.stands_for(behind) if behind in self.record.systems and behind != name else name
+
+    def model(self, name: str) -> SystemRecord:
+        """The record that holds the system's settings and trainings."""
+        return self.record.systems[self.stands_for(name)]
+
+    def of_kind(self, *kinds: str) -> list[str]:
+        return [name for name, system in self.systems.items() if system.kind in kinds]
 
     def splits(self, systems: Iterable[str], *always: str) -> list[str]:
         wanted = set(systems)
         return list(dict.fromkeys([*always, *(split for system, split, _ in self.scores if system in wanted)]))
 
-    def title(self, system: str) -> str:
-        """The system's name, with the model behind any Whisper in it."""
-        hub_id = self.spec(system.partition("+")[0]).get("hub_id")
-        return f"{system} ({hub_id})" if hub_id else system
-
-    def by_test_set(self, *metrics: str) -> list[list[Measurement]]:
-        groups: dict[tuple[str, str], list[Measurement]] = defaultdict(list)
-        for (_, split, metric), measurement in self.scores.items():
-            if metric in metrics:
-                groups[split, measurement.test_set].append(measurement)
-        return list(groups.values())
+    def title(self, name: str) -> str:
+        """The system's name, with the hub model behind it if that is a Whisper."""
+        system = self.systems.get(name)
+        listener = self.systems.get(system.recognizer or name) if system else None
+        hub_id = (listener.spec or {}).get("hub_id") if listener else None
+        return f"{name} ({hub_id})" if hub_id else name

@@ -1,85 +1,70 @@
-"""Tables as terminal text."""
+"""What `report` and `run` print."""
 
-import shutil
-import sys
 import textwrap
 from collections import Counter
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
+from orchestrator.report import terminal_tables
+from orchestrator.report.caveats import absences, hub_warnings
+from orchestrator.report.output_signs import output_signs
+from orchestrator.report.tables import Figure, Table, number
+from orchestrator.scoring.records import RunRecord
 from orchestrator.scoring.results import Results
 
 if TYPE_CHECKING:
-    from orchestrator.report.tables import Table
+    from orchestrator.report.sections import Section
 
-_SUMMARY_METRICS = ("ned", "ned_lc", "accuracy", "wer", "bleu", "bleu_tok", "chrf")
-
-
-def _width() -> int:
-    return shutil.get_terminal_size().columns if sys.stdout.isatty() else 200
+LINES_FOR_A_RUN = 36  # which leaves four for the report's closing lines
+_LINES_OF_ANSWER, _LINES_OF_WARNINGS = 12, 7
+_SUMMARY_METRICS = ("ned", "ned_lc", "accuracy", "accuracy_top3", "wer", "cer", "bleu", "bleu_tok", "chrf")
 
 
-def _drawn(header: list[str], rows: list[list[Any]], numeric: list[bool]) -> list[str]:
-    """Cells are rich Text, so that nothing in them is read as markup."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for name, right in zip(header, numeric, strict=True):
-        table.add_column(Text(name), justify="right" if right else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*(Text(cell) if isinstance(cell, str) else Text.assemble(*cell) for cell in row))
-    console = Console(width=_width())
-    with console.capture() as captured:
-        console.print(table)
-    return [line.rstrip() for line in captured.get().splitlines()]
+def _wrapped(sentences: Iterable[str], first: str = "", rest: str = "", widest: int = 110) -> list[str]:
+    width = min(widest, terminal_tables.width())
+    wrapper = textwrap.TextWrapper(width, first, rest, break_on_hyphens=False, break_long_words=False)
+    return [line for sentence in sentences for line in wrapper.wrap(sentence)]
 
 
-def _column_groups(table: "Table") -> Iterator[list[int]]:
-    """A table too wide for the terminal is drawn in parts, each with its first column."""
-    columns, at_once = range(1, len(table.header)), max(5, _width() // 14)
-    for start in range(0, len(columns), at_once):
-        yield [0, *columns[start : start + at_once]]
+def _at_most(lines: list[str], most: int) -> list[str]:
+    return lines if len(lines) <= most else [*lines[: most - 1], "  … (more on the page, and with --all)"]
 
 
-def table_lines(table: "Table", said: set[str]) -> Iterator[str]:
-    """said holds the notes that are already on the screen."""
-    styles = {"best": "bold", "spread": "dim", "published": "cyan", "missing": "dim"}
-
-    def text(cell: Any) -> Any:
-        if isinstance(cell, str):
-            return cell
-        # Piped output has no bold, so the best also get a star.
-        pieces = [(words + "*" * (role == "best"), styles.get(role, "")) for role, words in cell.parts()]
-        return [piece for each in pieces for piece in (" ", each)][1:]
-
-    yield from ("", table.title)
-    for group in _column_groups(table):
-        rows = [[text(row[column]) for column in group] for row in table.rows]
-        yield from _drawn(
-            [table.header[column] for column in group], rows, [table.is_numeric(column) for column in group]
-        )
-    yield from (f"  {note}" for note in table.notes if note not in said)
-    said.update(table.notes)
+def brief(section: "Section") -> list[str]:
+    """The answer, the main table and the warnings, in LINES_FOR_A_RUN lines or fewer."""
+    opening = ["", f"== {section.title} ==", *_at_most(_wrapped(section.answer), _LINES_OF_ANSWER)]
+    notes = section.run.record.notes if section.run else []
+    closing = _at_most(_wrapped(section.warnings, "! ", "  ") + _wrapped(notes, "", "  "), _LINES_OF_WARNINGS)
+    if section.main:
+        room = LINES_FOR_A_RUN - len(opening) - len(closing) - 2
+        opening += ["", section.main.title, *terminal_tables.in_brief(section.main, room)]
+    return opening + closing
 
 
-def _data_facts(results: Results) -> Iterator[str]:
-    dropped: Counter[str] = Counter()
-    seen: Counter[str] = Counter()
-    lines: Counter[str] = Counter()
-    for entry in results.details["data"]:
-        dropped.update(entry.get("dropped", {}))
-        for name, counts in entry.get("overlap", {}).items():
-            seen[name] += counts["seen"]
-            lines[name] += counts["lines"]
+def everything(section: "Section") -> Iterator[str]:
+    yield from ("", f"== {section.title} ==", *_wrapped(section.answer), *_wrapped(section.warnings, "! ", "  "))
+    said: set[str] = set()
+    for table in section.tables():
+        if not table.detail:
+            yield from ("", table.title, *terminal_tables.in_full(table))
+            yield from (f"  {note}" for note in table.notes if note not in said)
+            said.update(table.notes)
+
+
+def _data_facts(record: RunRecord) -> Iterator[str]:
+    dropped, seen, lines = Counter[str](), Counter[str](), Counter[str]()
+    for entry in record.data:
+        dropped.update(entry.dropped)
+        for name, counts in entry.overlap.items():
+            seen[name] += counts.seen
+            lines[name] += counts.lines
     yield f"Dropped by filtering: {', '.join(f'{count:,} {why}' for why, count in (+dropped).items()) or 'nothing'}."
     if lines:
         shares = (f"{seen[name]:,} of {count:,} {name} lines" for name, count in lines.items())
         yield f"Also in training data: {', '.join(shares)}."
-    for row in results.rows:
-        if row.unknown_words and row.metric == "bleu" and "+" in row.system and row.seed == results.details["seeds"][0]:
+    for row in record.rows:
+        is_cascade = record.systems[row.system].kind == "cascade"
+        if row.unknown_words and row.metric == "bleu" and is_cascade and row.seed in record.seeds[:1]:
             unknown, words = row.unknown_words["unknown"], row.unknown_words["words"]
             yield (
                 f"{row.system} on {row.split}: "
@@ -87,23 +72,29 @@ def _data_facts(results: Results) -> Iterator[str]:
             )
 
 
+def _stand_ins(record: RunRecord, scored: set[str]) -> Iterator[str]:
+    for name, system in record.systems.items():
+        if name in scored and system.spec and "hub_id" in system.spec:
+            yield f"{name} is {system.spec['hub_id']}."
+        if system.choice and system.choice.chosen:
+            yield f"{name} is {system.choice.chosen}, the best of {len(system.choice.candidates):,} on dev."
+
+
 def run_summary(results: Results) -> Iterator[str]:
     """What `run` prints: its scores as stored, without the report's resampling."""
-    cells: dict[tuple[str, str], dict[str, str]] = {}
-    for entry in results.details["summary"]:
-        spread = f" sd {entry['sd']:.2f}" if entry["sd"] is not None else ""
-        cells.setdefault((entry["system"], entry["split"]), {})[entry["metric"]] = f"{entry['mean']:.2f}{spread}"
-    metrics = [metric for metric in _SUMMARY_METRICS if any(metric in row for row in cells.values())]
+    record = results.record
+    cells: dict[tuple[str, str], dict[str, Figure]] = {}
+    for entry in record.summary:
+        cells.setdefault((entry.system, entry.split), {})[entry.metric] = Figure(entry.mean, sd=entry.sd)
     if not cells:
         return
-    specs = {name: system["spec"] or {} for name, system in results.details["systems"].items()}
-    yield from ("", f"{results.name} ({results.profile} profile)")
-    rows = [[system, split, *(row.get(metric, "") for metric in metrics)] for (system, split), row in cells.items()]
-    yield from _drawn(["system", "split", *metrics], rows, [False, False, *[True] * len(metrics)])
-    notes = [
-        f"{name} is {spec['hub_id']}."
-        for name, spec in specs.items()
-        if "hub_id" in spec and name in {row[0] for row in rows}
-    ]
-    for note in [*notes, *_data_facts(results), *results.details["notes"]]:
-        yield from textwrap.wrap(note, _width(), subsequent_indent="  ")
+    for key, signs in output_signs(results).items():
+        if "chrf" in cells.get(key, {}):
+            cells[key]["length ratio"] = number(signs.length_ratio)
+    metrics = list(dict.fromkeys([*_SUMMARY_METRICS, "length ratio", record.choose_by or "bleu"]))
+    table = Table("summary", f"{results.name} ({results.profile} profile)", ["system", "split", *metrics])
+    table.rows = [[*key, *(row.get(metric, "") for metric in metrics)] for key, row in cells.items()]
+    yield from ("", table.title, *terminal_tables.drawn(table.trimmed()))
+    stand_ins = _stand_ins(record, {system for system, _ in cells})
+    notes = [*stand_ins, *hub_warnings(record), *absences(record), *_data_facts(record), *record.notes]
+    yield from _wrapped(notes, "", "  ", widest=200)

@@ -1,0 +1,33 @@
+"""What a reader must know beside a run's scores. In these sentences, backticks mark a system's name."""
+
+from orchestrator.report import wording
+from orchestrator.scoring.records import RunRecord
+
+
+def _grouped(reasons: dict[str, str]) -> dict[str, list[str]]:
+    systems: dict[str, list[str]] = {}
+    for system, reason in reasons.items():
+        systems.setdefault(reason.rstrip("."), []).append(system)
+    return systems
+
+
+def hub_warnings(record: RunRecord) -> list[str]:
+    users: dict[str, list[str]] = {}
+    scored = {row.system for row in record.rows}
+    for name, system in record.systems.items():
+        for model in system.hub_models if name in scored and not system.candidate_of else []:
+            users.setdefault(model.id, []).append(name)
+    return [
+        f"{model} ({wording.names(systems)}) was trained elsewhere, so the report cannot know whether it saw the "
+        "test set."
+        for model, systems in users.items()
+    ]
+
+
+def absences(record: RunRecord) -> list[str]:
+    """Which systems have no scores by design, and why."""
+    return [
+        f"{what}: {wording.names(systems)} ({reason})."
+        for what, reasons in (("Left out", record.left_out), ("Not decided yet", record.undecided))
+        for reason, systems in _grouped(reasons).items()
+    ]

@@ -1,0 +1,50 @@
+"""How long a system's output is, and how much of it loops, copies the source or reaches the limit."""
+
+import statistics
+from collections import defaultdict
+
+from orchestrator.report.tables import Table, number
+from orchestrator.scoring.records import OutputRecord
+from orchestrator.scoring.results import Results, Row
+from orchestrator.text.lines import raw_lines
+
+_SHARES = {"looping": "Looping %", "copied": "Copied %", "at_limit": "At the limit %"}
+
+
+def _from_text(row: Row) -> OutputRecord:
+    """For a file of an earlier release."""
+    output, wanted = (
+        sum(len("".join(line.split())) for line in raw_lines(path)) for path in (row.hypotheses, row.references)
+    )
+    return OutputRecord(length_ratio=output / max(1, wanted))
+
+
+def _mean(seeds: list[OutputRecord]) -> OutputRecord:
+    known = {key: [getattr(each, key) for each in seeds] for key in OutputRecord.model_fields}
+    return OutputRecord(**{key: statistics.fmean(values) for key, values in known.items() if None not in values})
+
+
+def output_signs(results: Results) -> dict[tuple[str, str], OutputRecord]:
+    """By system and split, as means over the seeds. Whatever has a chrF has a length ratio."""
+    seeds: dict[tuple[str, str], dict[int | None, OutputRecord]] = defaultdict(dict)
+    for row in results.record.rows:
+        if row.output:
+            seeds[row.system, row.split][row.seed] = row.output
+    for scored in results.rows:
+        if scored.metric == "chrf" and scored.seed not in seeds[scored.system, scored.split]:
+            seeds[scored.system, scored.split][scored.seed] = _from_text(scored)
+    return {key: _mean(list(found.values())) for key, found in seeds.items()}
+
+
+def signs_table(signs: dict[tuple[str, str], OutputRecord], systems: set[str]) -> Table:
+    table = Table("output", "Signs of bad output", ["System", "Set", "Length ratio", *_SHARES.values()])
+    for (system, split), found in signs.items():
+        shares = [getattr(found, key) for key in _SHARES]
+        if system in systems and any(share is not None for share in shares):
+            percents = (number(None if share is None else 100 * share, 1) for share in shares)
+            table.rows.append([system, split, number(found.length_ratio), *percents])
+    table.notes.append(
+        "The length ratio is the output's length over the references'. The others are the shares of lines that "
+        "repeat themselves, that copy the source, and that were cut off at the decoder's length limit."
+    )
+    return table.trimmed()

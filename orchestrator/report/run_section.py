@@ -1,0 +1,38 @@
+"""Everything that the report says of any run."""
+
+from orchestrator.report import answer, score_tables
+from orchestrator.report.by_language import ByLanguage
+from orchestrator.report.cascade_tables import cascade_tables
+from orchestrator.report.contests import contests, deciding
+from orchestrator.report.explain import explain
+from orchestrator.report.measurements import MeasuredRun
+from orchestrator.report.output_signs import output_signs, signs_table
+from orchestrator.report.sections import Part, Section
+from orchestrator.report.study import study
+
+
+def run_section(run: MeasuredRun) -> Section:
+    every, signs = contests(run), output_signs(run.results)
+    decisive = deciding(every)
+    overview = ByLanguage(run, decisive)
+    main = None
+    if decisive:
+        main = overview.table() if overview.contests else score_tables.main_table(run, overview.rest, signs)
+    scores = [
+        score_tables.all_scores(run, every, signs),
+        *cascade_tables(run),
+        signs_table(signs, set(run.systems)),
+        score_tables.paired_tests(run, decisive),
+        score_tables.data_table(run),
+    ]
+    parts = [study(run, decisive), Part("scores", "All scores, tests and data", [each for each in scores if each.rows])]
+    return Section(
+        run.name,
+        f"{run.name} ({run.record.profile} profile)",
+        answer.answer(run, decisive, overview),
+        answer.warnings(run, decisive),
+        main,
+        [part for part in parts if part.tables],
+        run,
+        [explain(contest, place) for place, contest in enumerate(decisive, 1)],
+    )

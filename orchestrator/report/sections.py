@@ -1,0 +1,69 @@
+"""What a report is made of, apart from any format."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from orchestrator.report.explain import Explanation
+from orchestrator.report.measurements import MeasuredRun
+from orchestrator.report.tables import Figure, Table
+
+
+@dataclass(frozen=True)
+class Plot:
+    """A figure for papers, which is saved as PDF and SVG."""
+
+    key: str  # for file names
+    title: str
+    draw: Callable[[Any], None]  # on matplotlib's axes
+    height: float = 3.6  # in inches
+
+
+@dataclass(frozen=True)
+class Dot:
+    label: str
+    figure: Figure
+    mark: str = ""  # a word that singles this one out
+
+
+@dataclass(frozen=True)
+class DotPlot:
+    """A table's scores, each with its interval, on one axis."""
+
+    table: Table
+    axis: str
+    dots: list[Dot]
+    from_zero: bool = False  # the scores are differences
+
+
+@dataclass
+class Part:
+    """What one click opens on the page."""
+
+    key: str
+    title: str
+    tables: list[Table] = field(default_factory=list)
+    plots: list[Plot] = field(default_factory=list)
+    dot_plots: list[DotPlot] = field(default_factory=list)
+    legend: str = ""  # for marks that only this part uses
+
+
+@dataclass
+class Section:
+    """A run, or a comparison of runs. In its sentences, backticks mark a system's name."""
+
+    key: str  # its folder
+    title: str
+    answer: list[str]
+    warnings: list[str] = field(default_factory=list)
+    main: Table | None = None
+    parts: list[Part] = field(default_factory=list)
+    run: MeasuredRun | None = None
+    explanations: list[Explanation] = field(default_factory=list)  # one for each deciding contest
+
+    def tables(self) -> list[Table]:
+        explained = [table for each in self.explanations for table in each.tables]
+        return [*filter(None, [self.main]), *(table for part in self.parts for table in part.tables), *explained]
+
+    def plots(self) -> list[Plot]:
+        return [plot for part in self.parts for plot in part.plots]

@@ -1,0 +1,65 @@
+"""How the report names metrics, languages and findings. In a sentence, backticks mark a system's name."""
+
+from collections.abc import Sequence
+
+from orchestrator.scoring.records import ANY_LANGUAGE
+from orchestrator.text.direction import Direction
+from orchestrator.text.languages import language_name
+
+# In the order of the tables' columns.
+METRIC_NAMES = {
+    "ned": "NED",
+    "ned_lc": "NED, lower case",
+    "ed": "ED",
+    "accuracy": "Accuracy",
+    "accuracy_top3": "Top-3 accuracy",
+    "mrr": "MRR",
+    "wer": "WER",
+    "cer": "CER",
+    "bleu": "BLEU",
+    "bleu_tok": "Tokenized BLEU",
+    "chrf": "chrF",
+    "chrf++": "chrF++",
+    "ter": "TER",
+}
+
+
+def metric_name(metric: str) -> str:
+    """The name as it reads inside a sentence."""
+    inside = {"ned_lc": "lower-case NED", "accuracy": "accuracy", "accuracy_top3": "top-3 accuracy"}
+    return inside.get(metric) or METRIC_NAMES.get(metric, metric)
+
+
+def language_label(code: str) -> str:
+    name = language_name(code)
+    return code if name == code else f"{name} ({code})"
+
+
+def _side(code: str) -> str:
+    if code == ANY_LANGUAGE:
+        return "several languages"
+    return language_name(code) if code.isalpha() else language_label(code)  # the name leaves out a script or a region
+
+
+def direction_name(direction: Direction) -> str:
+    """As in "Spanish into Aymara". A recognizer's is its one language."""
+    source, target = map(_side, direction)
+    return source if direction.source == direction.target else f"{source} into {target}"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def listed(items: Sequence[str], most: int = 4) -> str:
+    """As in "a, b and c", or "a, b, c and 4 more"."""
+    shown = [*items[: most - 1], f"{len(items) - most + 1:,} more"] if len(items) > most else list(items)
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def names(systems: Sequence[str]) -> str:
+    return listed([f"`{name}`" for name in systems])
+
+
+def sentence_case(text: str) -> str:
+    return text[:1].upper() + text[1:]

@@ -1,0 +1,112 @@
+"""Tables 6 to 11, 13 and 14: translation and the speech cascade."""
+
+from orchestrator.report.cascade_tables import wer_of
+from orchestrator.report.measurements import MeasuredRun, leaders
+from orchestrator.report.tables import Cell, Table, figure
+from orchestrator.scoring.records import GOLD
+from orchestrator.thesis import published
+from orchestrator.thesis.tables import ThesisTable, examples, published_only
+
+_TOKENIZED = "BLEU is the thesis' own: cased where the text is, on OpenNMT's conservative tokens, unsmoothed."
+
+
+def _translators(run: MeasuredRun, *thesis: str) -> list[str]:
+    return list(dict.fromkeys([*thesis, *run.of_kind("lstm", "transformer")]))
+
+
+def _first_test(run: MeasuredRun, systems: list[str]) -> str:
+    return next((split for split in run.splits(systems) if split != "dev"), "test")
+
+
+def translation_tables(run: MeasuredRun) -> list[Table]:
+    systems = _translators(run, "lstm", "blstm", "transformer")
+    splits = [split for split in run.splits(systems) if split != "dev"] or ["test"]
+    header = [f"{split} {metric}" for split in splits for metric in ("BLEU", "sacreBLEU")]
+    table = ThesisTable(run, 6, "English-German translation", ["Model", *header])
+    for system in systems:
+        cells: list[Cell] = []
+        for split in splits:
+            thesis, standard = (
+                leaders(run.get(name, metric, split) for name in systems) for metric in ("bleu_tok", "bleu")
+            )
+            cells.append(table.score(system, "bleu_tok", split, published.score("translation", system, split), thesis))
+            cells.append(figure(run.get(system, "bleu", split), standard))
+        table.rows.append([system, *cells])
+    outputs = [run.line_errors(system, splits[0]) for system in systems]
+    return [table.finish(_TOKENIZED), examples(run, 13, "example translations", outputs)]
+
+
+def _recognizers(run: MeasuredRun) -> list[str]:
+    """The thesis' own two always come first."""
+    measured = run.of_kind("rnn-recognizer", "conformer-recognizer", "whisper")
+    return list(dict.fromkeys(["asr", "whisper", *measured, *run.of_kind("transcripts")]))
+
+
+def _pair(recognizer: str, translator: str) -> str:
+    """The name of a cascade, in a run and among the published figures."""
+    return f"{recognizer}+{translator}"
+
+
+def _counterpart(run: MeasuredRun, recognizer: str) -> str:
+    """The thesis' recognizer that this one stands for."""
+    return "ims" if recognizer in ("whisper", *run.of_kind("whisper", "transcripts")) else recognizer
+
+
+def _by_split(
+    table: ThesisTable, run: MeasuredRun, source: str, metric: str, systems: dict[str, str], splits: list[str]
+) -> None:
+    """systems maps each column's system to its counterpart in the thesis."""
+    for split in splits:
+        bold = leaders(run.get(system, metric, split) for system in systems)
+        cells = [
+            table.score(system, metric, split, published.score(source, counterpart, split), bold)
+            for system, counterpart in systems.items()
+        ]
+        table.rows.append([split, *cells])
+
+
+def cascade_tables(run: MeasuredRun) -> list[Table]:
+    recognizers, translators = _recognizers(run), _translators(run, "blstm", "transformer")
+    counterparts = {name: _counterpart(run, name) for name in recognizers}
+    pairs = {
+        _pair(first, second): _pair(counterparts[first], second) for first in recognizers for second in translators
+    }
+    tests = run.splits([*pairs, *(_pair(GOLD, name) for name in translators)])
+
+    wer = ThesisTable(run, 8, "word error rates", ["Set", *map(run.title, recognizers)])
+    _by_split(wer, run, "recognition", "wer", counterparts, run.splits(recognizers, "dev", "test"))
+    text = ThesisTable(run, 9, "BLEU on ASR-like text", ["Set", *translators])
+    _by_split(
+        text, run, "asr_like", "bleu_tok", {name: name for name in translators}, run.splits(translators, "dev", "test")
+    )
+    whole = ThesisTable(run, 11, "BLEU of the speech cascades", ["Test set", "baseline", *map(run.title, pairs)])
+    _by_split(whole, run, "cascade", "bleu_tok", pairs, list(dict.fromkeys(["tst2013", "tst2015", *tests])))
+    for row in whole.rows:
+        row.insert(1, published_only(published.score("cascade", "baseline", str(row[0]))))
+
+    stand_in = "The published figures beside Whisper and supplied transcripts are those of IMS-Speech."
+    test = next(iter(tests), "test")
+    cascade = [wer_of(run, "asr", test), *(run.line_errors(_pair("asr", name), test) for name in translators)]
+    return [
+        examples(
+            run,
+            7,
+            "example transcriptions",
+            [run.line_errors(name, _first_test(run, ["asr", "whisper"])) for name in recognizers[::-1]],
+        ),
+        wer.finish(stand_in),
+        text.finish(_TOKENIZED),
+        examples(
+            run,
+            10,
+            "example translations of ASR-like text",
+            [run.line_errors(name, _first_test(run, translators)) for name in translators],
+        ),
+        whole.finish(
+            _TOKENIZED,
+            stand_in,
+            "The baseline is SLT.KIT's score on cased, punctuated text (14.61 uncased); "
+            "the thesis' own output has neither.",
+        ),
+        examples(run, 14, "examples through the cascade", cascade),
+    ]
