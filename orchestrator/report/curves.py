@@ -89,9 +89,8 @@ def _by_measure(trainings: dict[str, list[TrainingRecord]]) -> dict[str, dict[st
 def charts(run: MeasuredRun) -> list[Chart]:
     """One for the systems that learn the same thing, and one for each sweep."""
     related: dict[str, dict[str, list[TrainingRecord]]] = {}
-    for name, system in run.systems.items():
-        if system.kind == "language" or (system.choice and run.stands_for(name) in run.systems):
-            continue  # another system has its curve
+    for name in run.own_models():
+        system = run.systems[name]
         title = language_label(system.language) if system.language else sentence_case(direction_name(system.direction))
         if system.direction.source == system.direction.target:
             title += " recognizers" if system.takes == "speech" else " language model"

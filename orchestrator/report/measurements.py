@@ -154,6 +154,12 @@ class MeasuredRun:
         behind = system.choice.chosen if system.choice else behind
         return self.stands_for(behind) if behind in self.record.systems and behind != name else name
 
+    def own_models(self) -> list[str]:
+        """The systems that do not merely stand for another of them."""
+        return [
+            name for name in self.systems if (behind := self.stands_for(name)) == name or behind not in self.systems
+        ]
+
     def model(self, name: str) -> SystemRecord:
         """The record that holds the system's settings and trainings."""
         return self.record.systems[self.stands_for(name)]

@@ -91,8 +91,8 @@ def _mean(values: Iterable[float | None]) -> float | None:
 def _costs(run: MeasuredRun) -> Table:
     header = ["System", "Kind", "Parameters", "Training, minutes", "Decoding, lines a second"]
     table, devices = Table("costs", "What each system costs", header), {}
-    for name, system in run.systems.items():
-        model = run.model(name)
+    for name in run.own_models():
+        system, model = run.systems[name], run.model(name)
         parameters = system.parameters or model.parameters or _mean(each.parameters for each in model.runs)
         seconds, decoding = _mean(each.training_seconds for each in model.runs), system.decoding or model.decoding
         cells = [
@@ -100,7 +100,7 @@ def _costs(run: MeasuredRun) -> Table:
             number(None if seconds is None else seconds / 60, 1),
             number(decoding.lines / decoding.seconds if decoding and decoding.seconds else None, 1),
         ]
-        if system.kind != "language" and any(cell.measured is not None for cell in cells):
+        if any(cell.measured is not None for cell in cells):
             table.rows.append([name, model.kind, *cells])
             devices |= dict.fromkeys(each.device for each in model.runs if each.device)
     if devices:
@@ -110,7 +110,7 @@ def _costs(run: MeasuredRun) -> Table:
 
 def _synthetic(run: MeasuredRun) -> Table:
     table = Table("synthetic", "Synthetic training data", ["System", "Text", "Translated by", "Lines", "Dropped"])
-    for name in run.systems:
+    for name in run.own_models():
         for made in run.model(name).synthetic:
             dropped = "; ".join(f"{lines:,} {reason}" for reason, lines in made.dropped.items() if lines)
             table.rows.append([name, made.text, made.translated_by, Figure(made.lines, digits=0), dropped])

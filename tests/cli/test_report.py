@@ -7,13 +7,15 @@ import subprocess
 
 import pytest
 from helpers import cli, read, write
-from playwright.sync_api import expect, sync_playwright
+from pages import cut_off, letters_run_leftwards, open_part, opened
+from playwright.sync_api import expect
 
 from benchmarks import made_up_runs
 from orchestrator import read_results
 from orchestrator.experiments.runner import Run, RunOptions
-from orchestrator.report import name_tables
 from orchestrator.report.measurements import MeasuredRun
+from orchestrator.text.languages import language_name
+from orchestrator.thesis import name_tables
 
 HOSTILE = r"=1+1 <script>alert(1)</script> & 50% \end{x} | $_#^~ [a](b) *"
 NAMES = {
@@ -39,7 +41,7 @@ def work(tmp_path_factory):
     shutil.rmtree(folder / "work")
     write(
         copied / "terminal.txt",
-        cli("report", "--workdir", copied, env={"ORCHESTRATOR_TOOLKIT_PYTHON": "/missing"}).stdout,
+        cli("report", "--all", "--workdir", copied, env={"ORCHESTRATOR_TOOLKIT_PYTHON": "/missing"}).stdout,
     )
     return copied
 
@@ -122,39 +124,37 @@ def test_changed_text_is_noticed(work, tmp_path):
     assert "leads out" in cli("report", "--workdir", tmp_path, fails=True).stderr
 
 
-LETTER_PLACES = """cell => [0, cell.textContent.length - 1].map(index => {
-    const range = new Range();
-    range.setStart(cell.firstChild, index);
-    range.setEnd(cell.firstChild, index + 1);
-    return range.getBoundingClientRect().x;
-})"""
+def test_many_languages_get_one_table_and_their_mean(work):
+    results, rows = read_results(work / "full_1"), table(work, "full_1/main")
+    bases = [name.removeprefix("he/") for name in results.details["systems"] if name.startswith("he/")]
+    means = {base: sum(results.value(f"{code}/{base}", "ned") for code in NAMES) / len(NAMES) for base in bases}
+    best, second = sorted(means, key=means.get)[:2]
+    assert float(rows["Mean"][best]) == pytest.approx(means[best], abs=1e-4) and len(rows) == 1 + len(NAMES)
+    shown = " ".join((work / "terminal.txt").read_text().split())
+    assert "compares 8 systems at transliterating names from 6 languages into English" in shown
+    assert f"`{best}` is best, with a mean NED {means[best]:.2f}" in shown
+    assert f"It beats `{second}` by {means[second] - means[best]:.2f}" in shown
 
 
-def test_the_page_in_a_browser(work):
-    if not shutil.which("chromium"):
-        pytest.skip("needs chromium")
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(offline=True)
-        trouble = []
-        for event in ("pageerror", "dialog", "requestfailed"):
-            page.on(event, lambda what: trouble.append(what))
-        page.goto((work / "report/index.html").as_uri())
-        rows = page.locator("#lines tbody tr")
+def test_names_in_a_browser(work):
+    with opened(work / "report/index.html") as page:
+        outputs = open_part(page, "full_1", "outputs")
+        lines = outputs.locator(".lines li")
         for language, name in NAMES.items():
-            page.select_option("#set", label=f"full_1: {language}, test")
-            source = rows.first.locator("td").nth(1)
+            outputs.get_by_label("Set").select_option(label=f"{language_name(language)} into English, test")
+            source = lines.first.locator("dd").first
             expect(source).to_have_text(name)
             if language != "ru":
-                first, last = source.evaluate(LETTER_PLACES)
-                assert (first > last) == (language in ("he", "ar", "fa"))
-        page.select_option("#order", index=2)
-        errors = [int(text) for text in rows.locator("td:nth-child(4) small").all_inner_texts()]
-        assert errors == sorted(errors, reverse=True) and rows.first.locator("td:nth-child(4) mark").count()
-        page.click("#more")
-        expect(rows).to_have_count(60)
-        page.fill("#search", "no such name")
-        expect(rows).to_have_count(0)
-        assert page.locator(".system polyline").count() == 6 * 7 + 2
-        page.set_viewport_size({"width": 380, "height": 700})
-        assert page.evaluate("document.documentElement.scrollWidth") <= 380
-        assert trouble == []
+                assert letters_run_leftwards(source) == (language in ("he", "ar", "fa"))
+        outputs.get_by_label("Order").select_option(index=2)
+        first_system = lines.locator("div:nth-child(3)")
+        errors = [int(text) for text in first_system.locator("dt b").all_inner_texts()]
+        assert errors == sorted(errors, reverse=True) and first_system.first.locator("mark").count()
+        outputs.get_by_text("Show more").click()
+        expect(lines).to_have_count(60)
+        outputs.get_by_label("Search").fill("no such name")
+        expect(lines).to_have_count(0)
+        assert page.locator(".curves polyline").count() == 6 * 7 + 2
+        assert page.locator("[data-section=full_1] .curves").count() == 6
+        page.set_viewport_size({"width": 360, "height": 700})
+        assert cut_off(page) == []

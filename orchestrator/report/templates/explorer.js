@@ -34,7 +34,7 @@ function verdict(set, [one, other]) {
   const lead = (set.scores[one] - set.scores[other]) * (set.lowerIsBetter ? -1 : 1);
   const finding = `${Math.abs(lead).toFixed(2)} ${lead > 0 ? "better" : "worse"}`;
   const significant = p < set.significance ? "significant" : "not significant";
-  const closing = lead ? ` It is ${finding}, which is ${significant} (p = ${p.toFixed(3)}).` : "";
+  const closing = lead ? ` It is ${finding}, which is ${significant} (p\u00a0=\u00a0${p.toFixed(3)}).` : "";
   return [...opening, ", against ", `${score(other)} for `, name(other), ".", closing];
 }
 
@@ -48,7 +48,7 @@ function barChart(breakdown, systems) {
     });
     return [element("span", {}, label, element("small", {}, size)), element("div", {}, ...bars)];
   });
-  const caption = element("figcaption", {}, breakdown.title, " ", element("small", {}, breakdown.by.toLowerCase()));
+  const caption = element("figcaption", {}, breakdown.title, " ", element("small", {}, `grouped by ${breakdown.by.toLowerCase()}`));
   const note = element("p", { className: "notes" }, breakdown.note);
   return element("figure", { className: "card" }, caption, element("div", { className: "bars" }, ...rows), note);
 }

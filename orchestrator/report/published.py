@@ -1,0 +1,5 @@
+"""Moved to orchestrator.thesis.published."""
+
+from orchestrator.thesis.published import names
+
+__all__ = ["names"]

@@ -1,0 +1,59 @@
+"""The report's page in a real browser."""
+
+import shutil
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+_LETTER_PLACES = """cell => {
+    const walker = document.createTreeWalker(cell, NodeFilter.SHOW_TEXT);
+    const text = walker.nextNode();
+    return [0, 1].map(index => {
+        const range = new Range();
+        range.setStart(text, index);
+        range.setEnd(text, index + 1);
+        return range.getBoundingClientRect().x;
+    });
+}"""
+_CUT_OFF = """() => [...document.body.querySelectorAll("*")]
+    .filter(each => each.checkVisibility() && !each.matches(".unseen"))
+    .filter(each => {
+        const box = each.getBoundingClientRect();
+        const scrolls = each.matches(".scroll, pre, td") && each.scrollWidth > each.clientWidth + 1;
+        return box.width > 0 && (box.left < 0 || box.right > innerWidth + 0.5 || scrolls);
+    })
+    .map(each => each.outerHTML.slice(0, 150))"""
+
+
+@contextmanager
+def opened(path, **options):
+    """The page, offline. It must raise no error, open no dialog and ask for no other file."""
+    if not shutil.which("chromium"):
+        pytest.skip("needs chromium")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page, trouble = browser.new_page(offline=True, **options), []
+        for event in ("pageerror", "dialog", "requestfailed"):
+            page.on(event, lambda what: trouble.append(what))
+        page.goto(path.as_uri())
+        yield page
+        assert trouble == []
+
+
+def open_part(page, run, name):
+    part = page.locator(f'[data-section="{run}"] [data-part={name}]')
+    part.locator("> summary").click()
+    return part
+
+
+def letters_run_leftwards(cell):
+    first, second = cell.evaluate(_LETTER_PLACES)
+    return first > second
+
+
+def cut_off(page):
+    """With everything opened, the elements that reach past the window or need scrolling sideways."""
+    page.evaluate("document.querySelectorAll('details').forEach(each => (each.open = true))")
+    page.wait_for_function("[...document.querySelectorAll('.verdict')].every(each => each.textContent)")
+    return page.evaluate(_CUT_OFF)[:5]
