@@ -6,7 +6,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from orchestrator.corpora.corpus import TARGET
+from orchestrator.corpora.corpus import TARGET, Pair, pairs_in, write_pairs
 from orchestrator.engine.store import StepFolder
 from orchestrator.experiments.runner import Run
 from orchestrator.files import link, stored_lines, write_json, write_lines
@@ -40,6 +40,21 @@ def _training(draw: random.Random) -> dict[str, Any]:
     }
 
 
+def _translated(sets: list[str], draw: random.Random, rate: float) -> dict[str, Any]:
+    """Each set's references, with about this share of their letters wrong."""
+
+    def damaged(pair: Pair) -> Pair:
+        return pair._replace(
+            target="".join(draw.choice("aeh") if draw.random() < rate else each for each in pair.target)
+        )
+
+    counts = {}
+    for name in sets:
+        (folder := Path(f"output-{name}")).mkdir()
+        counts[name] = {"lines": write_pairs(map(damaged, pairs_in(f"set-{name}")), folder), "at_limit": 0}
+    return {"sets": counts, "decoding_seconds": 1, "warnings": []}
+
+
 def _output(folder: Path, draw: random.Random) -> dict[str, Any]:
     rate = draw.uniform(0.02, 0.15)
     for name in ("dev", "test"):
@@ -65,6 +80,9 @@ def finish(run: Run) -> None:
         try:
             if step.stage == "train":
                 result = _training(draw)
+            elif step.stage == "decode" and "sets" in step.settings:
+                rate = random.Random(step.label.rpartition(" ")[0]).uniform(0.02, 0.15)  # alike on dev and test
+                result = _translated(list(step.settings["sets"]), draw, rate)
             elif step.stage == "decode":
                 result = _output(folder.path, draw)
             else:

@@ -38,6 +38,7 @@ def training(name: str, error: float, seed: int = 1, steps: int = 1000) -> dict[
 class Study:
     def __init__(self, folder: Path, source: str, target: str, task: str = "translation", lines: int = 120) -> None:
         self.folder, self.direction, self.task, self.lines = folder, (source, target), task, lines
+        self._errors: dict[str, float] = {}
         self.systems: dict[str, dict[str, Any]] = {}
         self.rows: list[dict[str, Any]] = []
 
@@ -67,7 +68,7 @@ class Study:
         chosen = max(scores, key=scores.__getitem__)
         listed = [{"system": each, "settings": candidates[each], "dev": scores[each]} for each in candidates]
         choice = {"metric": "bleu", "chosen": chosen, "candidates": listed}
-        self.add(name, self.systems[chosen]["error"], kind="choice", choice=choice, **record)
+        self.add(name, self._errors[chosen], kind="choice", choice=choice, **record)
         return chosen
 
     def value(self, system: str, metric: str, split: str = "test") -> float:
@@ -77,7 +78,7 @@ class Study:
         )
 
     def _score(self, name: str, error: float, split: str, seed: int, metrics: tuple[str, ...]) -> None:
-        self.systems[name]["error"] = error
+        self._errors[name] = error
         source, target = self.systems[name]["direction"]
         references, draw = sentences(target, split, self.lines), random.Random(f"{error} {split} {seed}")
         cut, gap = (list, "") if target == "ja" else (str.split, " ")

@@ -4,7 +4,7 @@ import shutil
 from contextlib import contextmanager
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 _LETTER_PLACES = """cell => {
     const walker = document.createTreeWalker(cell, NodeFilter.SHOW_TEXT);
@@ -55,5 +55,5 @@ def letters_run_leftwards(cell):
 def cut_off(page):
     """With everything opened, the elements that reach past the window or need scrolling sideways."""
     page.evaluate("document.querySelectorAll('details').forEach(each => (each.open = true))")
-    page.wait_for_function("[...document.querySelectorAll('.verdict')].every(each => each.textContent)")
+    expect(page.locator(".verdict:empty")).to_have_count(0, timeout=60_000)
     return page.evaluate(_CUT_OFF)[:5]

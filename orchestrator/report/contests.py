@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from orchestrator.report.measurements import MeasuredRun, Measurement, leaders
-from orchestrator.report.wording import direction_name, sentence_case
+from orchestrator.report.wording import METRIC_NAMES, direction_name, sentence_case
 from orchestrator.scoring.records import GOLD
 from orchestrator.text.direction import Direction
 from orchestrator.text.languages import language
@@ -13,7 +13,6 @@ from orchestrator.text.languages import language
 SPEECH_TRANSLATION, RECOGNITION = "speech translation", "recognition"
 TRANSLATION, TRANSLITERATION = "translation", "transliteration"
 _JOBS = (SPEECH_TRANSLATION, RECOGNITION, TRANSLATION, TRANSLITERATION)
-_MAIN_METRICS = ("ned_lc", "ned", "wer", "bleu", "chrf", "bleu_tok", "cer", "accuracy")
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +51,7 @@ class Contest:
 
     @property
     def output_language(self) -> str:
-        return self.direction.source if self.job == RECOGNITION else self.direction.target
+        return self.direction.target
 
     @property
     def by_character(self) -> bool:
@@ -84,21 +83,22 @@ class Contest:
         return leaders(self.run.get(each.system, metric, self.split) for each in self.ranked)
 
 
-def main_metric(run: MeasuredRun, system: str, split: str) -> str | None:
-    """The recipe's choose_by where the system has it, and otherwise the usual metric of its job."""
-    chosen = run.record.choose_by
-    metrics = _MAIN_METRICS if chosen is None or chosen == "ned" else (chosen, *_MAIN_METRICS)
-    metric = next((metric for metric in metrics if run.get(system, metric, split)), None)
-    unspaced = not language(run.systems[system].direction.source).spaces
-    return "cer" if metric == "wer" and unspaced and run.get(system, "cer", split) else metric
-
-
-def _job(run: MeasuredRun, system: str, split: str) -> str:
+def _job(run: MeasuredRun, system: str) -> str:
     if run.record.task == "translit":
         return TRANSLITERATION
-    if run.get(system, "wer", split):
+    if run.recognizes(system):
         return RECOGNITION
-    return SPEECH_TRANSLATION if run.systems[system].takes == "speech" or run.model(system).translator else TRANSLATION
+    return SPEECH_TRANSLATION if run.systems[system].takes == "speech" else TRANSLATION
+
+
+def _main_score(run: MeasuredRun, system: str, split: str) -> Measurement | None:
+    """In the recipe's choose_by where the system has that, and otherwise in the usual metric of its job."""
+    job, chosen = _job(run, system), run.record.choose_by
+    usual = {TRANSLITERATION: ["ned_lc", "ned"], RECOGNITION: ["wer"]}.get(job, ["bleu"])
+    if job == RECOGNITION and not language(run.systems[system].direction.source).spaces:
+        usual = ["cer", "wer"]
+    metrics = [*([chosen] if chosen and chosen not in usual else []), *usual, *METRIC_NAMES]
+    return next(filter(None, (run.get(system, metric, split) for metric in metrics)), None)
 
 
 def _with_topics(found: list[Contest]) -> list[Contest]:
@@ -120,9 +120,8 @@ def contests(run: MeasuredRun) -> list[Contest]:
     """All of them, on dev too. Those in the run's own direction come first."""
     groups: dict[tuple[str, str, Direction, str], list[Measurement]] = defaultdict(list)
     for system, split in dict.fromkeys(key[:2] for key in run.scores):
-        if metric := main_metric(run, system, split):
-            score = run.scores[system, split, metric]
-            groups[_job(run, system, split), split, run.systems[system].direction, score.test_set].append(score)
+        if score := _main_score(run, system, split):
+            groups[_job(run, system), split, run.systems[system].direction, score.test_set].append(score)
     found = [Contest(run, key[0], entries) for key, entries in groups.items()]
     return _with_topics(sorted(found, key=lambda each: (_JOBS.index(each.job), each.direction != run.record.direction)))
 

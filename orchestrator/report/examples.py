@@ -15,8 +15,7 @@ Text = tuple[str, list[str], str]  # a name, the lines and their language
 
 
 def _language(run: MeasuredRun, output: Measurement) -> str:
-    direction = run.systems[output.system].direction
-    return direction.source if output.row.metric == "wer" else direction.target
+    return run.systems[output.system].direction.target
 
 
 def output_text(run: MeasuredRun, output: Measurement) -> Text:
@@ -30,7 +29,7 @@ def reference_text(run: MeasuredRun, output: Measurement, name: str = "reference
 def _texts(run: MeasuredRun, outputs: list[Measurement]) -> list[Text]:
     """The last output gives the source and the reference."""
     last, texts = outputs[-1], []
-    if last.row.sources and last.row.metric != "wer":
+    if last.row.sources and not run.recognizes(last.system):
         texts.append(("source", lines_of(last.row.sources), run.systems[last.system].direction.source))
     return [*texts, *(output_text(run, each) for each in outputs), reference_text(run, last)]
 

@@ -55,7 +55,7 @@ def by_length(contest: Contest) -> Breakdown:
     """In groups of about equal size, by the reference's length."""
     references = lines_of(contest.entries[0].row.references)
     lengths = np.array([len(line if contest.by_character else line.split()) for line in references])
-    starts = np.unique(np.quantile(lengths, np.arange(_LENGTH_GROUPS) / _LENGTH_GROUPS, method="lower"))
+    starts = np.unique(np.quantile(lengths, np.arange(_LENGTH_GROUPS) / _LENGTH_GROUPS, method="higher"))
     groups = [(lengths >= start) & (lengths < end) for start, end in pairwise([*starts, np.inf])]
     return Breakdown(
         f"{METRIC_NAMES[contest.metric]} by length",

@@ -143,9 +143,15 @@ class MeasuredRun:
         rows = self._rows.get((system, "dev", metric))
         return self.get(system, metric, "dev") or (self._measure(rows) if rows else None)
 
+    def recognizes(self, system: str) -> bool:
+        """Whether its output is in the language of its input."""
+        record = self.systems[system]
+        return record.takes == "speech" and record.direction.source == record.direction.target
+
     def line_errors(self, system: str, split: str) -> Measurement | None:
         """The score whose values for single lines rank a system's output."""
-        return next(filter(None, (self.get(system, metric, split) for metric in ("ned", "wer", "chrf"))), None)
+        metrics = ("ned",) if self.record.task == "translit" else ("chrf", "wer")
+        return next(filter(None, (self.get(system, metric, split) for metric in metrics)), None)
 
     def stands_for(self, name: str) -> str:
         """The system behind a choice, or behind one language of a multilingual model. Otherwise the name itself."""

@@ -13,7 +13,7 @@ from orchestrator.report.explain import Explanation
 from orchestrator.report.measurements import Measurement, lines_of, lower_is_better, p_value
 from orchestrator.report.wording import metric_name
 from orchestrator.scoring.bootstrap import SIGNIFICANCE
-from orchestrator.scoring.records import ANY_LANGUAGE
+from orchestrator.text.direction import ANY_LANGUAGE
 from orchestrator.text.languages import language
 
 MAX_OUTPUT_BYTES = 5_000_000  # packed; the page must stay small enough to mail

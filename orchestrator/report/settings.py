@@ -29,7 +29,8 @@ def settings_in_force(system: SystemRecord) -> dict[str, Any]:
     """The spec, with the first training's values in place of those that were scaled to the data."""
     settings = system.spec or {}
     for key, value in system.runs[0].trained_with.items() if system.runs else ():
-        settings = merged(settings, _nested(key, value))
+        if value is not None:
+            settings = merged(settings, _nested(key, value))
     return settings
 
 
@@ -37,17 +38,24 @@ def _rounded(value: Any) -> str:
     return f"{value:.4g}" if isinstance(value, float) else setting_text(value)
 
 
+def _flat(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in settings.items():
+        flat |= _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+    return flat
+
+
 def _scaling(system: SystemRecord) -> list[str]:
-    if not system.runs:
-        return []
-    training, spec = system.runs[0], system.spec or {}
+    asked, in_force = _flat(system.spec or {}), _flat(settings_in_force(system))
     changes = [
-        f"{key} {_rounded(value)} (the recipe has {_rounded(spec[key])})"
-        for key, value in training.trained_with.items()
-        if spec.get(key) not in (None, value) and not isinstance(value, dict)
+        f"{key} {_rounded(value)}" + ("" if asked.get(key) is None else f" (the recipe has {_rounded(asked[key])})")
+        for key, value in in_force.items()
+        if value != asked.get(key)
     ]
-    estimate = " These were worked out from the learning curve." if training.trained_with_is_estimate else ""
-    return [f"Scaled to the data: {', '.join(changes)}.{estimate}"] if changes else []
+    if not changes:
+        return []
+    estimate = " These were worked out from the learning curve." if system.runs[0].trained_with_is_estimate else ""
+    return [f"Scaled to the data: {', '.join(changes)}.{estimate}"]
 
 
 def _training(training: TrainingRecord) -> str:
@@ -69,6 +77,8 @@ def _training(training: TrainingRecord) -> str:
 
 def _origin(system: SystemRecord, model: SystemRecord) -> list[str]:
     facts = [f"Its parent is `{system.parent}`."] if system.parent else []
+    if system.started_from and system.started_from != system.parent and not model.hub_models:
+        facts.append(f"It starts from {system.started_from}.")
     if system.choice and system.choice.chosen:
         facts.append(f"It stands for `{system.choice.chosen}`, the best on dev.")
     elif system.parts:

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from orchestrator.scoring.records import ANY_LANGUAGE
-from orchestrator.text.direction import Direction
+from orchestrator.text.direction import ANY_LANGUAGE, Direction
 from orchestrator.text.languages import language_name
 
 # In the order of the tables' columns.

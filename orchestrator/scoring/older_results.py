@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from orchestrator.scoring.records import ANY_LANGUAGE
-from orchestrator.text.direction import DEFAULT_DIRECTION, DEFAULT_NAME_LANGUAGE, Direction
+from orchestrator.text.direction import ANY_LANGUAGE, DEFAULT_DIRECTION, DEFAULT_NAME_LANGUAGE, Direction
 
 _RECOGNIZERS = ("rnn-recognizer", "conformer-recognizer", "whisper", "transcripts")
 _SCALED = ("warmup_steps", "start_decay_steps", "decay_steps")

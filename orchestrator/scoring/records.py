@@ -6,7 +6,6 @@ from pydantic import BaseModel, ConfigDict
 
 from orchestrator.text.direction import Direction
 
-ANY_LANGUAGE = "*"  # in a direction of names, the side that ranges over the languages
 GOLD = "gold"  # the recognizer of a cascade that translates the true transcript
 
 
@@ -147,6 +146,7 @@ class SystemRecord(Record):
     recognizer: str | None = None  # of a cascade: a system, or GOLD
     translator: str | None = None
     parent: str | None = None  # the system that it is `like` or `from`
+    started_from: str | None = None  # what the recipe's `from` says: a system, a folder or a hub model
     candidate_of: str | None = None  # the sweep that it is one combination of
     choice: Choice | None = None
     hub_models: list[HubModel] = []

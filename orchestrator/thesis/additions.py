@@ -7,9 +7,8 @@ from orchestrator.report.measurements import MeasuredRun
 from orchestrator.report.sections import Part, Section
 from orchestrator.report.tables import Table
 from orchestrator.report.wording import listed
-from orchestrator.scoring.records import ANY_LANGUAGE
 from orchestrator.scoring.results import FORMAT, Results
-from orchestrator.text.direction import Direction
+from orchestrator.text.direction import ANY_LANGUAGE, Direction
 from orchestrator.thesis import name_tables, published, sentence_tables
 from orchestrator.thesis.figures import figures
 

@@ -35,7 +35,7 @@ def written(folder, references, outputs, metric="wer", more=(), **row):
     for name, lines in outputs.items():
         write(folder / name, lines)
         found = score(metric, lines, references, *more)
-        study.add(name, 0, splits=(), kind="outputs")
+        study.add(name, 0, splits=(), kind="outputs", takes="speech" if metric == "wer" else "text")
         scored = {"metric": metric, "value": found.value, "n": found.n, "signature": found.signature}
         paths = {"hypotheses": name, "references": "references", "further_references": further}
         study.rows.append({"system": name, "split": "test"} | scored | paths | row)
