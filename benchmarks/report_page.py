@@ -1,0 +1,47 @@
+"""How soon the page of the thesis' 91 transliteration systems can be read, in Chromium."""
+
+import shutil
+import time
+from pathlib import Path
+
+from benchmarks import made_up_runs
+from benchmarks.bench import PROGRAM, Bench, timed
+from orchestrator.experiments.runner import Run, RunOptions
+from orchestrator.thesis import published
+
+_PAINTED = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
+
+
+def time_page(path: Path) -> None:
+    """The best of three: until the answer is painted, and then until a comparison of two systems is."""
+    from playwright.sync_api import sync_playwright
+
+    timings = []
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        for _ in range(3):
+            page = browser.new_page(offline=True)
+            started = time.monotonic()
+            page.goto(path.as_uri())
+            page.evaluate(_PAINTED)
+            opened = time.monotonic()
+            page.locator("[data-part=compare] > summary").first.click()
+            page.locator(".differences li").first.wait_for()
+            timings.append((opened - started, time.monotonic() - opened))
+            page.close()
+    opening, comparing = map(min, zip(*timings, strict=True))
+    size = path.stat().st_size / 1e6
+    print(f"{size:.1f} MB: the page opens in {opening:.2f} s, and a comparison in {comparing:.2f} s more")
+
+
+def report_page(bench: Bench) -> None:
+    sizes = {language: row["pairs"] for language, row in published.names().items()}
+    setting = f"data.names={made_up_runs.names_table(bench.scratch / 'names', sizes)}"
+    options = RunOptions("translit", "thesis", [setting], workdir=bench.scratch)
+    made_up_runs.finish(Run(options))
+    Run(options).execute()
+    timed(*PROGRAM, "report", "--workdir", bench.scratch)
+    time_page(bench.scratch / "results/report/index.html")
+
+
+ROWS = {"report-page": report_page}
