@@ -6,10 +6,10 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from orchestrator.corpora.corpus import TARGET, Pair, pairs_in, write_pairs
+from orchestrator.corpora.corpus import Pair, pairs_in, write_pairs
 from orchestrator.engine.store import StepFolder
 from orchestrator.experiments.runner import Run
-from orchestrator.files import link, stored_lines, write_json, write_lines
+from orchestrator.files import link, write_json, write_lines
 
 
 def names_table(folder: Path, sizes: dict[str, int]) -> Path:
@@ -55,18 +55,6 @@ def _translated(sets: list[str], draw: random.Random, rate: float) -> dict[str, 
     return {"sets": counts, "decoding_seconds": 1, "warnings": []}
 
 
-def _output(folder: Path, draw: random.Random) -> dict[str, Any]:
-    rate = draw.uniform(0.02, 0.15)
-    for name in ("dev", "test"):
-        corpus = folder / name if (folder / name).exists() else folder / f"set-{name}"
-        lines = stored_lines(corpus / TARGET)
-        write_lines(
-            f"{name}.hyp",
-            ("".join(draw.choice("aeh") if draw.random() < rate else each for each in line) for line in lines),
-        )
-    return {}
-
-
 def finish(run: Run) -> None:
     """Do the run's steps in this process, making up what a model would have given."""
     run.store.create()
@@ -80,11 +68,9 @@ def finish(run: Run) -> None:
         try:
             if step.stage == "train":
                 result = _training(draw)
-            elif step.stage == "decode" and "sets" in step.settings:
+            elif step.stage == "decode":
                 rate = random.Random(step.label.rpartition(" ")[0]).uniform(0.02, 0.15)  # alike on dev and test
                 result = _translated(list(step.settings["sets"]), draw, rate)
-            elif step.stage == "decode":
-                result = _output(folder.path, draw)
             else:
                 job = SimpleNamespace(
                     **vars(step) | {"inputs": list(step.inputs)}, result_of=lambda name: StepFolder(Path(name)).result()

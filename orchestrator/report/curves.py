@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from orchestrator.report.measurements import MeasuredRun
+from orchestrator.report.measurements import MeasuredRun, lower_is_better
 from orchestrator.report.study import settings_label
 from orchestrator.report.wording import direction_name, language_label, metric_name, sentence_case
 from orchestrator.scoring.records import TrainingRecord
@@ -58,8 +58,9 @@ def _measured(training: TrainingRecord) -> tuple[str, list[tuple[int, float]]]:
     """What the curve best shows, and its points."""
     names = {"score": metric_name(training.chosen_by or "score"), "accuracy": "token accuracy (%)", "loss": "loss"}
     for key, name in names.items():
+        sign = -1 if key == "score" and lower_is_better(training.chosen_by or "") else 1
         values = ((point.step, getattr(point, key)) for point in training.curve)
-        if points := [(step, value) for step, value in values if value is not None and math.isfinite(value)]:
+        if points := [(step, sign * value) for step, value in values if value is not None and math.isfinite(value)]:
             return name, points
     return "", []
 

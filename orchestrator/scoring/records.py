@@ -65,7 +65,7 @@ class CurvePoint(Record):
     epoch: float | None = None
     accuracy: float | None = None
     loss: float | None = None
-    score: float | None = None  # of the metric that the training's chosen_by names
+    score: float | None = None  # of the metric that the training's chosen_by names; negated if lower is better
 
 
 class TrainingRecord(Record):

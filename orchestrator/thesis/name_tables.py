@@ -1,10 +1,12 @@
 """Tables 1 to 5 and 12: transliteration."""
 
+from functools import cache
 from typing import Any
 
 from orchestrator.report.measurements import MeasuredRun, Measurement, best_of, leaders
 from orchestrator.report.tables import Cell, Figure, Table, figure
 from orchestrator.specs.recipe import load_recipe
+from orchestrator.systems.definitions import system_specs
 from orchestrator.thesis import published
 from orchestrator.thesis.tables import ThesisTable, differences, examples, published_only
 
@@ -88,19 +90,18 @@ def _lstm(run: MeasuredRun) -> Table:
     return table.finish()
 
 
+@cache
 def _thesis_transformers() -> dict[str, dict[str, Any]]:
-    return {
-        name: model
-        for name, model in load_recipe("translit", "thesis").models.items()
-        if model["type"] == "transformer"
-    }
+    specs = system_specs(load_recipe("translit", "thesis"))
+    return {name: spec.model_dump() for name, spec in specs.items() if spec.type == "transformer"}
 
 
 def _transformer_grid(run: MeasuredRun) -> Table:
     codes = languages(run)
     table = ThesisTable(run, 4, "the Transformers' NED", ["Model", "N", "d_model", "d_ff", "h", *codes])
-    shapes = _thesis_transformers()
-    shapes |= {run.systems[name].base: _spec(run, name) for code in codes for name in _transformers(run, code)}
+    shapes = _thesis_transformers() | {
+        run.systems[name].base: _spec(run, name) for code in codes for name in _transformers(run, code)
+    }
     bold = set().union(*(leaders(run.get(name, "ned") for name in _transformers(run, code)) for code in codes))
     for model, shape in shapes.items():
         cells = [table.score(named(run, code, model), "ned", "test", _published(code, model), bold) for code in codes]
