@@ -9,6 +9,7 @@ from orchestrator.corpora.registry import load_registry
 from orchestrator.specs.base import Spec
 from orchestrator.specs.recipe import load_recipe
 from orchestrator.specs.systems import AsrSpec, LmSpec, NmtSpec
+from orchestrator.systems.definitions import system_specs
 from orchestrator.toolkits import espnet, opennmt
 
 # The corpora are not downloaded for an estimate, so their typical sizes are assumed.
@@ -69,7 +70,7 @@ def _work(spec: Spec, clips: int) -> tuple[Network, int, int, int] | None:
 def thesis_trainings() -> Iterator[Training]:
     corpora = load_registry()
     for recipe, languages in (("translit", corpora["irvine"].languages), ("translation", []), ("speech-cascade", [])):
-        for name, spec in load_recipe(recipe, "thesis").systems(languages).items():
+        for name, spec in system_specs(load_recipe(recipe, "thesis"), languages).items():
             if work := _work(spec, corpora["tedlium2"].counts["train"]):
                 language, _, system = name.rpartition("/")
                 yield Training(recipe, system, language, *work)
