@@ -19,8 +19,12 @@ Seed = Annotated[int, Field(ge=1, lt=2**31)]  # below 1, OpenNMT-py seeds nothin
 class Overrides(Spec):
     """What any layer may say."""
 
-    seeds: Annotated[list[Seed], Field(min_length=1)] | None = None
-    split_seed: int | None = None
+    seeds: Annotated[list[Seed], Field(min_length=1)] | None = Field(
+        default=None, description="Every system is trained once with each seed. Without the key, the seed is 1."
+    )
+    split_seed: int | None = Field(
+        default=None, description="The seed of the held-out dev and test sets. Without the key, it is 1."
+    )
     source: str | None = Field(
         default=None, description="The code of the language that goes in. For speech, the spoken one."
     )
@@ -35,19 +39,33 @@ class Overrides(Spec):
         default=None,
         description="BLEU's tokenizer, if not the language's own. `none` is for text that is already tokenized.",
     )
-    languages: list[str] | str | None = None
-    clean_names: bool | None = None
-    data: dict[str, Any] = Field(default_factory=dict)
-    all: dict[str, Any] = Field(default_factory=dict)
-    systems: dict[str, dict[str, Any] | None] = Field(default_factory=dict)
-    notes: list[str] = Field(default_factory=list)
+    languages: list[str] | str | None = Field(
+        default=None, description="The languages of names. Without the key, all that the data holds are taken."
+    )
+    clean_names: bool | None = Field(
+        default=None,
+        description='Turn "Surname, Given" round, drop brackets and one-sided middle names, and remove pairs whose '
+        "consonants disagree. It also keeps each person in one part of the split, and adds the metric "
+        "`ned_lc`.",
+    )
+    data: dict[str, Any] = Field(default_factory=dict, description="The corpora, each as a path or a registered name.")
+    all: dict[str, Any] = Field(default_factory=dict, description="Settings for every system that has the key.")
+    systems: dict[str, dict[str, Any] | None] = Field(
+        default_factory=dict,
+        description="The systems, by name. A known name or a pattern changes systems, and `null` removes them.",
+    )
+    notes: list[str] = Field(default_factory=list, description="Sentences to print under the run's tables.")
 
 
 class RecipeFile(Overrides):
-    format: Literal[1] = 1
-    extends: str | None = None
-    task: Task | None = None
-    profiles: dict[Literal["demo", "small", "thesis"], Overrides] = Field(default_factory=dict)
+    format: Literal[1] = Field(default=1, description="The version of the recipe format.")
+    extends: str | None = Field(default=None, description="The shipped recipe, or the file, that this one builds on.")
+    task: Task | None = Field(
+        default=None, description="In place of `extends`, start this task with no systems and no profile."
+    )
+    profiles: dict[Literal["demo", "small", "thesis"], Overrides] = Field(
+        default_factory=dict, description="For each profile, keys of a recipe that hold under that profile alone."
+    )
 
 
 @dataclass(frozen=True)

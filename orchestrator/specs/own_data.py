@@ -50,9 +50,11 @@ class TrainingItem(Spec):
 
 
 class OwnData(Spec):
-    train: Annotated[list[TrainingItem], Field(min_length=1)] | None = None
-    dev: str | None = None
-    test: str | dict[str, str] | None = None
+    train: Annotated[list[TrainingItem], Field(min_length=1)] | None = Field(
+        default=None, description="Its training data: a corpus, or a list of corpora and items."
+    )
+    dev: str | None = Field(default=None, description="Its dev set.")
+    test: str | dict[str, str] | None = Field(default=None, description="Its test set, or several by name.")
 
     @field_validator("train", mode="before")
     @classmethod

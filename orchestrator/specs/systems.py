@@ -14,24 +14,33 @@ Precision = Literal["fp32", "bf16", "auto"]
 class SystemSpec(Spec):
     """The settings of one system. `type` names its kind."""
 
-    type: str
+    type: str = Field(description="The kind of system. A model file gives it.")
 
 
 class Finetune(Spec):
     """How a trained model is trained further. What is not given follows from the model and the size of the data."""
 
     steps: PositiveInt | None = Field(default=None, description="The number of updates.")
-    learning_rate: PositiveFloat | None = Field(default=None, description="The peak rate itself.")
+    learning_rate: PositiveFloat | None = Field(default=None, description="The peak learning rate itself.")
     mix: Annotated[float, Field(ge=0, le=100)] = Field(
-        default=0.0, description="Pairs of the parent's training data for each new pair, against forgetting."
+        default=0.0, description="Mix in this many of the parent's training pairs for each new one, against forgetting."
     )
 
 
 class TextSpec(Spec):
-    units: Literal["words", "characters", "subwords", "name-words"] = "words"
-    source_style: Style = "raw"
-    target_style: Style = "raw"
-    vocabulary: PositiveInt = 50_000
+    units: Literal["words", "characters", "subwords", "name-words"] = Field(
+        default="words", description="What a token is. `name-words` spells each word of a name by itself."
+    )
+    source_style: Style = Field(
+        default="raw", description="The normalizer style of the input. `raw` leaves the text as it is."
+    )
+    target_style: Style = Field(
+        default="raw", description="The normalizer style of the output, which the references then get too."
+    )
+    vocabulary: PositiveInt = Field(
+        default=50_000,
+        description="The most tokens kept on each side, or the number of subwords that both sides share.",
+    )
     fit_vocabulary: bool = Field(
         default=False,
         description="Take `vocabulary` as a bound, and learn one subword for every four training pairs, at least 500. "
@@ -40,18 +49,28 @@ class TextSpec(Spec):
     vocabulary_from: str | None = Field(
         default=None, description="The system whose subwords and token ids this one shares."
     )
-    max_length: Annotated[int, Field(ge=1, le=1000)] = 50
-    clean: bool = False
-    noise: Share = 0.0
+    max_length: Annotated[int, Field(ge=1, le=1000)] = Field(
+        default=50, description="Training pairs with more tokens than this on a side are dropped."
+    )
+    clean: bool = Field(
+        default=False, description="Drop repeated and untranslated pairs, and those whose lengths differ 2.5-fold."
+    )
+    noise: Share = Field(
+        default=0.0, description="The share of words that are misheard in a second copy of each source."
+    )
 
 
 class TextDecoding(Spec):
     """The search of any model that translates text."""
 
-    beam_size: PositiveInt = 5
-    max_length: Annotated[int, Field(ge=1, le=2000)] = 100
-    length_penalty: NonNegativeFloat | Annotated[list[NonNegativeFloat], Field(min_length=1)] = 0.0
-    split_sentences: bool = False
+    beam_size: PositiveInt = Field(default=5, description="The number of hypotheses that the search keeps.")
+    max_length: Annotated[int, Field(ge=1, le=2000)] = Field(default=100, description="The most tokens in one output.")
+    length_penalty: NonNegativeFloat | Annotated[list[NonNegativeFloat], Field(min_length=1)] = Field(
+        default=0.0, description="Higher values favour longer output. From a list, the best on dev is used."
+    )
+    split_sentences: bool = Field(
+        default=False, description="Translate each line sentence by sentence, as `translate` does."
+    )
     no_repeat_ngram: Annotated[int, Field(ge=0, le=50)] = Field(
         default=0, description="No run of this many tokens may occur twice in one output. 0 allows any."
     )
@@ -65,54 +84,84 @@ class TextDecoding(Spec):
 
 
 class NmtDecoding(TextDecoding):
-    engine: Literal["auto", "opennmt"] = "auto"
-    toolkit: dict[str, Any] = Field(default_factory=dict)
+    engine: Literal["auto", "opennmt"] = Field(
+        default="auto",
+        description="`auto` uses CTranslate2 for a single Transformer, and `opennmt` uses OpenNMT-py's own search.",
+    )
+    toolkit: dict[str, Any] = Field(
+        default_factory=dict, description="Raw options for OpenNMT-py's decoding. They imply `engine: opennmt`."
+    )
 
 
 class OpenNmtSpec(SystemSpec):
     """What it takes to translate with OpenNMT-py's models: one, or an ensemble."""
 
-    multilingual: bool = False
-    text: TextSpec = TextSpec()
-    decoding: NmtDecoding = NmtDecoding()
-    toolkit: dict[str, Any] = Field(default_factory=dict)
+    multilingual: bool = Field(default=False, description="Train one transliteration model for all languages.")
+    text: TextSpec = Field(default=TextSpec(), description="How text becomes tokens.")
+    decoding: NmtDecoding = Field(default=NmtDecoding(), description="The search. Changing it trains nothing.")
+    toolkit: dict[str, Any] = Field(
+        default_factory=dict, description="Raw options for OpenNMT-py's training, checked against its own parser."
+    )
 
 
 class NmtSpec(OpenNmtSpec):
-    layers: PositiveInt
-    dropout: Share
-    batch_size: PositiveInt
-    batch_unit: Literal["sentences", "tokens"]
-    batches_per_update: PositiveInt = 1
-    optimizer: Literal["sgd", "adam"]
-    adam_beta1: Share = 0.9
-    adam_beta2: Share = 0.999
-    learning_rate: PositiveFloat
-    decay_method: Literal["none", "noam", "noamwd"] = "none"
-    warmup_steps: PositiveInt = 4000
-    learning_rate_decay: Share = 0.5
-    start_decay_steps: PositiveInt = 50_000
-    decay_steps: PositiveInt = 10_000
-    label_smoothing: Share = 0.0
-    max_grad_norm: NonNegativeFloat = 5.0
-    steps: PositiveInt
-    passes: PositiveFloat | None = None
-    checkpoint_steps: PositiveInt = 5000
-    early_stopping: NonNegativeInt = 0
-    average: PositiveInt = 1
-    precision: Precision = "fp32"
-    max_gpus: PositiveInt = 1
+    layers: PositiveInt = Field(description="The layers in the encoder, and again in the decoder.")
+    dropout: Share = Field(description="The dropout in the encoder and in the decoder.")
+    batch_size: PositiveInt = Field(description="The size of a batch, in `batch_unit`.")
+    batch_unit: Literal["sentences", "tokens"] = Field(description="What `batch_size` counts.")
+    batches_per_update: PositiveInt = Field(default=1, description="The batches in one update, on any number of GPUs.")
+    optimizer: Literal["sgd", "adam"] = Field(description="The optimizer.")
+    adam_beta1: Share = Field(default=0.9, description="Adam's decay of the mean gradient.")
+    adam_beta2: Share = Field(default=0.999, description="Adam's decay of the mean squared gradient.")
+    learning_rate: PositiveFloat = Field(
+        description="The learning rate. Under `noam` and `noamwd` it is a factor, and the peak rate is this over the "
+        "square root of the width times `warmup_steps`."
+    )
+    decay_method: Literal["none", "noam", "noamwd"] = Field(
+        default="none",
+        description="The schedule. `none` and `noamwd` also use `learning_rate_decay`, and plain `noam` does not.",
+    )
+    warmup_steps: PositiveInt = Field(
+        default=4000, description="The updates over which `noam` and `noamwd` rise to their peak."
+    )
+    learning_rate_decay: Share = Field(default=0.5, description="The factor by which the rate falls each time.")
+    start_decay_steps: PositiveInt = Field(default=50_000, description="The update at which the rate first falls.")
+    decay_steps: PositiveInt = Field(default=10_000, description="The updates from one fall to the next.")
+    label_smoothing: Share = Field(default=0.0, description="The probability that is spread over the wrong tokens.")
+    max_grad_norm: NonNegativeFloat = Field(
+        default=5.0, description="Gradients are clipped to this norm. 0 clips nothing."
+    )
+    steps: PositiveInt = Field(description="The number of updates. Setting it ends a profile's scaling to the data.")
+    passes: PositiveFloat | None = Field(
+        default=None,
+        description="Train for this many passes over the data, but for at most `steps` and at least a quarter of "
+        "them. The schedule shrinks to match.",
+    )
+    checkpoint_steps: PositiveInt = Field(default=5000, description="Validate and save after every so many updates.")
+    early_stopping: NonNegativeInt = Field(
+        default=0, description="Stop after this many validations without a gain. 0 never stops early."
+    )
+    average: PositiveInt = Field(default=1, description="Average this many of the checkpoints that are best on dev.")
+    precision: Precision = Field(
+        default="fp32",
+        description="`auto` takes bf16 on a GPU that has it, and on a CPU with AVX512-BF16 from a width of 160.",
+    )
+    max_gpus: PositiveInt = Field(default=1, description="The most GPUs for one training. Changing it trains nothing.")
     choose_checkpoint_by: Literal["token_accuracy", "bleu", "chrf", "chrf++", "ned", "accuracy"] = Field(
         "token_accuracy", description="The dev score that chooses, averages and stops. Metrics decode dev greedily."
     )
-    finetune: Finetune | None = None
+    finetune: Finetune | None = Field(
+        default=None, description="With `from`, train that model further. `{}` uses the defaults."
+    )
 
 
 class LstmSpec(NmtSpec):
     type: Literal["lstm"]
-    units: PositiveInt
-    embeddings: PositiveInt
-    bidirectional: bool = False
+    units: PositiveInt = Field(description="The size of the hidden state.")
+    embeddings: PositiveInt = Field(description="The size of a token's embedding.")
+    bidirectional: bool = Field(
+        default=False, description="The encoder reads both ways, with half of `units` for each."
+    )
 
     @model_validator(mode="after")
     def _directions_share_the_units(self) -> Self:
@@ -123,12 +172,20 @@ class LstmSpec(NmtSpec):
 
 class TransformerSpec(NmtSpec):
     type: Literal["transformer"]
-    d_model: PositiveInt
-    d_ff: PositiveInt
-    heads: PositiveInt
-    attention_dropout: Share | None = None
-    tie_embeddings: bool = False
-    embedding_init: Literal["random", "cooccurrence"] = "random"
+    d_model: PositiveInt = Field(description="The width of the model. It must be even.")
+    d_ff: PositiveInt = Field(description="The width of the feed-forward layers.")
+    heads: PositiveInt = Field(description="The attention heads. They must divide `d_model`.")
+    attention_dropout: Share | None = Field(
+        default=None, description="The dropout of attention weights, if it is not `dropout`."
+    )
+    tie_embeddings: bool = Field(
+        default=False, description="Use one matrix for both embeddings and the output layer. It needs subwords."
+    )
+    embedding_init: Literal["random", "cooccurrence"] = Field(
+        default="random",
+        description="`cooccurrence` starts tokens that share sentence pairs close together. It uses an SVD of their "
+        "mutual information in at most 50,000 training pairs.",
+    )
 
     @model_validator(mode="after")
     def _shapes_fit(self) -> Self:
@@ -144,58 +201,79 @@ class TransformerSpec(NmtSpec):
 
 
 class AsrDecoding(Spec):
-    lm_weight: NonNegativeFloat = 1.0
-    beam_size: PositiveInt = 20
-    penalty: float = 0.0
-    maxlenratio: NonNegativeFloat = 0.0
-    minlenratio: NonNegativeFloat = 0.0
-    ctc_weight: Share = 0.3
-    toolkit: dict[str, Any] = Field(default_factory=dict)
+    lm_weight: NonNegativeFloat = Field(
+        default=1.0, description="The weight of the recipe's language model. 0 leaves it out."
+    )
+    beam_size: PositiveInt = Field(default=20, description="The number of hypotheses that the search keeps.")
+    penalty: float = Field(default=0.0, description="A bonus for each character of output.")
+    maxlenratio: NonNegativeFloat = Field(
+        default=0.0,
+        description="The longest output, over the encoder's frames. With 0, the search finds the end itself.",
+    )
+    minlenratio: NonNegativeFloat = Field(default=0.0, description="The shortest output, over the encoder's frames.")
+    ctc_weight: Share = Field(default=0.3, description="The weight of CTC against the attention decoder in the search.")
+    toolkit: dict[str, Any] = Field(default_factory=dict, description="Raw options for ESPnet's decoding.")
 
 
 class AsrSpec(SystemSpec):
     """What every ESPnet recognizer has."""
 
-    elayers: PositiveInt
-    eunits: PositiveInt
-    dlayers: PositiveInt
-    dunits: PositiveInt
-    adim: PositiveInt
-    mtlalpha: Share
-    batchsize: PositiveInt
-    maxlen_in: PositiveInt = 800
-    maxlen_out: PositiveInt = 150
-    opt: Literal["adadelta", "adam"]
-    learning_rate: PositiveFloat = 1.0
-    warmup_steps: NonNegativeInt = 0
-    epochs: PositiveInt
-    max_updates: PositiveInt | None = None
-    patience: NonNegativeInt | None = None
-    mels: Annotated[int, Field(ge=8, le=128)] = 80
-    specaugment: bool = False
-    speed_perturbation: bool = False
-    average: PositiveInt = 1
-    finetune: Finetune | None = None
-    decoding: AsrDecoding = AsrDecoding()
-    toolkit: dict[str, Any] = Field(default_factory=dict)
+    elayers: PositiveInt = Field(description="The encoder's layers, or a Conformer's blocks.")
+    eunits: PositiveInt = Field(description="The encoder's hidden size, or a Conformer's feed-forward size.")
+    dlayers: PositiveInt = Field(description="The decoder's layers or blocks.")
+    dunits: PositiveInt = Field(description="The decoder's hidden size, or its feed-forward size in a Conformer.")
+    adim: PositiveInt = Field(description="The size of the attention, or a Conformer's width.")
+    mtlalpha: Share = Field(description="The weight of CTC in the loss. 1 trains with CTC alone.")
+    batchsize: PositiveInt = Field(description="The clips in a batch.")
+    maxlen_in: PositiveInt = Field(default=800, description="A batch shrinks if a clip has more frames than this.")
+    maxlen_out: PositiveInt = Field(
+        default=150, description="A batch shrinks if a transcript has more characters than this."
+    )
+    opt: Literal["adadelta", "adam"] = Field(description="The optimizer.")
+    learning_rate: PositiveFloat = Field(
+        default=1.0, description="The learning rate, which is the peak if there is a warm-up."
+    )
+    warmup_steps: NonNegativeInt = Field(
+        default=0, description="The updates of the warm-up. 0 keeps the rate constant."
+    )
+    epochs: PositiveInt = Field(description="The passes over the data. Setting it ends a profile's `max_updates`.")
+    max_updates: PositiveInt | None = Field(default=None, description="A bound on the updates of the whole training.")
+    patience: NonNegativeInt | None = Field(
+        default=None, description="Stop after this many epochs without a gain on dev."
+    )
+    mels: Annotated[int, Field(ge=8, le=128)] = Field(default=80, description="The mel bands of the features.")
+    specaugment: bool = Field(default=False, description="Mask random bands and frames in training.")
+    speed_perturbation: bool = Field(
+        default=False, description="Train on a third of the clips at 0.9 times their speed, and on a third at 1.1."
+    )
+    average: PositiveInt = Field(default=1, description="Average this many of the epochs that are best on dev.")
+    finetune: Finetune | None = Field(
+        default=None, description="With `from`, train that model further. `{}` uses the defaults."
+    )
+    decoding: AsrDecoding = Field(default=AsrDecoding(), description="The search. Changing it trains nothing.")
+    toolkit: dict[str, Any] = Field(default_factory=dict, description="Raw options for ESPnet's training.")
 
 
 class RnnAsrSpec(AsrSpec):
     type: Literal["rnn-recognizer"]
-    etype: Literal["vggblstmp", "blstmp"]
-    eprojs: PositiveInt
-    subsample: Annotated[str, Field(pattern=r"^[1-9](_[1-9])*$")]
-    atype: Literal["dot", "add", "location"]
-    aconv_chans: PositiveInt
-    aconv_filts: PositiveInt
-    sortagrad: Literal[0] = 0
+    etype: Literal["vggblstmp", "blstmp"] = Field(
+        description="The encoder: a projected BLSTM, with or without VGG layers before it."
+    )
+    eprojs: PositiveInt = Field(description="The size of the projection after each encoder layer.")
+    subsample: Annotated[str, Field(pattern=r"^[1-9](_[1-9])*$")] = Field(
+        description="The factors by which the layers skip frames, as in `1_2_2_1_1`. It has no effect after VGG."
+    )
+    atype: Literal["dot", "add", "location"] = Field(description="The kind of attention.")
+    aconv_chans: PositiveInt = Field(description="The channels of `location` attention's convolution.")
+    aconv_filts: PositiveInt = Field(description="The half-width of `location` attention's filters.")
+    sortagrad: Literal[0] = Field(default=0, description="It can only be off, because ESPnet2 always shuffles.")
 
 
 class ConformerAsrSpec(AsrSpec):
     type: Literal["conformer-recognizer"]
-    aheads: PositiveInt
-    kernel: PositiveInt = 15
-    dropout: Share = 0.1
+    aheads: PositiveInt = Field(description="The attention heads. They must divide `adim`.")
+    kernel: PositiveInt = Field(default=15, description="The size of the convolution's kernel.")
+    dropout: Share = Field(default=0.1, description="The dropout in the encoder and in the decoder.")
 
     @model_validator(mode="after")
     def _heads_divide_the_width(self) -> Self:
@@ -207,14 +285,16 @@ class ConformerAsrSpec(AsrSpec):
 
 class LmSpec(SystemSpec):
     type: Literal["character-lm"]
-    lm_layers: PositiveInt
-    lm_units: PositiveInt
-    lm_opt: Literal["sgd", "adam"]
-    lm_sortagrad: Literal[0] = 0
-    lm_batchsize: PositiveInt
-    lm_epochs: PositiveInt
-    lm_patience: NonNegativeInt | None = None
-    lm_maxlen: PositiveInt
-    learning_rate: PositiveFloat = 1.0
-    max_updates: PositiveInt | None = None
-    toolkit: dict[str, Any] = Field(default_factory=dict)
+    lm_layers: PositiveInt = Field(description="The LSTM's layers.")
+    lm_units: PositiveInt = Field(description="The LSTM's hidden size.")
+    lm_opt: Literal["sgd", "adam"] = Field(description="The optimizer.")
+    lm_sortagrad: Literal[0] = Field(default=0, description="It can only be off, because ESPnet2 always shuffles.")
+    lm_batchsize: PositiveInt = Field(description="The lines in a batch.")
+    lm_epochs: PositiveInt = Field(description="The passes over the text. Setting it ends a profile's `max_updates`.")
+    lm_patience: NonNegativeInt | None = Field(
+        default=None, description="Stop after this many epochs without a gain on dev."
+    )
+    lm_maxlen: PositiveInt = Field(description="A batch shrinks if a line has more characters than this.")
+    learning_rate: PositiveFloat = Field(default=1.0, description="The learning rate.")
+    max_updates: PositiveInt | None = Field(default=None, description="A bound on the updates of the whole training.")
+    toolkit: dict[str, Any] = Field(default_factory=dict, description="Raw options for ESPnet's training.")
