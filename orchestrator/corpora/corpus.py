@@ -9,6 +9,7 @@ from typing import NamedTuple, Required, TextIO, TypedDict
 from orchestrator.files import create_text, stored_lines, write_lines
 
 SOURCE, TARGET, TALKS, CLIPS = "source.txt", "target.txt", "talks.txt", "clips.tsv"
+CANDIDATES = "candidates.txt"  # in a model's output: each line's best few, split by tabs
 
 
 class Pair(NamedTuple):

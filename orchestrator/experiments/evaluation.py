@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, NotRequired, TypedDict
+from typing import TYPE_CHECKING, Any, NamedTuple, NotRequired, TypedDict
 
-from orchestrator.corpora.corpus import SOURCE, TALKS, TARGET, further_references
+from orchestrator.corpora.corpus import CANDIDATES, SOURCE, TALKS, TARGET, further_references
 from orchestrator.engine.step import Step, revised
 from orchestrator.engine.worker import Job
 from orchestrator.errors import OrchestratorError
@@ -14,18 +14,19 @@ from orchestrator.scoring import output_checks
 from orchestrator.scoring.metrics import reads_candidates, score
 from orchestrator.scoring.resegment import resegment_talks
 from orchestrator.scoring.word_counts import write_frequencies
-from orchestrator.systems.decoding import CANDIDATES
-from orchestrator.systems.kind import Output
 from orchestrator.text.languages import lower
 from orchestrator.text.normalize import normalizer, style_warning
 from orchestrator.text.tokenizers import conservative_tokens
+
+if TYPE_CHECKING:  # the kinds would double the time that each scoring takes to start
+    from orchestrator.systems.kind import Output
 
 SOURCES_FILE, FREQUENCIES_FILE = "sources.txt", "frequencies.tsv"
 WORRYING_OVERLAP = 0.25
 
 
 class Scored(NamedTuple):
-    output: Output
+    output: "Output"
     corpus: Step
 
 

@@ -10,14 +10,15 @@ WORRYING_SHARE = 0.05  # of the lines, beyond the references' own share
 
 def output_faults(output: dict[str, float], references: dict[str, float]) -> Iterator[str]:
     """A sentence on each sign of bad output, with the setting that is likely to mend it."""
-    ratio = output["length_ratio"]
-    if output["looping"] - references["looping"] > WORRYING_SHARE:
+    ratio, loops = output["length_ratio"], output["looping"] - references["looping"] > WORRYING_SHARE
+    if loops:
         yield (
             f"{output['looping']:.0%} of the lines loop. Try decoding.retry_loops=true or decoding.no_repeat_ngram=3; "
             "with little data, also a smaller text.vocabulary or more dropout."
         )
     if ratio > TOO_LONG:
-        yield f"The output is {ratio - 1:.0%} too long. Try a lower decoding.length_penalty."
+        remedy = "" if loops else " Try a lower decoding.length_penalty or, if that is 0, more steps."
+        yield f"The output is {ratio - 1:.0%} too long.{remedy}"
     if ratio < TOO_SHORT:
         yield f"The output is {1 - ratio:.0%} too short. Try a higher decoding.length_penalty, or more steps."
     if output["copied"] - references["copied"] > 2 * WORRYING_SHARE:

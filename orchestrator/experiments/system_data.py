@@ -1,5 +1,6 @@
 """One system's data: its own where it has any, and otherwise the recipe's."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -47,7 +48,7 @@ class SystemData:
 
     def value(self, key: str, text: str, language: str | None = None) -> DataValue:
         """A path that the system's setting `key` gives. LANG stands for the language of names."""
-        path = text.replace("LANG", language) if language else text
+        path = re.sub(r"(?<![A-Za-z])LANG(?![A-Za-z])", language, text) if language else text
         return DataValue(f"systems.{self._definition.base}.{key}", path, self._definition.settings.folders.get(key))
 
     def _own_sets(self, part: str, language: str | None) -> dict[str, Step]:

@@ -9,7 +9,16 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, NotRequired, TypedDict, TypeVar
 
-from orchestrator.corpora.corpus import SOURCE, TARGET, Pair, clips_in, further_references, pairs_in, write_pairs
+from orchestrator.corpora.corpus import (
+    CANDIDATES,
+    SOURCE,
+    TARGET,
+    Pair,
+    clips_in,
+    further_references,
+    pairs_in,
+    write_pairs,
+)
 from orchestrator.engine.step import Step, revised
 from orchestrator.engine.worker import Job
 from orchestrator.files import create_text, stored_lines
@@ -21,7 +30,6 @@ from orchestrator.text.written import as_written
 from orchestrator.toolkits.line_translator import LineTranslator, Oddities, Translation
 
 T = TypeVar("T")
-CANDIDATES = "candidates.txt"  # beside an output's corpus: each line's best few, split by tabs
 LINES_AT_ONCE = 1000
 
 

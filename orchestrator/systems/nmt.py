@@ -59,7 +59,7 @@ class Nmt(OpenNmtKind[S]):
     fixed_keys = (
         *("layers", "units", "embeddings", "bidirectional", "d_model", "d_ff", "heads", "tie_embeddings"),
         *("text.units", "text.source_style", "text.target_style", "text.vocabulary", "text.vocabulary_from"),
-        *("multilingual", "steps", "passes", "learning_rate"),
+        *("multilingual", "passes", "learning_rate_decay", *_SCALED_KEYS),
     )
 
     def _borrowed_vocabulary(self, spec: S, setup: Setup, data: TrainingData) -> Step | None:

@@ -64,7 +64,7 @@ def check_changes(
     for key in sorted(key for key in settings.own if key in now and now[key] != before.get(key)):
         if is_tuned and key in kind.fixed_keys:
             remedy = f"Use {_TUNED_BY[key]}." if key in _TUNED_BY else "Leave it out."
-            return f"a fine-tuning has '{key}' from its parent. {remedy}"
+            return f"a fine-tuning has its parent's design and a schedule of its own, so it takes no '{key}'. {remedy}"
         if not is_tuned and key.partition(".")[0] not in (*kind.decoding_keys, "ensemble"):
             remedy = "Use 'like' to train anew, or add finetune: {}." if origin else "Set it on the members."
             return f"it is trained already, so '{key}' cannot change. {remedy}"

@@ -71,7 +71,17 @@ class EspnetKind(Kind[S]):
             "aheads",
             "kernel",
         ),
-        *("aconv_chans", "aconv_filts", "mels", "mtlalpha", "epochs", "max_updates", "learning_rate"),
+        *(
+            "aconv_chans",
+            "aconv_filts",
+            "mels",
+            "mtlalpha",
+            "epochs",
+            "max_updates",
+            "learning_rate",
+            "warmup_steps",
+            "average",
+        ),
     )
 
     def models(self, spec: S, setup: Setup) -> dict[Seed, Model]:

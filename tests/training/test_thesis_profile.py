@@ -145,6 +145,26 @@ def test_speech_with_our_own_models(cascade, thesis, recognizer, spoken, tmp_pat
     assert silence == []
 
 
+def test_an_exported_recognizer_is_a_system_and_can_be_tuned(recognizer, tmp_path):
+    """At a rate of almost zero, the whole path must give the parent's own text."""
+    texts = [f"{a}{b} {c}" for a, b, c in zip("abcdeabcdeab", "bcdeacdeabde", "cdeabeabcdca", strict=True)]
+    for text in texts:
+        soundfile.write(tmp_path / f"{text}.wav", tones(text), 16000)
+    write(tmp_path / "dev.tsv", ["audio\ten", *(f"{text}.wav\t{text}" for text in texts)])
+    write(tmp_path / "new.tsv", ["audio\ten", *(f"{text}.wav\t{text}z" for text in texts)])
+    recipe = write(
+        tmp_path / "tuning.yaml",
+        f"task: speech-cascade\ndata: {{asr_dev: dev.tsv}}\nsystems:\n  same: {{from: {recognizer}}}\n"
+        "  still: {from: same, finetune: {steps: 3, learning_rate: 1.0e-12}, data: {train: new.tsv}}",
+    )
+    results = orchestrator.run(recipe, workdir=tmp_path / "work")
+    same, still = (lines(row.hypotheses) for row in results.rows if row.metric == "wer")
+    assert (still, results.value("same", "cer", "dev") < 30) == (same, True)
+    assert any("cannot spell 20.00% of the characters: 'z'" in warning for warning in results.record.warnings)
+    refused = cli("run", recipe, "--set", "source=fr", "--set", "systems.still=null", "--dry-run", fails=True)
+    assert "its model knows en, which does not meet fr" in refused.stderr
+
+
 def test_a_recognizer_that_would_load_code_is_refused(recognizer, tmp_path):
     model = shutil.copytree(recognizer, tmp_path / "model")
     config = yaml.safe_load((model / "model/config.yaml").read_text())

@@ -1,5 +1,7 @@
 """The transliteration recipes and their models, through the real OpenNMT-py."""
 
+import json
+import math
 import statistics
 
 import pytest
@@ -56,6 +58,32 @@ def test_one_model_learns_all_languages(names, tmp_path):
     turned, empty, plain, _ = done.stdout.splitlines()
     assert (turned, empty, len(set(plain.split("\t")))) == (plain, "", 3)
     assert "never saw: 'ж'" in done.stderr
+
+
+def test_names_go_from_english_into_each_language_in_the_targets_own_case(tmp_path, toolkit_python):
+    for language, alphabet in {"ru": ALPHABETS["ru"], "el": "βδκλμνπρστάεηου"}.items():
+        pairs = [
+            (name if language == "ru" else name.lower(), english) for name, english in invented_names(900, alphabet)
+        ]
+        write(tmp_path / f"names/{language}.tsv", map("\t".join, pairs))
+    settings = {"source": "en", "data.names": tmp_path / "names", "all.steps": 300, "all.warmup_steps": 80}
+    settings |= {"all.batch_size": 512, "all.d_model": 48, "all.layers": 1, "all.checkpoint_steps": 50}
+    results = orchestrator.run("translit-tuned", settings=settings, workdir=tmp_path)
+    assert set(results.record.left_out) == {"ru/romanizer", "el/romanizer"}
+    cli("export", results.name, "multilingual", "--out", tmp_path / "m", "--workdir", tmp_path)
+    for language, has_capitals in [("ru", True), ("el", False)]:
+        system = f"{language}/multilingual"
+        best, mrr, three = (results.value(system, metric) for metric in ("accuracy", "mrr", "accuracy_top3"))
+        assert 40 < best <= min(three, mrr)
+        row = next(row for row in results.rows if (row.system, row.split) == (system, "test"))
+        assert all(name.isascii() for name in lines(row.sources))
+        assert {name[0].isupper() for name in lines(row.hypotheses)} == {has_capitals}
+        printed = cli(
+            "transliterate", "--model", tmp_path / "m", "--lang", language, "--n-best", 3, "--json", row.sources
+        )
+        answers = list(map(json.loads, printed.stdout.splitlines()))
+        assert [answer["text"] for answer in answers] == lines(row.hypotheses)
+        assert all(0 < sum(math.exp(each["score"]) for each in answer["candidates"]) <= 1.001 for answer in answers)
 
 
 def test_seeds_repeat_a_system(names, tmp_path):
