@@ -13,7 +13,7 @@ systems:
     batchsize: 4
     opt: adam
     learning_rate: 0.002
-    epochs: 8
+    epochs: 10
     patience: null
     decoding: {beam_size: 4, lm_weight: 0.1, ctc_weight: 0.6}
   lm:

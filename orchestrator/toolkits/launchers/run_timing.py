@@ -123,6 +123,12 @@ def time_size(learner: Learner, examples: int, batches: int, device: str) -> dic
     }
 
 
+def next_batch_seconds(timed: list[dict[str, float]]) -> float:
+    """Only the part that grows with the batch counts fourfold: an LSTM's small batches all cost about the same."""
+    before, last = (each["batch_seconds"] for each in timed[-2:])
+    return last + GROWTH * max(0.0, last - before)
+
+
 def time_network(request: dict[str, Any], device: str) -> dict[str, Any]:
     CONFIG.write_text(yaml.safe_dump(request["config"]))
     sizes = sorted({math.ceil(request["examples"] / GROWTH**power) for power in range(SIZES)})
@@ -132,7 +138,7 @@ def time_network(request: dict[str, Any], device: str) -> dict[str, Any]:
         learn(1)
         step()  # the first update also makes the optimizer's state
         for examples in sizes:
-            if len(timed) >= 2 and GROWTH * timed[-1]["batch_seconds"] > SLOWEST_BATCH_SECONDS:
+            if len(timed) >= 2 and next_batch_seconds(timed) > SLOWEST_BATCH_SECONDS:
                 break
             timed.append(time_size((learn, step), examples, request["batches"], device))
     except torch.OutOfMemoryError:
