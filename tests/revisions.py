@@ -76,6 +76,7 @@ def _write_data():
     for language, alphabet in (("ru", "бдклмнпрстаеиоу"), ("el", "βδκλμνπρσταειου")):
         write(Path(f"names/{language}.tsv"), ["\t".join(pair) for pair in invented_names(60, alphabet)])
     write(Path("whisper/config.json"), '{"model_type": "whisper"}')
+    write(Path("whisper/tokenizer.json"), "{}")
     write(Path("whisper/model.safetensors"), "stand-in")
     write(Path("corpus.tgz"), archive({"corpus/wanted.txt": "One line.\n", "corpus/other.txt": ""}))
     for recipe in RECIPES.glob("*.yaml"):

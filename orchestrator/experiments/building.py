@@ -163,7 +163,7 @@ class Built:
                 "multilingual is for transliteration only. To learn several directions, list them in data.train."
             )
         if kind.finetune(spec) is not None:
-            self.parents = parents or kind.models(spec.model_copy(update={"finetune": None}), self)
+            self.parents = parents or kind.models(spec, self)
             models: dict[Seed, Model] = {}
             for seed in self.seeds:
                 parent = with_seed(self.parents, seed)

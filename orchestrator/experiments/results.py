@@ -93,7 +93,11 @@ class _Writer:
         """A kept training names the commit that it started from."""
         versions = (self._store.step(step.key).described().versions if step.pinned else step.versions for step in steps)
         found = _distinct(pair for each in versions for pair in hub.commits_in(each).items())
-        return [records.HubModel(id=model, commit=commit) for model, commit in found]
+        models = {each: records.HubModel(id=each[0], commit=each[1], licence=hub.licence(*each)) for each in found}
+        # A fine-tuning has recorded its own, also where it started from an export.
+        for recorded in filter(None, (self.result(step).get("hub_model") for step in steps if step.stage == "train")):
+            models[recorded["id"], recorded["commit"]] = records.HubModel(**recorded)
+        return list(models.values())
 
     def _training(self, seed: Seed, steps: dict[str, Step]) -> records.TrainingRecord | None:
         weights = [self.result(step) for role, step in steps.items() if role not in ("penalty", "lm")]

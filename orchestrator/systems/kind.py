@@ -174,7 +174,7 @@ class Kind(Generic[S]):
     hub_families: ClassVar[tuple[str, ...]] = ()  # the hub's model types that it runs, named by the key `hub_id`
 
     def models(self, spec: S, setup: Setup) -> dict[Seed, Model]:
-        """Plan the system's trainings, if it has any."""
+        """Plan the system's trainings, if it has any. For a hub model with `finetune`, this gives the parent."""
         raise NotImplementedError
 
     def tuned(self, spec: S, setup: Setup, parent: Model, seed: int) -> Model:
@@ -249,6 +249,10 @@ class Kind(Generic[S]):
     def exported_files(self, spec: S, roles: dict[str, Path]) -> dict[str, Path]:
         """The files of an exported folder, by their names there."""
         raise NotImplementedError
+
+    def card_notes(self, spec: S) -> list[str]:
+        """What the card of an export says beyond the usual."""
+        return []
 
     def engine(self, spec: S) -> Engine:
         """The program that runs the exported model."""

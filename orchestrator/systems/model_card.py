@@ -6,6 +6,7 @@ from orchestrator.messages import duration
 from orchestrator.scoring.records import RunRecord, SystemRecord, TrainingRecord
 from orchestrator.specs.yaml_files import dump_yaml
 from orchestrator.systems.model_folder import Manifest
+from orchestrator.systems.table import kind_of, stored_spec
 from orchestrator.text.languages import language_name
 from orchestrator.text.markdown import markdown_text
 
@@ -46,7 +47,8 @@ def model_card(run: RunRecord, system: str, training: TrainingRecord, manifest: 
         " ".join([f"A {manifest.task} model.", _what_it_does(manifest), *_origin(run, entry, training)])
     )
     yield f"\n    python -m orchestrator {_command(manifest)}\n"
-    yield from (f"{markdown_text(note)}\n" for note in entry.notes)
+    spec = stored_spec(manifest.spec)
+    yield from (f"{markdown_text(note)}\n" for note in [*kind_of(spec).card_notes(spec), *entry.notes])
     yield "## Data\n"
     for source in entry.data:
         yield "- " + markdown_text("; ".join(filter(None, [source.name, source.citation, *source.checksums])))

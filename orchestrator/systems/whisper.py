@@ -1,52 +1,63 @@
-"""Whisper, from the hub or from a folder."""
+"""Whisper, from the hub or from a folder, as it is or fine-tuned."""
 
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from pydantic import PositiveInt
+from pydantic import Field, PositiveInt
 
-from orchestrator.specs.systems import SystemSpec
-from orchestrator.systems.kind import Demands, Kind, Model, Place, Seed, Setup
+from orchestrator.systems.hub_kind import HubKind, HubSpec
+from orchestrator.systems.kind import Place, Route
+from orchestrator.text.direction import DEFAULT_DIRECTION
+from orchestrator.text.languages import same_language
 from orchestrator.toolkits import hub
+from orchestrator.toolkits.whisper_examples import MULTILINGUAL_VOCABULARY, WhisperText
 
 if TYPE_CHECKING:
     from orchestrator.inference.speech import Recognizer
 
 
-class WhisperSpec(SystemSpec):
+class WhisperSpec(HubSpec):
     type: Literal["whisper"]
-    hub_id: str
-    beam_size: PositiveInt = 5
+    beam_size: PositiveInt = Field(default=5, description="The number of candidates that the search keeps.")
 
 
-class Whisper(Kind[WhisperSpec]):
+def _stand_in(spec: WhisperSpec, folder: Path, language: str | None) -> str | None:
+    if spec.finetune is None or language is None:
+        return None
+    return WhisperText(folder, spec.finetune.stand_in).stand_in_for(language)
+
+
+class Whisper(HubKind[WhisperSpec]):
     spec = WhisperSpec
     tasks = ("speech-cascade",)
     takes = "speech"
     decoding_keys = ("beam_size",)
     hub_families = ("whisper",)
+    conversion = "whisper"
+    libraries = ("ctranslate2", "faster-whisper")
 
-    def models(self, spec: WhisperSpec, setup: Setup) -> dict[Seed, Model]:
-        return {None: Model(spec, {}, setup.routes())}
+    def obstacle(self, spec: WhisperSpec, route: Route) -> str | None:
+        if same_language(route.source, DEFAULT_DIRECTION.source):
+            return None
+        from orchestrator.toolkits.whisper import language_token
 
-    def demands(self, model: Model) -> Demands:
-        hub_id = model.spec.hub_id
-        context = {"folder": str(hub.converted_folder(hub_id))}
-        return Demands(
-            (f"whisper:{hub_id}",), ("ctranslate2", "faster-whisper"), hub.versions(hub_id), context, gpu_gb=4
-        )
+        size = hub.config_at_hand(spec.hub_id).get("vocab_size", MULTILINGUAL_VOCABULARY)
+        if size < MULTILINGUAL_VOCABULARY:
+            return f"{spec.hub_id} knows only English, not '{route.source}'."
+        return None if language_token(route.source) else f"{spec.hub_id} does not know the language '{route.source}'."
 
     def open_clip_recognizer(self, spec: WhisperSpec, place: Place, language: str) -> Callable[[str], str]:
         import soundfile
 
         from orchestrator.toolkits import whisper
 
-        assert place.job
-        model = whisper.Whisper(Path(place.job.context["folder"]), spec.beam_size, place.threads, language)
+        folder = self.converted(spec, place)
+        model = whisper.Whisper(folder, spec.beam_size, place.threads, language, _stand_in(spec, folder, language))
         return lambda path: model.text(soundfile.read(path, dtype="float32")[0])
 
     def open_recognizer(self, spec: WhisperSpec, place: Place, language: str | None) -> "Recognizer":
         from orchestrator.inference.speech import WhisperRecognizer
 
-        return WhisperRecognizer(hub.ensure_converted(spec.hub_id)[0], place.threads, language)
+        folder = self.converted(spec, place)
+        return WhisperRecognizer(folder, place.threads, language, _stand_in(spec, folder, language))

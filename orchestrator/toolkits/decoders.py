@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
@@ -126,7 +126,9 @@ class CTranslate2Decoder:
             return {"batch_type": "tokens", "max_batch_size": max(1, _GPU_TOKENS_IN_ALL_BEAMS // paths)}
         return {"max_batch_size": max(1, min(max(32, 128 // paths), lines_each))}
 
-    def search(self, inputs: list[Tokens], search: Search) -> list[list[Candidate]]:
+    def search(self, inputs: list[Tokens], search: Search, start: Sequence[str] = ()) -> list[list[Candidate]]:
+        """Each output is made to begin with `start`, such as a language's token. Candidates are given without it."""
+        longest = search.max_length + len(start)
         if search.sampling_top_k:
             translator = self._sampler(_sampling_seed(inputs, search))
             options = self._batching(search.n_best, len(inputs))
@@ -137,18 +139,19 @@ class CTranslate2Decoder:
             options = self._batching(beam_size, len(inputs) // self._threads) | {"beam_size": beam_size}
         results = translator.translate_batch(
             inputs,
+            target_prefix=[list(start)] * len(inputs) if start else None,
             num_hypotheses=_wanted_count(search),
             length_penalty=search.length_penalty,
             no_repeat_ngram_size=search.no_repeat_ngram,
             max_input_length=0,  # the default truncates
-            max_decoding_length=search.max_length,
+            max_decoding_length=longest,
             return_scores=True,
             **options,
         )
 
         def candidate(tokens: Tokens, penalized: float) -> Candidate:
-            length = min(len(tokens) + 1, search.max_length)  # an output that was cut short has no end token
-            return Candidate(tokens, penalized * length**search.length_penalty)
+            length = min(len(tokens) + 1, longest)  # an output that was cut short has no end token
+            return Candidate(tokens[len(start) :], penalized * length**search.length_penalty)
 
         return [_possible(list(map(candidate, result.hypotheses, result.scores))) for result in results]
 

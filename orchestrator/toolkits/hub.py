@@ -6,16 +6,24 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
+from typing import Any
 
 from orchestrator.errors import OrchestratorError
-from orchestrator.files import cache_folder, checksum, locked, read_json, remove, write_json
+from orchestrator.files import cache_folder, checksum, locked, read_json, read_mapping, remove, write_json
 from orchestrator.messages import log
 from orchestrator.toolkits import runtime
 from orchestrator.toolkits.launch import Launched
 
-FAMILIES = ("whisper", "marian", "t5")
+# For each model type, the sets of files of which one makes up its tokenizer. NLLB has M2M-100's type.
+_TOKENIZERS = {
+    "whisper": [["tokenizer.json"], ["vocab.json", "merges.txt"]],
+    "marian": [["source.spm", "target.spm", "vocab.json"]],
+    "t5": [["tokenizer.json"], ["spiece.model"]],
+    "m2m_100": [["tokenizer.json"], ["sentencepiece.bpe.model", "vocab.json"]],
+}
+_WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
 _HUB_ID = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
-_SMALL_FILES = ["*.json", "*.spm", "spiece.model", "merges.txt"]
+_SMALL_FILES = ["*.json", "*.spm", "spiece.model", "sentencepiece.bpe.model", "merges.txt", "README.md"]
 _VERSION_PREFIX = "hub model "
 _UNKNOWN = "unknown"
 _held_commits: ContextVar[dict[str, str] | None] = ContextVar("held_commits", default=None)
@@ -23,10 +31,22 @@ _held_commits: ContextVar[dict[str, str] | None] = ContextVar("held_commits", de
 
 @contextmanager
 def _explained(hub_id: str) -> Iterator[None]:
+    from huggingface_hub import errors
+
     try:
         yield
     except OrchestratorError:
         raise
+    except errors.GatedRepoError:
+        raise OrchestratorError(
+            f"'{hub_id}' is a gated model. Accept its terms on its page on the hub, "
+            "and set HF_TOKEN to a token of that account."
+        ) from None
+    except errors.RepositoryNotFoundError:
+        raise OrchestratorError(
+            f"'{hub_id}' is not a folder, and the hub has no such model. "
+            "Check the name, and for a private model set HF_TOKEN."
+        ) from None
     except Exception as error:  # the hub client raises its HTTP library's errors too
         reason = (str(error).splitlines() or [type(error).__name__])[0]
         raise OrchestratorError(
@@ -108,8 +128,41 @@ def hub_file(hub_id: str, name: str) -> Path:
 
     commit = known_commit(hub_id)
     cached = try_to_load_from_cache(hub_id, name, revision=commit)
+    if isinstance(cached, str):
+        return Path(cached)
+    log.info(f"Downloading {name} of {hub_id} from the Hugging Face hub.")
     with _explained(hub_id):
-        return Path(cached if isinstance(cached, str) else hf_hub_download(hub_id, name, revision=commit))
+        return Path(hf_hub_download(hub_id, name, revision=commit))
+
+
+def config_at_hand(model: str) -> dict[str, Any]:
+    """Empty until the config has been fetched."""
+    return read_mapping(source_folder(model) / "config.json")
+
+
+def small_file(model: str, name: str) -> Path | None:
+    """One of the model's own files, fetched alone if need be. None if the model has no such file."""
+    from huggingface_hub import errors, hf_hub_download
+
+    path = source_folder(model) / name
+    if path.is_file() or Path(model).is_dir() or is_converted(model):
+        return path if path.is_file() else None
+    with _explained(model), suppress(errors.RemoteEntryNotFoundError):
+        return Path(hf_hub_download(model, name, revision=known_commit(model)))
+    return None
+
+
+def licence(model: str, commit: str | None) -> str | None:
+    """The licence that the card of a downloaded commit, or of a folder, states. Asks no server."""
+    import yaml
+
+    with suppress(OSError, ValueError, yaml.YAMLError, OrchestratorError):
+        folder = Path(model) if Path(model).is_dir() else _hub_cache(model) / "snapshots" / str(commit)
+        header = re.match(r"\s*---\n(.*?)\n---", (folder / "README.md").read_text(encoding="utf-8"), re.S)
+        card = yaml.safe_load(header[1]) if header else None
+        if isinstance(card, dict) and (stated := card.get("license_name") or card.get("license")):
+            return ", ".join(map(str, stated)) if isinstance(stated, list) else str(stated)
+    return None
 
 
 def converted_folder(model: str) -> Path:
@@ -139,27 +192,46 @@ def source_folder(model: str) -> Path:
     return _hub_cache(model) / "snapshots" / (known_commit(model) or _UNKNOWN)
 
 
-def _family(model: str, config: Path) -> str:
-    family = (read_json(config) or {}).get("model_type")
-    if family not in FAMILIES:
+def family_of(model: str) -> str:
+    """The model's type, if it is one that we run. Only its config is fetched, once."""
+    if is_converted(model):
+        return str(read_json(converted_folder(model) / "family.json"))
+    config = small_file(model, "config.json")
+    family = read_mapping(config).get("model_type") if config else None
+    if family not in list(_TOKENIZERS):
+        found = f"its type: {family}" if config else "it has no config.json"
         raise OrchestratorError(
-            f"{model} is neither an exported model nor a Whisper, Marian or T5 model (its type: {family})."
+            f"{model} is neither an exported model nor a Whisper, Marian, T5, M2M-100 or NLLB model ({found})."
         )
     return str(family)
 
 
+def _check_whole(model: str, folder: Path, family: str) -> None:
+    choices = _TOKENIZERS[family]
+    if not any(all((folder / name).is_file() for name in names) for names in choices):
+        needed = ", or ".join(" and ".join(names) for names in choices)
+        raise OrchestratorError(
+            f"{model} lacks its tokenizer, which is {needed}. Save the tokenizer into the model's folder, "
+            "or copy it from the model that this one was trained from."
+        )
+    if not any(any(folder.glob(pattern)) for pattern in _WEIGHTS):
+        raise OrchestratorError(f"{model} lacks its weights, which are model.safetensors or pytorch_model.bin.")
+
+
 def ensure_downloaded(model: str) -> tuple[Path, str]:
     """The folder of the model's own files, and its family."""
-    if Path(model).is_dir():
-        return source_folder(model), _family(model, Path(model, "config.json"))
-    from huggingface_hub import snapshot_download
+    family, folder = family_of(model), Path(model).absolute()  # from here on, the commit is known
+    if not folder.is_dir():
+        from huggingface_hub import snapshot_download
 
-    family = _family(model, hub_file(model, "config.json"))  # from here on, the commit is known
-    commit = known_commit(model)
-    with _explained(model):
-        folder = Path(snapshot_download(model, revision=commit, allow_patterns=[*_SMALL_FILES, "model*.safetensors"]))
-        if not any(folder.glob("*.safetensors")):  # as for older Marian models; loaded as weights only
-            snapshot_download(model, revision=commit, allow_patterns=["pytorch_model*.bin"])
+        commit, (safe, pickled) = known_commit(model), _WEIGHTS
+        if not any(any(source_folder(model).glob(pattern)) for pattern in _WEIGHTS):
+            log.info(f"Downloading {model} from the Hugging Face hub.")
+        with _explained(model):
+            folder = Path(snapshot_download(model, revision=commit, allow_patterns=[*_SMALL_FILES, safe]))
+            if not any(folder.glob(safe)):  # as for older Marian models; loaded as weights only
+                snapshot_download(model, revision=commit, allow_patterns=[pickled])
+    _check_whole(model, folder, family)
     return folder, family
 
 

@@ -26,6 +26,7 @@ def publish(tmp_path, monkeypatch):
     def publish(commit):
         write(repository / "snapshots" / commit / "config.json", '{"model_type": "whisper"}')
         write(repository / "snapshots" / commit / "model.safetensors", commit)
+        write(repository / "snapshots" / commit / "tokenizer.json", "{}")
         write(repository / "refs/main", commit)
         return repository / "snapshots" / commit
 
