@@ -21,17 +21,22 @@ def time_page(path: Path) -> None:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for _ in range(3):
             page = browser.new_page(offline=True)
+            tools = page.context.new_cdp_session(page)
+            tools.send("Performance.enable")
             started = time.monotonic()
             page.goto(path.as_uri())
             page.evaluate(_PAINTED)
+            loaded = time.monotonic()
+            metrics = {each["name"]: each["value"] for each in tools.send("Performance.getMetrics")["metrics"]}
             opened = time.monotonic()
             page.locator("[data-part=compare] > summary").first.click()
             page.locator(".differences li").first.wait_for()
-            timings.append((opened - started, time.monotonic() - opened))
+            timings.append((loaded - started, metrics["ProcessTime"], time.monotonic() - opened))
             page.close()
-    opening, comparing = map(min, zip(*timings, strict=True))
+    opening, working, comparing = map(min, zip(*timings, strict=True))
     size = path.stat().st_size / 1e6
-    print(f"{size:.1f} MB: the page opens in {opening:.2f} s, and a comparison in {comparing:.2f} s more")
+    print(f"{size:.1f} MB: the page opens in {opening:.2f} s, for which its process takes {working:.2f} s of CPU")
+    print(f"A comparison of two systems opens in {comparing:.2f} s more")
 
 
 def report_page(bench: Bench) -> None:

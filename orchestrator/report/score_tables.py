@@ -28,7 +28,7 @@ def _score_cells(contest: Contest, metrics: Sequence[str], signs: Signs) -> dict
         bold = contest.leaders(metric)
         for system, row in cells.items():
             score = contest.run.get(system, metric, contest.split)
-            row.append(figure(score, bold) if score else number(None))
+            row.append(figure(score, bold) if score else number(contest.run.stored(system, metric, contest.split)))
             if metric == "chrf":
                 row.append(number(signs[system, contest.split].length_ratio if score else None))
     return cells
@@ -65,8 +65,7 @@ def main_table(run: MeasuredRun, contests: list[Contest], signs: Signs) -> Table
 
 
 def all_scores(run: MeasuredRun, contests: list[Contest], signs: Signs) -> Table:
-    present = {metric for _, _, metric in run.scores}
-    metrics = [metric for metric in METRIC_NAMES if metric in present]
+    metrics = [metric for metric in METRIC_NAMES if metric in run.metrics]
     table = Table("scores", "All scores", ["System", "Set", "Lines", *_header(metrics), "p against the best"])
     for contest in contests:
         cells = _score_cells(contest, metrics, signs)
