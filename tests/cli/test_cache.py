@@ -9,6 +9,7 @@ from helpers import invented_names, lines, write
 from stand_in_project import RECIPE, Project, scores
 
 import orchestrator
+from orchestrator.engine import step as steps
 from orchestrator.experiments import runner
 
 
@@ -70,6 +71,15 @@ def test_a_new_revision_redoes_the_cheap_steps_alone(project):
     assert set(project.dry_run().values()) == {"new revision: Scores are rounded."}
     project.run()
     assert set(project.toolkits.steps) == {"score"}
+
+
+def test_a_new_library_redoes_the_steps_that_use_it(project, monkeypatch):
+    project.run()
+    installed = steps._installed
+    monkeypatch.setattr(steps, "_installed", lambda name: "99" if name == "sacrebleu" else installed(name))
+    assert project.dry_run()["score lstm dev"] == f"new version: sacrebleu went from {installed('sacrebleu')} to 99."
+    project.run()
+    assert "score" in project.toolkits.steps and not project.toolkits.trained
 
 
 def test_an_upgrade_keeps_models_with_their_data_until_they_are_retrained(project):

@@ -4,9 +4,11 @@ import os
 import shutil
 
 import pytest
-from helpers import write
+import soundfile
+from helpers import lines, tones, write
 from stand_in_toolkits import StandInToolkits
 
+import orchestrator
 from orchestrator.toolkits import hub
 
 MODEL, FIRST, SECOND = "some/whisper", "1" * 40, "2" * 40
@@ -65,3 +67,19 @@ def test_a_folder_is_known_by_its_content(publish, tmp_path):
     assert hub.known_commit(str(copy)) == hub.known_commit(str(folder)) and converted(copy) == FIRST
     write(copy / "model.safetensors", "other weights")
     assert hub.known_commit(str(copy)) != hub.known_commit(str(folder)) and converted(copy) == "other weights"
+
+
+def test_results_name_their_commit_and_follow_a_new_one(publish, tmp_path):
+    soundfile.write(tmp_path / "clip.wav", tones("abc"), 16000)
+    write(tmp_path / "speech.tsv", ["audio\ten\tde", "clip.wav\ta b c\tc b a"])
+    data = "{asr_train: speech.tsv, asr_dev: speech.tsv, asr_test: speech.tsv}"
+    systems = f"{{whisper: {{model: whisper, hub_id: {MODEL}}}}}"
+    recipe = write(tmp_path / "recipe.yaml", f"format: 1\ntask: speech-cascade\ndata: {data}\nsystems: {systems}")
+    heard = []
+    for commit in (FIRST, SECOND):
+        publish(commit)
+        results = orchestrator.run(recipe, only="whisper", workdir=tmp_path / "work")
+        (model,) = results.details["systems"]["whisper"]["hub_models"]
+        assert (model["id"], model["commit"]) == (MODEL, commit)
+        heard.append(lines(results.rows[0].hypotheses))
+    assert heard[0] != heard[1]
