@@ -13,6 +13,7 @@ import ast
 import hashlib
 import json
 import math
+import shutil
 import sys
 import tempfile
 import wave
@@ -40,7 +41,9 @@ TOLERANCE = 2e-3
 
 def actions():
     """Every public function of a Job alone that is handed to something, as to a Step."""
-    trees = {path: ast.parse(path.read_text()) for path in (ROOT / "orchestrator").rglob("*.py")}
+    # The checkup's steps only take times, in a folder that is thrown away.
+    paths = (path for path in (ROOT / "orchestrator").rglob("*.py") if path.parent.name != "checkup")
+    trees = {path: ast.parse(path.read_text()) for path in paths}
     nodes = [node for tree in trees.values() for node in ast.walk(tree)]
     called = {id(node.func) for node in nodes if isinstance(node, ast.Call)}
     handed = {getattr(node, "id", getattr(node, "attr", None)) for node in nodes if id(node) not in called}
@@ -79,6 +82,8 @@ def _write_data():
     write(Path("whisper/tokenizer.json"), "{}")
     write(Path("whisper/model.safetensors"), "stand-in")
     write(Path("corpus.tgz"), archive({"corpus/wanted.txt": "One line.\n", "corpus/other.txt": ""}))
+    write(Path("mono.de"), Path("more.de").read_text())
+    shutil.copytree(ROOT / "tests/stored/format-1/model", "exported")
     for recipe in RECIPES.glob("*.yaml"):
         write(Path(recipe.name), recipe.read_text())
 

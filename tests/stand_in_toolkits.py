@@ -18,7 +18,7 @@ import yaml
 
 from orchestrator.engine import worker
 from orchestrator.errors import OrchestratorError
-from orchestrator.files import locked, write_json
+from orchestrator.files import checksum, locked, write_json
 from orchestrator.toolkits import runtime
 from orchestrator.toolkits.launch import Launched
 
@@ -34,7 +34,7 @@ def _garbled(tokens, *causes):
 
 class _Translator:
     def __init__(self, folder, device="cpu", **_):
-        self.device, self._model = device, Path(folder, "model.bin").read_text()
+        self.device, self._model = device, checksum(Path(folder, "model.bin"))
 
     def translate_batch(self, inputs, num_hypotheses=1, **options):
         search = [options.get(name) for name in ("beam_size", "length_penalty", "no_repeat_ngram_size")]

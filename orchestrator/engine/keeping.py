@@ -113,18 +113,28 @@ class Keeper:
                 write_json(training.folder.other_lineages, known | {planned.lineage: keys})
         return step
 
-    def _find(self, planned: Step) -> Step | None:
+    def _is_settled(self, planned: Step) -> bool:
         own = self._store.step(planned.key)
-        if own.holds_work() or own.is_running() or planned.lineage in self.refused:
+        return own.holds_work() or own.is_running() or planned.lineage in self.refused
+
+    def _find(self, planned: Step) -> Step | None:
+        if self._is_settled(planned):
             return None
         for training in self._existing(planned.kind):
             if planned.lineage in training.lineages and (step := self._same_lineage(planned, training)):
                 return step
         return next(filter(None, (self._same_content(planned, each) for each in self._existing(planned.kind))), None)
 
-    def keep(self, planned: Step) -> Step:
-        """The training as planned, or pinned to an earlier folder, with its ancestors pinned to what it read."""
+    def keep(self, planned: Step, formerly: Step | None = None) -> Step:
+        """The training as planned, or pinned to an earlier folder, with its ancestors pinned to what it read.
+
+        formerly is the same training as the release before revisions planned it, if that had other settings.
+        """
         step = self._find(planned) or planned
+        if formerly and step is planned and not self._is_settled(planned):
+            earlier = self._find(formerly)
+            if earlier and earlier.key == formerly.lineage:  # only that release named folders so
+                step, planned = earlier, formerly
         self._planned[step.key] = planned
         return step
 

@@ -171,11 +171,12 @@ class Run:
         local = LocalExecutor(self.store, steps, self.options.jobs, gpus)
         on_cpu = [] if gpus or self._cluster else [step for step in steps if step.stage == "train"]
         unfinished = [step for step in on_cpu if self.ledger.judge(step).state in ("unfinished", "stale", "lost")]
-        return CpuEstimate(self.store, unfinished, local.jobs, local.threads, self.recipe.profile == "thesis")
+        return CpuEstimate(self.store, unfinished, local.jobs, local.threads, self.recipe.profile)
 
     def _warn_beforehand(self) -> None:
         """Each warning once, however many stages the run has."""
         warnings = [warning for name in self.selected for warning in self.plan.warnings.get(name, [])]
+        warnings += [f"{name} is left out: {reason}" for name, reason in self.plan.left_out.items()]
         if self._nothing_to_retrain:
             warnings.append("--retrain has nothing to do: those models were trained as this release trains them.")
         for warning in filter(None, [*warnings, self.outdated.warning]):

@@ -13,13 +13,14 @@ LONG_SECONDS = 600.0
 _RESULTS_SECONDS = 20.0
 _THREAD_SCALING = 0.75  # a rule of thumb: n threads are n ** 0.75 times as fast as one
 _STEPS_TO_MEASURE = 3
+_FULL_SIZE_HINT = "A system added with `model` has that model's full size; `like: SYSTEM` copies the profile's."
 
 
 class CpuEstimate:
     """The time that trainings need on this machine's cores: first from their sizes, then as measured."""
 
-    def __init__(self, store: Store, trainings: list[Step], jobs: int, threads: int, meant_for_gpus: bool) -> None:
-        self._store, self._jobs, self._meant_for_gpus = store, jobs, meant_for_gpus
+    def __init__(self, store: Store, trainings: list[Step], jobs: int, threads: int, profile: str) -> None:
+        self._store, self._jobs, self._meant_for_gpus = store, jobs, profile == "thesis"
         self._seconds = {
             step: step.cpu_seconds * self._share_left(step) / threads**_THREAD_SCALING for step in trainings
         }
@@ -44,6 +45,8 @@ class CpuEstimate:
             sentences.append(f"On this CPU, expect about {each}.")
             if len(seconds) > 1:
                 sentences.append(f"All {len(seconds)} trainings need about {duration(self._for_all(seconds))}.")
+            if not self._meant_for_gpus:
+                sentences.append(_FULL_SIZE_HINT)
         return " ".join([*sentences, "A measured estimate follows once training starts."]) if sentences else None
 
     def finished(self, step: Step) -> None:

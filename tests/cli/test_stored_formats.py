@@ -71,6 +71,25 @@ def test_an_old_score_does_not_outlive_its_model(old_work, monkeypatch, by_the_o
     assert lines(results.rows[0].hypotheses) == ["a"] * 6 != stale
 
 
+def test_a_model_from_before_the_averaging_fix_stays_until_it_is_retrained(tmp_path, monkeypatch, caplog):
+    with tarfile.open(STORED / "tuned-project.tar.xz") as packed:
+        packed.extractall(tmp_path, filter="tar")
+    toolkits, link = StandInToolkits(monkeypatch), tmp_path / "work/runs/tuned/transformer"
+    old, data = link.resolve(), (link / "data").resolve()
+
+    def notes(**options):
+        results = orchestrator.run(
+            tmp_path / "recipe.yaml", profile="thesis", name="tuned", workdir=tmp_path / "work", **options
+        )
+        assert results.rows
+        return " ".join(results.details["systems"]["transformer"]["notes"]).lower()
+
+    assert "averag" in notes() and "--retrain transformer" in caplog.text
+    assert (toolkits.trained, link.resolve(), (link / "data").resolve()) == ([], old, data)
+    assert "averag" not in notes(retrain="transformer") + notes()
+    assert toolkits.trained == ["transformer"] and link.resolve() != old and (old / "model.pt").exists()
+
+
 def test_a_cluster_file():
     assert load_cluster(STORED / "cluster.yaml").job("train").minutes == 60
 

@@ -112,11 +112,21 @@ def test_a_kept_training_follows_a_retrained_one(run):
     assert run(plan(better_copy, [backward.lineage])[1]) == ["backward", "synthetic", "forward"]
 
 
+def test_a_training_with_former_settings_is_kept_until_its_successor_has_begun(run):
+    formerly = replace(step("train", "train"), action=better_copy)
+    planned = replace(formerly, settings={"points": False, "fitted": True})
+    run(step("train", "train"))
+    assert Keeper(Ledger(run.store)).keep(planned, formerly).key == formerly.lineage
+    run(planned)
+    run.store.step(planned.key).marker.unlink()
+    assert Keeper(Ledger(run.store)).keep(planned, formerly) is planned
+
+
 def test_long_cpu_trainings_are_estimated_and_then_measured(run):
     long, short = step("long", "train", cpu_seconds=7200), step("short", "train", cpu_seconds=400)
-    assert CpuEstimate(run.store, [short], 1, 1, False).text() is None
-    estimate = CpuEstimate(run.store, [long, short], 1, 1, False)
-    assert "about 2.0 h for long. All 2 trainings need about 2.1 h." in estimate.text()
+    assert CpuEstimate(run.store, [short], 1, 1, "demo").text() is None
+    estimate = CpuEstimate(run.store, [long, short], 1, 1, "demo")
+    assert "about 2.0 h for long. All 2 trainings need about 2.1 h." in estimate.text() and "`like" in estimate.text()
     run.store.step(short.key).path.mkdir(parents=True)
     assert estimate.measured(short) is None
     write_json(run.store.step(short.key).progress_file, {"done": 5, "saved": 0, "total": 900, "seconds_left": 800})

@@ -1,0 +1,6 @@
+format: 1
+task: translit
+data: {names: names}
+languages: [ru]
+systems:
+  imported: {from: exported}
