@@ -5,7 +5,7 @@ from pathlib import Path
 from benchmarks import made_up_runs
 from benchmarks.bench import PROGRAM, Bench, timed
 from orchestrator.experiments.runner import Run, RunOptions
-from orchestrator.report import published
+from orchestrator.thesis import published
 
 
 def _finished(folder: Path, sizes: dict[str, int]) -> list[object]:

@@ -9,6 +9,8 @@ from orchestrator.cli import options
 from orchestrator.errors import OrchestratorError
 from orchestrator.messages import log
 
+_THESIS_RECIPES = ("translit", "translation", "speech-cascade")
+
 
 @click.command()
 @click.argument("recipe")
@@ -45,7 +47,8 @@ def run(dry_run: bool, download_only: bool, **given: Any) -> None:
     options.print_lines([*run_summary(results), f"Results: {results.path}"])
     if problem:
         raise OrchestratorError(problem)
-    if results.profile == "demo":
+    redirected = any(setting.partition("=")[0].strip() in ("source", "target") for setting in given["settings"])
+    if results.profile == "demo" and given["recipe"] in _THESIS_RECIPES and not redirected:
         full_size = RunOptions(given["recipe"], "thesis").command()
         options.print_lines([f"The thesis' own settings and data (meant for GPUs): {full_size}"])
 
