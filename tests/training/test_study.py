@@ -107,7 +107,7 @@ def test_an_ensemble_exports_and_averages_its_members(study, tmp_path):
     row, scored = row_of(study.results, "together"), {}
     for system in ("together", "transformer", "deeper"):
         cli("export", "study-demo", system, "--out", tmp_path / system, "--workdir", study.work)
-        printed = cli("translate", "--model", tmp_path / system, "--n-best", "2", "--json", row.sources).stdout
+        printed = cli("translate", "--model", tmp_path / system, "--json", row.sources).stdout
         scored[system] = list(map(json.loads, printed.splitlines()))
     assert [line["text"] for line in scored["together"]] == lines(row.hypotheses)
     agreed = [each for each in zip(*scored.values(), strict=True) if len({line["text"] for line in each}) == 1]
