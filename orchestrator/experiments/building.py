@@ -53,13 +53,7 @@ class Built:
         return self.definition.refusal(cause)
 
     def keep(self, training: Step, formerly: Step | None = None) -> Step:
-        planning = self.study.planning
-        kept = planning.keep(training)
-        if formerly and not kept.pinned and planning.result(kept) is None:
-            earlier = planning.keep(formerly)
-            if earlier.key == formerly.lineage:  # only the first release named folders so
-                return earlier
-        return kept
+        return self.study.planning.keep(training, formerly)
 
     def training_data(self) -> TrainingData:
         return self.data.training()

@@ -17,7 +17,7 @@ from orchestrator.text.direction import Direction
 class Planning:
     recipe: Recipe
     catalog: Catalog
-    keep: Callable[[Step], Step]  # a training as planned, or the earlier release's that stands for it
+    keep: Callable[[Step, Step | None], Step]  # as Setup.keep
     result: Callable[[Step], dict[str, Any] | None]  # None unless the step is done and current
     with_tests: bool = True
 
