@@ -23,6 +23,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import stand_in_hub
 from helpers import ROOT, archive, invented_names, parallel_text, read, write
 from stand_in_toolkits import StandInToolkits
 from stand_ins import schedule
@@ -78,9 +79,9 @@ def _write_data():
     write(Path("heard.txt"), ["a b c", "b d"])
     for language, alphabet in (("ru", "бдклмнпрстаеиоу"), ("el", "βδκλμνπρσταειου")):
         write(Path(f"names/{language}.tsv"), ["\t".join(pair) for pair in invented_names(60, alphabet)])
-    write(Path("whisper/config.json"), '{"model_type": "whisper"}')
-    write(Path("whisper/tokenizer.json"), "{}")
-    write(Path("whisper/model.safetensors"), "stand-in")
+    for family in ("whisper", "t5"):
+        stand_in_hub.write_model(Path(family), family)
+    write(Path("t5/system.yaml"), "{type: pretrained, hub_id: t5}")
     write(Path("corpus.tgz"), archive({"corpus/wanted.txt": "One line.\n", "corpus/other.txt": ""}))
     write(Path("mono.de"), Path("more.de").read_text())
     shutil.copytree(ROOT / "tests/stored/format-1/model", "exported")

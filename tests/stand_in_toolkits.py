@@ -14,6 +14,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
 
+import stand_in_hub
 import yaml
 
 from orchestrator.engine import worker
@@ -98,9 +99,10 @@ class StandInToolkits:
 
     def _wait(self):
         if self._launcher == "converter":
-            source, target = map(Path, self._arguments[:2])
-            target.mkdir(parents=True)
-            (target / "model.bin").write_text((source / "model.safetensors").read_text())
+            stand_in_hub.convert(*map(Path, self._arguments[:2]))
+            return
+        if self._launcher == "transformers":
+            stand_in_hub.fine_tune(self._arguments[0])
             return
         weights = Path("model.pt" if self._launcher == "opennmt" else "model.pth")
         if not (weights.exists() and Path("training.json").exists()):

@@ -97,7 +97,7 @@ def _ancestor(job: Job) -> Ancestor:
     if known := read_json(Path(ANCESTOR)) or read_json(Path("parent", ANCESTOR)):
         return Ancestor(id=known["id"], commit=known["commit"], licence=known["licence"])
     hub_id, commit = job.context["id"], job.context["commit"]
-    return Ancestor(id=hub_id, commit=commit, licence=hub.licence(hub_id, commit))
+    return Ancestor(id=hub_id, commit=commit, licence=hub.licence(job.context["source"], commit))
 
 
 def _launcher_settings(job: Job, finetune: HubFinetune, plan: Schedule, parent: Path) -> dict[str, Any]:

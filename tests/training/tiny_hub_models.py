@@ -1,0 +1,126 @@
+"""Builds a tiny translator in the layout of each family. Runs inside the runtime, in a folder with pairs.json.
+
+Each learns the pairs by heart through transformers' own tokenizer, so our tokens must be the same to get them back.
+The multilingual ones also learn to reverse the words when asked for Spanish or Aymara.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import sentencepiece
+import torch
+import transformers
+
+PAIRS, TEXT = json.loads(Path("pairs.json").read_text())
+LAYERS = {
+    **{"d_model": 32, "encoder_layers": 1, "decoder_layers": 1, "encoder_ffn_dim": 64, "decoder_ffn_dim": 64},
+    **{"encoder_attention_heads": 2, "decoder_attention_heads": 2, "scale_embedding": True, "init_std": 0.1},
+    **{"dropout": 0.0, "attention_dropout": 0.0, "encoder_layerdrop": 0.0, "decoder_layerdrop": 0.0},
+    "max_position_embeddings": 512,
+}
+SOURCES, TARGETS = map(list, zip(*PAIRS, strict=True))
+REVERSED = [" ".join(reversed(source.split())) for source in SOURCES]
+
+
+def pieces(name, size, kind="bpe", **options):
+    with open(name, "wb") as file:
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=iter(TEXT),
+            model_writer=file,
+            model_type=kind,
+            vocab_size=size,
+            hard_vocab_limit=False,
+            character_coverage=1.0,
+            minloglevel=2,
+            **options,
+        )
+    model = sentencepiece.SentencePieceProcessor(model_file=name)
+    return [model.id_to_piece(number) for number in range(3, len(model))]
+
+
+def write_vocabulary(tokens):
+    Path("vocab.json").write_text(json.dumps({token: number for number, token in enumerate(dict.fromkeys(tokens))}))
+
+
+def encoded(tokenizer, sources, targets):
+    batch = tokenizer(sources, text_target=targets, padding=True, return_tensors="pt")
+    batch["labels"][batch["labels"] == tokenizer.pad_token_id] = -100
+    return batch
+
+
+def learn(name, model, tokenizer, batches):
+    optimizer = torch.optim.Adam(model.parameters(), 0.03 if name == "t5" else 0.01)
+    for _ in range(300):
+        loss = sum(model(**batch).loss for batch in batches)
+        if loss < 0.1:
+            break
+        loss.backward()
+        optimizer.step(), optimizer.zero_grad()
+        if name == "marian":  # as in opus-mt, whose decoder starts from zeros
+            model.get_input_embeddings().weight.data[tokenizer.pad_token_id] = 0
+    print(name, _, float(loss))
+    model.save_pretrained(name), tokenizer.save_pretrained(name)
+    Path(name, "README.md").write_text("---\nlicense: cc-by-4.0\n---\n")
+
+
+def marian():
+    write_vocabulary(["</s>", "<unk>", *pieces("source.spm", 150), *pieces("target.spm", 250), "<pad>"])
+    tokenizer = transformers.MarianTokenizer("source.spm", "target.spm", "vocab.json", None, "en", "fr")
+    pad = tokenizer.pad_token_id
+    config = transformers.MarianConfig(
+        vocab_size=pad + 1, pad_token_id=pad, decoder_start_token_id=pad, eos_token_id=0, **LAYERS
+    )
+    learn("marian", transformers.MarianMTModel(config), tokenizer, [encoded(tokenizer, SOURCES, TARGETS)])
+    # opus-mt's configs hold the settings of the search.
+    stored = json.loads(Path("marian/config.json").read_text())
+    Path("marian/config.json").write_text(json.dumps(stored | {"num_beams": 4, "bad_words_ids": [[pad]]}))
+
+
+def t5():
+    Path("spiece").mkdir()
+    pieces("spiece/spiece.model", 200, "unigram", pad_id=0, eos_id=1, unk_id=2, bos_id=-1)
+    tokenizer = transformers.T5Tokenizer.from_pretrained("spiece")
+    config = transformers.T5Config(
+        **{"d_model": 32, "d_kv": 16, "d_ff": 64, "num_layers": 1, "num_heads": 2, "dropout_rate": 0.0},
+        vocab_size=len(tokenizer),
+        decoder_start_token_id=0,
+    )
+    config.task_specific_params = {"translation_en_to_de": {}, "translation_en_to_es": {}}
+    batches = [
+        encoded(tokenizer, [f"translate English to {language}: {source}" for source in SOURCES], targets)
+        for language, targets in (("German", TARGETS), ("Spanish", REVERSED))
+    ]
+    learn("t5", transformers.T5ForConditionalGeneration(config), tokenizer, batches)
+
+
+def multilingual(name, tokenizer, size, codes):
+    batches, tokenizer.src_lang = [], codes[0]
+    for tokenizer.tgt_lang, targets in zip(codes[1:], (TARGETS, REVERSED), strict=True):
+        batches.append(encoded(tokenizer, SOURCES, targets))
+    model = transformers.M2M100ForConditionalGeneration(transformers.M2M100Config(vocab_size=size, **LAYERS))
+    learn(name, model, tokenizer, batches)
+
+
+def m2m100():
+    tokens = ["<s>", "<pad>", "</s>", "<unk>", *pieces("sentencepiece.bpe.model", 250)]
+    write_vocabulary(tokens)
+    tokenizer = transformers.M2M100Tokenizer("vocab.json", "sentencepiece.bpe.model")
+    multilingual("m2m100", tokenizer, len(tokens) + 100 + tokenizer.num_madeup_words, ["en", "de", "es"])
+    # The published folder lists its languages here, and gives no ids for them.
+    languages = list(tokenizer.lang_token_to_id)
+    Path("m2m100/special_tokens_map.json").write_text(json.dumps({"additional_special_tokens": languages}))
+    Path("m2m100/tokenizer_config.json").write_text(json.dumps({"tokenizer_class": "M2M100Tokenizer"}))
+    Path("m2m100/added_tokens.json").unlink(missing_ok=True)
+
+
+def nllb():
+    Path("bpe").mkdir()
+    shutil.copy("sentencepiece.bpe.model", "bpe")
+    tokenizer = transformers.NllbTokenizer.from_pretrained("bpe")
+    multilingual("nllb", tokenizer, len(tokenizer) + 2, ["eng_Latn", "deu_Latn", "ayr_Latn"])
+
+
+for build in (marian, t5, m2m100, nllb):
+    torch.manual_seed(1)
+    build()
