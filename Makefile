@@ -7,11 +7,25 @@ RUN := $(BIN)/python -m orchestrator run
 # `report` shares only --workdir with `run`.
 WORKDIR_ARG = $(filter --workdir=%,$(subst --workdir ,--workdir=,$(strip $(ARGS))))
 
-.PHONY: demo translit-all translation speech-cascade tables test test-unit test-pythons test-slow lint benchmark pins
+.PHONY: demo demo-start translit-all translation speech-cascade tables
+.PHONY: test test-unit test-pythons test-slow lint benchmark reference pins
 .NOTPARALLEL:
 
-demo: translit-all translation speech-cascade
+# The quickest results come first.
+demo: demo-start translation translit-all speech-cascade
 	$(BIN)/python -m orchestrator report $(WORKDIR_ARG)
+
+# The romanizer needs no toolkit, so its scores come before the large download.
+demo-start: .venv/installed
+	$(RUN) translit --profile $(PROFILE) --only '*/romanizer' $(ARGS)
+ifeq ($(PROFILE),demo)
+	@echo
+	@echo "Those were the first scores, from rules. The models come next, and take about 15 minutes on two cores:"
+	@echo "2 for translation, 4 for names and 8 for speech. Each task prints its scores as soon as it is done."
+	@echo "The first time, it also downloads the toolkits (2.5 GB on disk, or 7.5 GB with CUDA), two voices and"
+	@echo "Whisper. You may stop at any point: the same command resumes."
+	@echo
+endif
 
 translit-all: .venv/installed
 	$(RUN) translit --profile $(PROFILE) $(ARGS)
@@ -42,6 +56,9 @@ lint: .venv/installed-dev
 benchmark: .venv/installed-dev
 	$(BIN)/python -m benchmarks $(if $(DATA),--data "$(DATA)") $(ARGS)
 
+reference: .venv/installed
+	$(BIN)/python -m reference
+
 pins: .venv/installed
 	$(BIN)/uv pip compile --quiet --group runtime --universal --python-version 3.12 --no-python-downloads \
 		--no-header --no-annotate --output-file configs/runtime-pins.txt
@@ -50,6 +67,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml | $(BIN)/python
+	@echo "Downloading this package's libraries into .venv, once. This can take a few minutes."
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
