@@ -7,6 +7,7 @@ from dataclasses import replace
 from orchestrator.specs.base import Spec
 from orchestrator.specs.layers import Overrides, RecipeFile
 from orchestrator.specs.own_data import TrainingItem
+from orchestrator.specs.published import PublishedFigure
 from orchestrator.specs.recipe import DATA_KEYS
 from orchestrator.systems.overrides import SystemKeys
 from orchestrator.systems.table import KINDS
@@ -112,6 +113,9 @@ def text() -> str:
                 "## An item of training data\n\n"
                 "A system's own `data.train` is a list of these. A path alone is short for `{path: PATH}`.",
                 _rows(_flat(TrainingItem)),
+            ),
+            _table(
+                "## A published figure\n\nThe recipe's `published` is a list of these.", _rows(_flat(PublishedFigure))
             ),
             "## The keys of each kind\n",
             "A system's kind decides what further keys it has. It is the `type` in its model file, or that of the "

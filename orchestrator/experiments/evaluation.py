@@ -9,11 +9,13 @@ from orchestrator.corpora.corpus import CANDIDATES, SOURCE, TALKS, TARGET, furth
 from orchestrator.engine.step import Step, revised
 from orchestrator.engine.worker import Job
 from orchestrator.errors import OrchestratorError
+from orchestrator.experiments.respelling import spelling_warnings
 from orchestrator.files import stored_lines, write_lines
 from orchestrator.scoring import output_checks
 from orchestrator.scoring.metrics import reads_candidates, score
 from orchestrator.scoring.resegment import resegment_talks
 from orchestrator.scoring.word_counts import write_frequencies
+from orchestrator.text.direction import Direction
 from orchestrator.text.languages import lower
 from orchestrator.text.normalize import normalizer, style_warning
 from orchestrator.text.tokenizers import conservative_tokens
@@ -59,16 +61,18 @@ class Scores(TypedDict):
     warnings: list[str]
 
 
-def overlap_step(label: str, train: Step, sets: dict[str, Step], language: str, exact: bool = False) -> Step:
+def overlap_step(label: str, train: Step, sets: dict[str, Step], direction: Direction, exact: bool = False) -> Step:
     inputs = {"train": train} | {f"set-{name}": step for name, step in sets.items()}
     return Step(
-        "overlap", label, "prepare", overlap, {"exact": exact}, inputs, {"language": language}, libraries=("nltk",)
+        "overlap", label, "prepare", overlap, {"exact": exact}, inputs, {"direction": direction}, libraries=("nltk",)
     )
 
 
+@revised("It also notices a dev set that is spelled unlike the training text.")
 def overlap(job: Job) -> dict[str, Any]:
     """By source text; for sentences, whatever their case and punctuation."""
-    plain = normalizer(job.context["language"], "raw" if job.settings["exact"] else "thesis")
+    direction = Direction(*job.context["direction"])
+    plain = normalizer(direction.source, "raw" if job.settings["exact"] else "thesis")
     sets = {
         name.removeprefix("set-"): [plain(line) for line in stored_lines(Path(name, SOURCE))]
         for name in job.inputs
@@ -83,6 +87,8 @@ def overlap(job: Job) -> dict[str, Any]:
         for name, count in counts.items()
         if count["seen"] > WORRYING_OVERLAP * count["lines"]
     ]
+    if "dev" in sets and not job.settings["exact"]:
+        warnings += spelling_warnings(job, "set-dev", direction)
     return {"overlap": counts, "warnings": warnings}
 
 

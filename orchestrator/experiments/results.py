@@ -238,6 +238,7 @@ def write_results(ledger: Ledger, name: str, recipe: Recipe, plan: Plan, command
             warnings=_distinct(warnings),
             rows=rows,
             summary=_summary(rows),
+            published=[records.PublishedRecord(**each.model_dump()) for each in recipe.published],
             systems={each: writer.system(each, system, reasons[each]) for each, system in plan.systems.items()},
             left_out=plan.left_out,
             undecided=plan.undecided,

@@ -83,5 +83,5 @@ def overlap_steps(built: Built, more: dict[str, Step] | None = None) -> list[Ste
             if not part.synthetic and part.route.direction == direction:
                 train = model.steps["model"].as_read(part.corpus)
                 label = language or (f"speech test against {train.label}" if more else train.label)
-                steps.append(overlap_step(label, train, sets, direction.source, exact=language is not None))
+                steps.append(overlap_step(label, train, sets, direction, exact=language is not None))
     return steps

@@ -17,6 +17,7 @@ from orchestrator.experiments.recipe_data import RecipeData
 from orchestrator.experiments.scores import overlap_steps, score_steps
 from orchestrator.messages import some
 from orchestrator.scoring.metrics import LOWER_IS_BETTER
+from orchestrator.scoring.output_checks import padding
 from orchestrator.scoring.records import Candidate, Choice
 from orchestrator.systems.definitions import Definition, Definitions
 from orchestrator.systems.kind import LeftOut
@@ -59,6 +60,10 @@ class Study:
         values = [row["value"] for result in results if result for row in result["rows"] if row["metric"] == metric]
         return statistics.fmean(values) if len(values) == len(steps) else None
 
+    def _padding(self, steps: list[Step], metric: str) -> float:
+        outputs = [(self.planning.result(step) or {}).get("output", {}) for step in steps]
+        return padding(metric, statistics.fmean(output.get("length_ratio", 1.0) for output in outputs))
+
     def _dev_scores(self, choice: Definition, candidate: Definition, built: Built) -> list[Step]:
         scores = self.scores(built.name, True) if built.definition.kind.gives != "probabilities" else {}
         if not (own := [step for key, step in scores.items() if key.language == choice.language]):
@@ -93,7 +98,12 @@ class Study:
             waits_for = frozenset([choice.name]).union(*(waits for *_, waits in entries))
             return _Decision(entries[0][0], Choice(metric=metric, chosen=None, candidates=listed), known, waits_for)
         sign = 1 if metric.removesuffix("_lc") in LOWER_IS_BETTER else -1
-        best = min(range(len(listed)), key=lambda index: sign * (listed[index].dev or 0))
+        excess = [self._padding(steps, metric) for _, steps, _ in entries]
+        best = min(range(len(listed)), key=lambda index: (excess[index], sign * (listed[index].dev or 0)))
+        listed = [
+            each.model_copy(update={"is_padded": True}) if over else each
+            for each, over in zip(listed, excess, strict=True)
+        ]
         return _Decision(
             entries[best][0], Choice(metric=metric, chosen=listed[best].system, candidates=listed), known, frozenset()
         )

@@ -9,6 +9,7 @@ from pathlib import Path
 from orchestrator.engine.step import Step
 from orchestrator.experiments.plan import Synthetic
 from orchestrator.experiments.recipe_data import RecipeData, Sets
+from orchestrator.experiments.respelling import respelled
 from orchestrator.experiments.synthetic import synthetic_steps
 from orchestrator.specs.own_data import TrainingItem
 from orchestrator.specs.recipe import DataValue, data_sets, directed
@@ -103,6 +104,13 @@ class SystemData:
             raise LeftOut(f"its optional data {path} is absent.")
         return self._catalog.read([value], kind, "train", language if kind == "names" else None, direction)
 
+    def _respelled(self, corpus: Step, language: str | None, direction: Direction) -> Step:
+        if self._takes != "text":
+            return corpus
+        is_recipes_pair = language is None and {*direction} == {*self._recipe.direction}
+        dev = self._recipes(None, direction).dev if self._recipe.spell_like_dev and is_recipes_pair else None
+        return respelled(self._recipe, corpus, dev, direction)
+
     def _text_language(self, text: str, direction: Direction) -> str | None:
         """As far as the text's name tells."""
         if text == RECIPES_MONO:
@@ -140,6 +148,7 @@ class SystemData:
             text = self._recipes_train(language, route.direction)
         else:
             text = self._read(item, item.text, "text", language, route.direction)
+        text = self._respelled(text, language, route.direction)
         held = [step for step in (self._dev(language), *self._tests(language).values()) if step]
         shards = synthetic_steps(self._definition.name, item, model, route, text, route.direction != direction, held)
         self.synthetic.append(Synthetic(item.text, item.translated_by, shards))
@@ -153,12 +162,12 @@ class SystemData:
             if item.path is None:
                 shards = enumerate(self._generated(item, language, direction), 1)
                 parts += [Part(f"{name}.{count}", step, route, item.weight, True, item.tag) for count, step in shards]
-            elif self._is_recipes_train(item.path, direction):
-                parts.append(Part(name, self._recipes_train(language, direction), route, item.weight))
+                continue
+            if self._is_recipes_train(item.path, direction):
+                corpus = self._recipes_train(language, direction)
             else:
-                parts.append(
-                    Part(name, self._read(item, item.path, self._kind, language, direction), route, item.weight)
-                )
+                corpus = self._read(item, item.path, self._kind, language, direction)
+            parts.append(Part(name, self._respelled(corpus, language, direction), route, item.weight))
         if not any(part.route.direction == own for part in parts):
             raise self._definition.refusal(f"none of its training data goes {own}. Set its source and target.")
         return parts

@@ -128,8 +128,11 @@ def confusions(score: Measurement, by_character: bool) -> list[Confusion]:
         if reference != output:
             wanted, given = (reference, output) if by_character else (reference.split(), output.split())
             edits += [
-                ("" if kind == "insert" else wanted[at], "" if kind == "delete" else given[to])
-                for kind, at, to in Levenshtein.editops(wanted, given).as_list()
+                (
+                    "" if edit.tag == "insert" else wanted[edit.src_pos],
+                    "" if edit.tag == "delete" else given[edit.dest_pos],
+                )
+                for edit in Levenshtein.editops(wanted, given)
             ]
     return [(_visible(one), _visible(other), times) for (one, other), times in Counter(edits).most_common(_CONFUSIONS)]
 

@@ -7,6 +7,7 @@ from orchestrator.report.contests import contests, deciding
 from orchestrator.report.explain import explain
 from orchestrator.report.measurements import MeasuredRun
 from orchestrator.report.output_signs import output_signs, signs_table
+from orchestrator.report.outside_figures import outside_figures
 from orchestrator.report.sections import Part, Section
 from orchestrator.report.study import study
 
@@ -25,7 +26,12 @@ def run_section(run: MeasuredRun) -> Section:
         score_tables.paired_tests(run, decisive),
         score_tables.data_table(run),
     ]
-    parts = [study(run, decisive), Part("scores", "All scores, tests and data", [each for each in scores if each.rows])]
+    outside = outside_figures(run, every)
+    parts = [
+        Part("outside", outside.title, [outside] if outside.rows else []),
+        study(run, decisive),
+        Part("scores", "All scores, tests and data", [each for each in scores if each.rows]),
+    ]
     return Section(
         run.name,
         f"{run.name} ({run.record.profile} profile)",

@@ -14,6 +14,7 @@ from orchestrator.report.sections import Dot, DotPlot, Part, Plot
 from orchestrator.report.tables import Cell, Figure, Table, figure, number
 from orchestrator.report.wording import METRIC_NAMES, metric_name
 from orchestrator.scoring.bootstrap import SIGNIFICANCE, Resampled
+from orchestrator.scoring.output_checks import LONGEST_FAIR_RATIO
 from orchestrator.scoring.records import Choice
 
 _MOST_DOTS = 24
@@ -36,10 +37,16 @@ def _choice(run: MeasuredRun, name: str, choice: Choice, place: int) -> DotPlot:
     bold, dots = leaders(scores), []
     for candidate, score in zip(choice.candidates, scores, strict=True):
         cell, chosen = figure(score, bold) if score else Figure(candidate.dev), candidate.system == choice.chosen
+        passed_over = "too long" if candidate.is_padded else ""
         labels: list[Cell] = [setting_text(candidate.settings.get(key, "")) for key in keys]
-        table.rows.append([*(labels or [candidate.system]), cell, "yes" if chosen else ""])
+        table.rows.append([*(labels or [candidate.system]), cell, "yes" if chosen else passed_over])
         dots.append(Dot(settings_label(candidate.settings) or candidate.system, cell, "chosen" if chosen else ""))
     table.notes.append("No test set took part in the choice." if choice.chosen else "Nothing is chosen yet.")
+    if any(each.is_padded for each in choice.candidates):
+        table.notes.append(
+            f"{metric} rewards padding, so output over {LONGEST_FAIR_RATIO - 1:.0%} longer than the references "
+            "wins only if all others are longer still."
+        )
     if len(dots) > _MOST_DOTS:
         sign, scored = 1 if lower else -1, [dot for dot in dots if dot.figure.measured is not None]
         dots = sorted(scored, key=lambda dot: sign * (dot.figure.measured or 0))[:_MOST_DOTS]
@@ -90,7 +97,7 @@ def _mean(values: Iterable[float | None]) -> float | None:
 
 def _costs(run: MeasuredRun) -> Table:
     header = ["System", "Kind", "Parameters", "Training, minutes", "Decoding, lines a second"]
-    table, devices = Table("costs", "What each system costs", header), {}
+    table, devices = Table("costs", "What each system costs", header), dict[str, None]()
     for name in run.own_models():
         system, model = run.systems[name], run.model(name)
         parameters = system.parameters or model.parameters or _mean(each.parameters for each in model.runs)

@@ -12,6 +12,7 @@ _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~¡-¿\u2010-\u205e\u3001-\u3004\u3008-
 _LONGEST_PHRASE = 30
 _SHORTEST_COPY = 3  # words. Names and greetings are rightly the same on both sides
 _COPY_DISTANCE = 0.1
+_REWARD_PADDING, LONGEST_FAIR_RATIO = ("chrf", "chrf++"), 1.1
 
 
 def _times_that_loop(phrase_length: int) -> int:
@@ -60,3 +61,8 @@ def length_ratio(hypotheses: Iterable[str], references: Iterable[str]) -> float:
     """The output's characters over the references', without white space. It is 1 if the references are empty."""
     made, wanted = (sum(len("".join(line.split())) for line in lines) for lines in (hypotheses, references))
     return made / wanted if wanted else 1.0
+
+
+def padding(metric: str, ratio: float) -> float:
+    """By how much output of this length ratio is too long to be judged by the metric. A choice puts the least first."""
+    return max(0.0, ratio - LONGEST_FAIR_RATIO) if metric in _REWARD_PADDING else 0.0

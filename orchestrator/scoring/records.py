@@ -100,6 +100,7 @@ class Candidate(Record):
     system: str
     settings: dict[str, Any] = {}  # by dotted key; empty for best_of
     dev: float | None = None
+    is_padded: bool = False  # its output is too long for its chrF to count
 
 
 class Choice(Record):
@@ -172,6 +173,19 @@ class DataRecord(Record):
     overlap: dict[str, Overlap] = {}
 
 
+class PublishedRecord(Record):
+    """A score that the recipe states. It holds for the sets that fit its split, direction and lines."""
+
+    system: str
+    metric: str
+    value: float
+    source: str
+    split: str = "test"
+    direction: Direction | None = None
+    lines: int | None = None
+    is_rerun: bool = False
+
+
 class RunRecord(Record):
     format: int
     recipe: str
@@ -186,6 +200,7 @@ class RunRecord(Record):
     warnings: list[str] = []
     rows: list[RowRecord] = []
     summary: list[SummaryRecord] = []
+    published: list[PublishedRecord] = []
     systems: dict[str, SystemRecord] = {}
     left_out: dict[str, str] = {}  # systems whose data is absent, and why
     undecided: dict[str, str] = {}  # systems that wait for a choice on dev, and why

@@ -9,6 +9,7 @@ from pydantic import Field
 from orchestrator.errors import OrchestratorError, suggest
 from orchestrator.files import shipped
 from orchestrator.specs.base import Spec, nested, validate
+from orchestrator.specs.published import PublishedFigure
 from orchestrator.specs.yaml_files import line_of, parse_yaml, read_yaml
 
 PROFILES = ("demo", "small", "thesis")
@@ -47,6 +48,18 @@ class Overrides(Spec):
         description='Turn "Surname, Given" round, drop brackets and one-sided middle names, and remove pairs whose '
         "consonants disagree. It also keeps each person in one part of the split, and adds the metric "
         "`ned_lc`.",
+    )
+    replacements: dict[str, dict[Annotated[str, Field(min_length=1)], str]] = Field(
+        default_factory=dict,
+        description="For each language, text to replace in the training data of translators, and what replaces it. "
+        "Dev and test sets stay as they are.",
+    )
+    spell_like_dev: bool | None = Field(
+        default=None,
+        description="Make the replacements by which the training text writes its punctuation as the dev set does.",
+    )
+    published: list[PublishedFigure] | None = Field(
+        default=None, description="Other people's scores on the same data, for the report to show beside yours."
     )
     data: dict[str, Any] = Field(default_factory=dict, description="The corpora, each as a path or a registered name.")
     all: dict[str, Any] = Field(default_factory=dict, description="Settings for every system that has the key.")

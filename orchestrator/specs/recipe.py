@@ -3,12 +3,15 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
 from orchestrator.errors import OrchestratorError, suggest
 from orchestrator.files import plain_name
+from orchestrator.specs.base import merged
 from orchestrator.specs.layers import PROFILES, Layer, RecipeFile, recipe_layers, setting_layer
+from orchestrator.specs.published import PublishedFigure
 from orchestrator.text.direction import ANY_LANGUAGE, DEFAULT_DIRECTION, DEFAULT_NAME_LANGUAGE, Direction
 
 DATA_KEYS = {
@@ -51,6 +54,9 @@ class Recipe:
     choose_by: str | None
     metrics: list[str]
     tokenize: str | None
+    replacements: dict[str, dict[str, str]]  # by language
+    spell_like_dev: bool
+    published: list[PublishedFigure]
     data: dict[str, DataSets]
     notes: list[str]
     layers: list[Layer]
@@ -161,6 +167,9 @@ def load_recipe(recipe: str, profile: str = "demo", settings: Sequence[str] = ()
         choose_by=last("choose_by", "").lower() or None,
         metrics=_listed(last("metrics", [])),
         tokenize=last("tokenize", None),
+        replacements=reduce(merged, (layer.values.replacements for layer in layers)),
+        spell_like_dev=last("spell_like_dev", False),
+        published=last("published", []),
         data=_data(layers, task),
         notes=[note for layer in layers for note in layer.values.notes],
         layers=layers,

@@ -58,6 +58,15 @@ class TextSpec(Spec):
     noise: Share = Field(
         default=0.0, description="The share of words that are misheard in a second copy of each source."
     )
+    subword_dropout: Annotated[float, Field(ge=0, le=0.9)] = Field(
+        default=0.0, description="The chance that a subword of the training text is split into its two parts."
+    )
+
+    @model_validator(mode="after")
+    def _dropout_has_subwords(self) -> Self:
+        if self.subword_dropout and self.units != "subwords":
+            raise ValueError("text.subword_dropout needs text.units: subwords.")
+        return self
 
 
 class TextDecoding(Spec):
@@ -107,6 +116,11 @@ class OpenNmtSpec(SystemSpec):
 class NmtSpec(OpenNmtSpec):
     layers: PositiveInt = Field(description="The layers in the encoder, and again in the decoder.")
     dropout: Share = Field(description="The dropout in the encoder and in the decoder.")
+    fit_dropout: bool = Field(
+        default=False,
+        description="Take `dropout` as a bound for 30 passes or more. A training of fewer passes gets less, down to a "
+        "third of it.",
+    )
     batch_size: PositiveInt = Field(description="The size of a batch, in `batch_unit`.")
     batch_unit: Literal["sentences", "tokens"] = Field(description="What `batch_size` counts.")
     batches_per_update: PositiveInt = Field(default=1, description="The batches in one update, on any number of GPUs.")

@@ -23,6 +23,7 @@ from orchestrator.engine.step import Step, revised
 from orchestrator.engine.worker import Job
 from orchestrator.files import create_text, stored_lines
 from orchestrator.scoring.metrics import LOWER_IS_BETTER, score
+from orchestrator.scoring.output_checks import length_ratio, padding
 from orchestrator.systems.kind import Model, Output, Place, Route
 from orchestrator.systems.table import kind_of, stored_spec
 from orchestrator.systems.tokenizing import KNOWN_WORDS
@@ -127,6 +128,7 @@ def with_penalty(label: str, model: Model, dev: dict[str, TextInput], metric: st
     return replace(model, steps=model.steps | {"penalty": step})
 
 
+@revised("A penalty is not chosen by chrF if it makes the output over a tenth longer than the references.")
 def choose_penalty(job: Job) -> dict[str, Any]:
     spec, metric, opened = stored_spec(job.settings["spec"]), job.settings["metric"], Translators(job)
     sets = {f"set-{name}": opened.along(route) for name, route in job.settings["routes"].items()}
@@ -137,17 +139,19 @@ def choose_penalty(job: Job) -> dict[str, Any]:
         references = [references[0] + own[0]] if references else own
     language = translator.codec.direction.target if len(sets) == 1 else None
 
-    def dev_score(penalty: float) -> float:
+    def score_and_ratio(penalty: float) -> tuple[float, float]:
         hypotheses = [
             best.text
             for folder, translator in sets.items()
             for _, (best, *_) in _translations(job, with_search(translator, length_penalty=penalty), folder, Oddities())
         ]
-        return score(metric, hypotheses, *references, lang=language, tokenize=job.settings["tokenize"]).value
+        value = score(metric, hypotheses, *references, lang=language, tokenize=job.settings["tokenize"]).value
+        return value, length_ratio(hypotheses, references[0])
 
-    scores = {penalty: dev_score(penalty) for penalty in kind_of(spec).length_penalties(spec)}
-    best = (min if metric in LOWER_IS_BETTER else max)(scores, key=lambda penalty: scores[penalty])
-    return {"chosen": best, "dev_scores": list(scores.items())}
+    tried = {penalty: score_and_ratio(penalty) for penalty in kind_of(spec).length_penalties(spec)}
+    sign = 1 if metric in LOWER_IS_BETTER else -1
+    best = min(tried, key=lambda penalty: (padding(metric, tried[penalty][1]), sign * tried[penalty][0]))
+    return {"chosen": best, "dev_scores": [(penalty, *each) for penalty, each in tried.items()]}
 
 
 def translation_outputs(label: str, model: Model, sets: dict[str, TextInput], n_best: int = 1) -> dict[str, Output]:

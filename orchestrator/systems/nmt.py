@@ -153,6 +153,8 @@ def train(job: Job) -> dict[str, Any]:
     Path("train.yaml").write_text(dump_yaml(opennmt.train_config(spec, job.settings["seed"], size)))
     Launched("opennmt", ["train", "train.yaml", *_launcher_options(job, fitted)], job).wait()
     facts: dict[str, Any] = {"trained_with": fitted.model_dump(include=_SCALED_KEYS)}
+    if spec.fit_dropout:
+        facts["trained_with"]["dropout"] = fitted.dropout
     if spec.text.units == "subwords" and size.vocabulary:
         facts["trained_with"]["text.vocabulary"] = size.vocabulary
     if spec.choose_checkpoint_by != "token_accuracy":

@@ -29,12 +29,14 @@ from orchestrator.text.codec import SUBWORD_MODEL, Codec, Tokens, language_tag, 
 from orchestrator.text.languages import mostly_unspaced
 from orchestrator.text.noise import Mishearing
 from orchestrator.text.normalize import normalizer, style_warning
+from orchestrator.text.subword_dropout import SubwordDropout
 from orchestrator.text.tokenizers import Subwords
 from orchestrator.text.written import is_bare
 
 KNOWN_WORDS = "known-words.txt"
 MAX_DEV_TOKENS = 500
 SUBWORD_SAMPLE = 300_000  # pairs
+MAX_COPIES, SAMPLED_PAIRS = 20, 300_000  # under subword dropout, little data is written several times
 MAX_LENGTH_RATIO = 2.5
 MAX_REPEATS_OF_A_WORD = 3
 _BORROWED = "vocabulary"  # the input whose vocabulary is taken over
@@ -191,6 +193,23 @@ class _Preparation:
         for part, own in examples.items():
             yield from own * min(8, round((max(sizes.values()) / max(1, sizes[part.route])) ** 0.5))
 
+    def copies(self) -> int:
+        """How often the training text is written. Under subword dropout, each copy is split differently."""
+        pairs = sum(part.lines * part.weight for part in self.parts)
+        return max(1, min(MAX_COPIES, int(SAMPLED_PAIRS / max(1, pairs)))) if self.spec.subword_dropout else 1
+
+    def sampled(self) -> Iterator[Example]:
+        """All copies of the training examples."""
+        if not self.spec.subword_dropout:
+            yield from self.training()
+            return
+        split = SubwordDropout(vocabulary.all_subwords(), self.spec.subword_dropout, random.Random(1))
+        copies = self.copies()
+        for example in self.training():
+            for _ in range(copies):
+                source, target = map(split, example)
+                yield (source, target) if max(len(source), len(target)) <= self.spec.max_length else example
+
     def dev(self) -> Iterator[Example]:
         for part in self._dev_parts:
             examples = self._examples(part, pairs_in(part.folder), MAX_DEV_TOKENS, Counter())
@@ -248,7 +267,8 @@ def _write(name: str, examples: Iterable[Example]) -> tuple[int, int, vocabulary
 )
 def prepare(job: Job) -> Tokenized:
     work = _Preparation(job)
-    pairs, tokens, counts = _write("train", work.training())
+    pairs, tokens, counts = _write("train", work.sampled())
+    pairs, tokens = pairs // work.copies(), tokens // work.copies()
     if not (pairs and _write("dev", work.dev())[0]):
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in work.dropped.items())
         raise OrchestratorError(

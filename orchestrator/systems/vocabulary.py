@@ -26,7 +26,7 @@ def _is_mark(token: str) -> bool:
     return token == SYNTHETIC_MARK or token.startswith("<lang:")
 
 
-def _all_subwords() -> list[str]:
+def all_subwords() -> list[str]:
     import sentencepiece
 
     model = sentencepiece.SentencePieceProcessor(model_proto=Path(SUBWORD_MODEL).read_bytes())
@@ -40,7 +40,7 @@ def write_vocabulary(spec: TextSpec, codec: Codec, counts: Counts) -> None:
     if spec.units == "subwords":
         shared = counts[0] + counts[1]
         # Other text may need the subwords that this one did not, and so may a model that shares the vocabulary.
-        shared.update(dict.fromkeys([*_all_subwords(), SYNTHETIC_MARK], 0))
+        shared.update(dict.fromkeys([*all_subwords(), SYNTHETIC_MARK], 0))
         sides = [shared.most_common()] * 2
     for name, side in zip(VOCABULARY_FILES, sides, strict=True):
         write_lines(name, (f"{token}\t{count}" for token, count in side if token not in SPECIAL_TOKENS))

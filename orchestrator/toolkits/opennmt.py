@@ -10,6 +10,7 @@ from orchestrator.text.tokenizers import UNKNOWN
 
 SPECIAL_TOKENS = (UNKNOWN, "<blank>", "<s>", "</s>")
 MIN_SHARE_OF_STEPS = 0.25  # however little data there is, the optimizer needs time to settle
+PASSES_FOR_FULL_DROPOUT = 30
 TUNING_PASSES, FEWEST_TUNING_STEPS = 12, 100
 # Raw options that CTranslate2's converter takes in one form only, or silently ignores.
 _CONVERTIBLE: dict[str, list[Any]] = {
@@ -78,8 +79,13 @@ def _tuning(spec: NmtSpec, size: TrainingSize | None) -> dict[str, Any]:
 
 
 def fitted(spec: NmtSpec, size: TrainingSize | None) -> NmtSpec:
-    """The spec with the schedule that it really trains with on data of this size."""
-    return spec.model_copy(update=_tuning(spec, size) if spec.finetune else _scaled(spec, steps_for(spec, size)))
+    """The spec with the schedule and the dropout that it really trains with on data of this size."""
+    changes = _tuning(spec, size) if spec.finetune else _scaled(spec, steps_for(spec, size))
+    if spec.fit_dropout and size:
+        # Data that is seen only a few times cannot be learnt by heart, and dropout would slow the learning.
+        passes = changes["steps"] / _steps_in_a_pass(spec, size)
+        changes["dropout"] = round(spec.dropout * min(1, max(1 / 3, passes / PASSES_FOR_FULL_DROPOUT)), 3)
+    return spec.model_copy(update=changes)
 
 
 def starts_from_cooccurrence(spec: NmtSpec) -> bool:
@@ -138,7 +144,7 @@ def _schedule(spec: NmtSpec) -> dict[str, Any]:
 
 
 def train_config(spec: NmtSpec, seed: int, size: TrainingSize | None = None) -> dict[str, Any]:
-    unit = "tokens" if spec.batch_unit == "tokens" else "sents"
+    spec, unit = fitted(spec, size), "tokens" if spec.batch_unit == "tokens" else "sents"
     pairs = size.pairs if size else 10**9
     vocabulary = max(spec.text.vocabulary, size.vocabulary if size else 0) + len(SPECIAL_TOKENS)
     config = {
@@ -175,7 +181,7 @@ def train_config(spec: NmtSpec, seed: int, size: TrainingSize | None = None) -> 
         "adam_beta2": spec.adam_beta2,
         "max_grad_norm": spec.max_grad_norm,
         "label_smoothing": spec.label_smoothing,
-        **_schedule(fitted(spec, size)),
+        **_schedule(spec),
         "early_stopping": spec.early_stopping,
         **({"early_stopping_criteria": ["accuracy"]} if spec.early_stopping else {}),
         "save_model": "checkpoints/model",

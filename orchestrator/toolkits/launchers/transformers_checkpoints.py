@@ -31,7 +31,7 @@ def folder_of(step: int) -> Path:
     return FOLDER / f"checkpoint-{step}"
 
 
-class Checkpoints(TrainerCallback):  # type: ignore[misc]
+class Checkpoints(TrainerCallback):
     """Goes on from the newest whole checkpoint. Only that one and the best on dev are kept."""
 
     def __init__(self, steps: int) -> None:
