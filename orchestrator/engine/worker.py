@@ -83,7 +83,8 @@ def _work(folder: StepFolder, lock: int) -> None:
     folder.failure.unlink(missing_ok=True)  # a requeued job may find one from its last moments
     if description.stage != "train" and not description.resumes:
         for leftover in set(folder.path.iterdir()) - {folder.description, folder.log, folder.record}:
-            remove(leftover)
+            if leftover.suffix != ".tmp":  # a second driver may be describing the step just now
+                remove(leftover)
     for name, key in description.inputs.items():
         if not (folder.path / name).is_symlink():  # the driver links a kept training to its data
             link(folder.path / name, folder.path.parent / key)

@@ -24,5 +24,9 @@ def make_plan(planning: Planning) -> Plan:
     if not any(system.targets for system in plan.systems.values()):
         why = _left_out_notes(plan) or ["Give data.test, or data.dev with --no-test."]
         raise OrchestratorError(f"The recipe has nothing to score. {' '.join(why)}")
+    for system in plan.systems.values():
+        # The sizes of a language's sets are reported also beside a system that does not train.
+        if system.language in plan.names and system.targets and not system.models:
+            system.targets.append(plan.names[system.language]["train"])
     plan.choose_by = study.metrics.choosing("text")
     return plan

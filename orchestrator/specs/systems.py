@@ -86,6 +86,10 @@ class TextDecoding(Spec):
     retry_loops: bool = Field(
         default=False, description="Translate a line that loops again, without repeated runs of tokens."
     )
+    consensus: Annotated[int, Field(ge=0, le=512)] = Field(
+        default=0,
+        description="Draw this many samples, and take the one that is most like the others. 0 uses the beam search.",
+    )
 
     @property
     def length_penalties(self) -> list[float]:

@@ -298,6 +298,8 @@ class Definitions:
             if layer.folder is None or (start and start.key != "model" and index < start.index):
                 continue
             names = [name for name in self.starts if any(matches(pattern, name, each) for each in [None, *languages])]
+            if not names and overrides.is_removed(pattern, self._recipe.layers[index + 1 :]):
+                continue
             if not names:
                 raise OrchestratorError(
                     f"{layer.place('systems', pattern)}: no system matches '{pattern}'. "

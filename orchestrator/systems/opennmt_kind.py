@@ -86,7 +86,7 @@ class OpenNmtKind(Kind[S]):
                 spells=text.units != "words",
                 retry_loops=spec.decoding.retry_loops,
                 reads_written_text=text.source_style == "raw" and not facts.bare_sources,
-            )
+            ).by_consensus(spec.decoding.consensus)
 
         return translator
 

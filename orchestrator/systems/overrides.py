@@ -85,6 +85,11 @@ def entries(layer: Layer) -> Iterator[tuple[str, dict[str, Any]]]:
             yield pattern, {key: value for key, value in nested(entry).items() if key not in STARTING_KEYS[:4]}
 
 
+def is_removed(name: str, layers: list[Layer]) -> bool:
+    removals = (pattern for layer in layers for pattern, entry in layer.values.systems.items() if entry is None)
+    return any(fnmatchcase(name.rpartition("/")[2], pattern) for pattern in removals)
+
+
 def matches(pattern: str, name: str, language: str | None) -> bool:
     return fnmatchcase(name, pattern) or (language is not None and fnmatchcase(f"{language}/{name}", pattern))
 

@@ -72,4 +72,4 @@ class Pretrained(HubKind[PretrainedSpec]):
             hub_translator(text, decoder, route.direction, search_for(spec.decoding)),
             by_sentence=spec.decoding.split_sentences,
             retry_loops=spec.decoding.retry_loops,
-        )
+        ).by_consensus(spec.decoding.consensus)

@@ -44,6 +44,10 @@ class Codec:
         """The model's answers to inputs(line), as text."""
         return clean(self._target.join(answers[0]))
 
+    def spelled(self, tokens: Tokens) -> str:
+        """What these target tokens say by themselves."""
+        return self._target.join(tokens)
+
     def characters(self, inputs: Iterable[Sequence[str]]) -> set[str]:
         """The characters that these source tokens stand for."""
         return set(self._source.join(list({token for tokens in inputs for token in tokens}))) - {" "}

@@ -9,6 +9,7 @@ from orchestrator.scoring.output_checks import loops
 from orchestrator.text.codec import Codec, Tokens
 from orchestrator.text.sentences import join_sentences, split_sentences
 from orchestrator.text.tokenizers import UNKNOWN
+from orchestrator.toolkits.consensus import ConsensusDecoder
 from orchestrator.toolkits.decoders import Candidate, Decoder, Search
 
 UNSPELLED = "\N{REPLACEMENT CHARACTER}"
@@ -77,6 +78,11 @@ class LineTranslator:
     spells: bool = True  # False for a model of whole words, whose unknown token stands for a word
     retry_loops: bool = False
     reads_written_text: bool = True  # with capitals and punctuation, as against a recognizer's bare words
+
+    def by_consensus(self, samples: int) -> "LineTranslator":
+        """With 0 samples, it keeps its beam search."""
+        decoder = ConsensusDecoder(self.decoder, samples, self.codec.spelled)
+        return replace(self, decoder=decoder) if samples else self
 
     def translate(
         self, lines: Sequence[tuple[int, str]], oddities: Oddities, n_best: int = 1

@@ -46,7 +46,7 @@ def test_the_pins_follow_pyproject_and_hold_no_address():
     pins = (ROOT / "configs/runtime-pins.txt").read_text()
     assert "://" not in pins
     for wanted in tomllib.loads((ROOT / "pyproject.toml").read_text())["dependency-groups"]["runtime"]:
-        assert re.search(rf"^{re.escape(wanted.lower())}(==|$)", pins, re.M), wanted
+        assert re.search(rf"^{re.escape(wanted.lower().partition(';')[0])}(==| ;|$)", pins, re.M), wanted
 
 
 def test_imports_go_downwards_only():

@@ -141,7 +141,7 @@ def test_names_in_a_browser(work):
         outputs = open_part(page, "full_1", "outputs")
         lines = outputs.locator(".lines li")
         for language, name in NAMES.items():
-            outputs.get_by_label("Set").select_option(label=f"{language_name(language)} into English, test")
+            outputs.locator("select[name=set]").select_option(label=f"{language_name(language)} into English, test")
             source = lines.first.locator("dd").first
             expect(source).to_have_text(name)
             if language != "ru":

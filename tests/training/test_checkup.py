@@ -12,6 +12,21 @@ from orchestrator.checkup.trials import TRIALS, run_trial
 from orchestrator.checkup.workloads import thesis_trainings
 
 
+@pytest.mark.parametrize("trial", TRIALS, ids=["opennmt", "espnet"])
+def test_a_trial_passes(tmp_path, toolkit_python, trial):
+    verdicts = list(run_trial(trial, Placement(tmp_path / "my work", "none")))
+    assert [(each.check, each.passed) for each in verdicts] == [("train", True), ("resume", True), ("decode", True)]
+    assert not processes_in(tmp_path)
+
+
+def test_a_wider_network_is_estimated_to_cost_more(tmp_path, toolkit_python):
+    wanted = [("mk", "transformer-e"), ("mk", "transformer-b")]
+    trainings = [next(each for each in thesis_trainings() if (each.language, each.system) == key) for key in wanted]
+    (narrow, wide), _ = estimate_trainings(trainings, Placement(tmp_path, "none"))
+    assert narrow.fits and wide.fits and 0 < narrow.hours < wide.hours
+
+
+@pytest.mark.slow
 def test_a_sound_machine_passes_and_gets_estimates(tmp_path, toolkit_python):
     workdir = tmp_path / "my work"
     report = cli("doctor", "--train", "--gpus", "none", "--workdir", workdir).stdout

@@ -45,7 +45,8 @@ def test_opennmt_survives(tmp_path, toolkit_python):
     content[len(content) // 2 : len(content) // 2 + 2000] = bytes(2000)
     newest.write_bytes(content)
     first, second = start(*command), start(*command)
-    assert [driver.communicate() and driver.returncode for driver in (first, second)] == [0, 0]
+    errors = [driver.communicate()[1] for driver in (first, second)]
+    assert (first.returncode, second.returncode) == (0, 0), errors
     log = (step / "log.txt").read_text()
     assert log.count("Starting training") == 4
     assert f"Loading checkpoint from checkpoints/{previous.name}" in log.partition("is damaged")[2]

@@ -157,3 +157,30 @@ def test_a_run_of_any_size_fits_a_small_terminal(monkeypatch, grouped):
         "--all prints it" in line for line in lines
     )
     assert any("system-60" in line for line in lines) == grouped
+
+
+def test_outside_figures_stand_beside_the_set_that_they_hold_for(tmp_path):
+    figure = {
+        "system": "theirs",
+        "metric": "wer",
+        "value": 30.0,
+        "source": "A paper",
+        "split": "test",
+        "is_rerun": False,
+    }
+    figure |= {"direction": None, "lines": None}
+    others = [{"lines": 41}, {"direction": ["de", "de"]}, {"metric": "bleu"}, {"split": "news"}]
+    published = [figure | {"lines": 40}, *(figure | other | {"system": "unrelated"} for other in others)]
+    study = recognizers(tmp_path, good=0.1, bad=0.5)
+    ((_, system, _, theirs, name, ours, difference, source),) = tables(section(study, published=published))[
+        "outside"
+    ].rows
+    measured = read_results(tmp_path).value("good", "wer")
+    assert (system, theirs.published, theirs.measured, name, source) == (
+        "theirs",
+        30,
+        None,
+        "good",
+        "Published: A paper",
+    )
+    assert (ours.measured, difference.measured) == (measured, pytest.approx(measured - 30))

@@ -79,6 +79,10 @@ def test_a_variant_obeys_set(planned, settings, layers, dropouts):
     assert ([spec.layers for spec in specs], [spec.dropout for spec in specs]) == (layers, dropouts)
 
 
+def test_set_removes_a_system_of_the_users_own_recipe(planned):
+    assert list(planned("a: {like: transformer, layers: 4}", settings=["systems.a=null"]).systems) == ["transformer"]
+
+
 def test_another_parent_keeps_the_systems_own_settings(planned):
     systems = ["wide: {like: transformer, d_ff: 512}", "deeper: {like: transformer, layers: 4}"]
     spec = planned(*systems, settings=["systems.deeper.like=wide"]).systems["deeper"].spec
@@ -111,6 +115,34 @@ def test_choose_by_names_the_metric_and_knows_which_way_is_better(planned):
     assert planned(*systems, dev=dev).systems["final"].choice.chosen == "transformer"
     choice = planned(*systems, dev=dev, settings=["choose_by=ter"]).systems["final"].choice
     assert (choice.metric, choice.chosen, [each.dev for each in choice.candidates]) == ("ter", "deeper", [30, 20])
+
+
+@pytest.mark.parametrize(
+    ("metric", "ratios", "chosen"),
+    [
+        ("chrf", (0.9, 1.45), "0.2"),
+        ("chrf", (0.9, 1.08), "0.3"),
+        ("chrf", (1.6, 1.3), "0.3"),
+        ("bleu", (1, 1.45), "0.3"),
+    ],
+)
+def test_padded_output_does_not_win_by_chrf(folder, metric, ratios, chosen):
+    def result(step):
+        if step.kind == "score":
+            is_better = "0.3" in step.label
+            rows = [{"metric": metric, "value": 24.0 if is_better else 19.0}]
+            return {"rows": rows, "output": {"length_ratio": ratios[is_better]}}
+
+    recipe = load_recipe(str(write(folder / "padded.yaml", f"choose_by: {metric}\n{HEAD}  {GRID}")))
+    plan = make_plan(Planning(recipe, Catalog(Fingerprints(folder / "f.json"), folder), lambda step, _: step, result))
+    assert plan.systems["grid"].choice.chosen == f"grid@dropout={chosen}"
+
+
+@pytest.mark.parametrize(("passes", "dropout"), [(60, 0.3), (20, 0.2), (2, 0.1)])
+def test_dropout_follows_the_number_of_passes(planned, passes, dropout):
+    system = "a: {like: transformer, dropout: 0.3, fit_dropout: true, steps: 600, batch_size: 1000}"
+    size = opennmt.TrainingSize(1000, 600_000 // passes)
+    assert opennmt.train_config(planned(system).systems["a"].spec, 1, size)["dropout"] == [dropout]
 
 
 def test_the_mean_of_the_seeds_decides(folder):

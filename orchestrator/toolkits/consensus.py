@@ -1,0 +1,66 @@
+"""Minimum-risk decoding: of many samples, the one that is most like the others in its runs of characters."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from orchestrator.text.codec import Tokens
+from orchestrator.toolkits.decoders import Candidate, Decoder, Search
+
+_TOP_K, _TEMPERATURE = 10, 0.8
+_ORDERS = range(1, 7)  # as in chrF
+
+
+def _runs(text: str, order: int) -> Counter[str]:
+    return Counter(text[start : start + order] for start in range(len(text) - order + 1))
+
+
+def agreements(texts: Sequence[str], length_penalty: float) -> list[float]:
+    """Each text's F-score against the mean of all the texts' counts, which takes linear time.
+
+    The method is that of Vamvas and Sennrich (2024). A length penalty of 1 weighs precision and recall alike,
+    and 2 weighs them as chrF does.
+    """
+    bare = ["".join(text.split()) for text in texts]
+    precisions, recalls = [0.0] * len(texts), [0.0] * len(texts)
+    for order in _ORDERS:
+        counted, pooled = [_runs(text, order) for text in bare], Counter[str]()
+        for runs in counted:
+            pooled.update(runs)
+        expected = pooled.total()
+        for index, runs in enumerate(counted):
+            if shared := sum(min(count * len(texts), pooled[run]) for run, count in runs.items()):
+                precisions[index] += shared / len(texts) / runs.total() / len(_ORDERS)
+                recalls[index] += shared / expected / len(_ORDERS)
+    weight = 4 ** (min(length_penalty, 20) - 1)
+    return [
+        (1 + weight) * precision * recall / (weight * precision + recall) if precision else 0.0
+        for precision, recall in zip(precisions, recalls, strict=True)
+    ]
+
+
+class ConsensusDecoder:
+    """Ranks another decoder's samples by their agreement, in place of a beam search."""
+
+    def __init__(self, decoder: Decoder, samples: int, text_of: Callable[[Tokens], str]) -> None:
+        self._decoder, self._samples, self._text_of = decoder, samples, text_of
+        self._last: tuple[object, list[list[Candidate]]] = (None, [])
+
+    def _drawn(self, inputs: list[Tokens], search: Search) -> list[list[Candidate]]:
+        """The last draw is kept, since choosing a length penalty ranks the same samples several times."""
+        sampling = replace(
+            search, n_best=self._samples, sampling_top_k=_TOP_K, temperature=_TEMPERATURE, length_penalty=0.0
+        )
+        if self._last[0] != (inputs, sampling):
+            self._last = (inputs, sampling), self._decoder.search(inputs, sampling)
+        return self._last[1]
+
+    def _ranked(self, drawn: list[Candidate], search: Search) -> list[Candidate]:
+        scores = agreements([self._text_of(each.tokens) for each in drawn], search.length_penalty)
+        order = sorted(range(len(drawn)), key=lambda index: (-scores[index], -drawn[index].score))
+        return list({tuple(drawn[index].tokens): drawn[index] for index in order}.values())[: search.n_best]
+
+    def search(self, inputs: list[Tokens], search: Search) -> list[list[Candidate]]:
+        if search.sampling_top_k:  # plain samples were asked for, as for synthetic data
+            return self._decoder.search(inputs, search)
+        return [self._ranked(drawn, search) for drawn in self._drawn(inputs, search)]
