@@ -8,7 +8,6 @@ import hashlib
 import json
 import os
 import random
-import sys
 from contextlib import chdir
 from pathlib import Path
 from types import SimpleNamespace
@@ -64,10 +63,8 @@ class StandInToolkits:
         self.steps, self.trained, self.resumed = [], [], []
         self.luck = 0  # change it to get another model from the same training, as on a GPU
         self.interrupts = False  # trainings stop after their first checkpoint
-        converter = SimpleNamespace(
-            Translator=_Translator, get_cuda_device_count=lambda: 0, set_random_seed=lambda seed: None
-        )
-        monkeypatch.setitem(sys.modules, "ctranslate2", converter)
+        monkeypatch.setattr("ctranslate2.Translator", _Translator)
+        monkeypatch.setattr("ctranslate2.get_cuda_device_count", lambda: 0)
         monkeypatch.setattr("orchestrator.toolkits.whisper.Whisper", _Whisper)
         monkeypatch.setattr(runtime, "ensure", lambda: None)
         monkeypatch.setenv(runtime.DRIVERS_BUILD, "cpu")

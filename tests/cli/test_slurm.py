@@ -128,7 +128,7 @@ def test_a_real_recipe_outlives_its_driver_a_requeue_and_a_stop(tmp_path, toolki
     cli(*command)
     assert [point["step"] for point in read(folder / "done.json")["curve"]] == list(range(50, 1201, 50))
     assert len(read(tmp_path / "results/translation-demo/results.json")["rows"]) == 6
-    assert sorted(Counter(jobs(store)).values()) == [1, 1, 1, 2]
+    assert sorted(Counter(jobs(store)).values()) == [1, 1, 1, 1, 2]  # dev and test are decoded and scored
     assert "set up here" in next(store.slurm.glob("train-*/*_log.out")).read_text()
 
 

@@ -26,9 +26,11 @@ def test_results_and_their_report(tmp_path):
     assert f"{row.value:.2f}" in cli("report", "stored", "--workdir", tmp_path).stdout
 
 
-def test_an_exported_model():
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_exported_model(version):
     row = orchestrator.read_results(STORED / "results").rows[-1]
-    assert orchestrator.load_model(STORED / "model").transliterate(lines(row.sources)) == lines(row.hypotheses)
+    model = orchestrator.load_model(STORED.with_name(f"format-{version}") / "model")
+    assert model.transliterate(lines(row.sources)) == lines(row.hypotheses)
 
 
 def test_a_training_keeps_its_lineage(tmp_path):

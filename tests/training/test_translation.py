@@ -224,3 +224,10 @@ def test_the_tuned_recipe(trained, tmp_path):
     assert orchestrator.score("bleu", output, lines(trained.data / "test.de")).value == pytest.approx(
         found.value("transformer", "bleu"), abs=5
     )
+
+    agreed = {"systems.agreed": {"from": "transformer", "decoding": {"consensus": 8}}}
+    found = orchestrator.run("translation-tuned", settings=data | tuned | agreed, workdir=trained.work)
+    assert found.value("agreed", "chrf") == pytest.approx(found.value("transformer", "chrf"), abs=8)
+    cli("export", found.name, "agreed", "--out", tmp_path / "agreed", "--workdir", trained.work)
+    row = next(row for row in found.rows if (row.system, row.split) == ("agreed", "test"))
+    assert orchestrator.load_model(tmp_path / "agreed").translate(lines(row.sources)) == lines(row.hypotheses)
