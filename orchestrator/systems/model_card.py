@@ -34,8 +34,8 @@ def _origin(run: RunRecord, entry: SystemRecord, training: TrainingRecord) -> It
     if training.training_seconds is not None:
         versions = ", ".join(f"{package} {version}" for package, version in training.versions.items())
         yield f"It trained for {duration(training.training_seconds)} on {training.device} ({versions})."
-    if started_from := (entry.model_extra or {}).get("started_from"):
-        yield f"Its parent is {started_from}."
+    if entry.started_from:
+        yield f"Its parent is {entry.started_from}."
     for model in entry.hub_models:
         yield f"It builds on {model.id}, commit {model.commit}, whose licence is {model.licence or 'not stated'}."
 

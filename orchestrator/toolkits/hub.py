@@ -136,8 +136,11 @@ def hub_file(hub_id: str, name: str) -> Path:
 
 
 def config_at_hand(model: str) -> dict[str, Any]:
-    """Empty until the config has been fetched."""
-    return read_mapping(source_folder(model) / "config.json")
+    """Empty until the config has been fetched, and for a folder that is not on this machine."""
+    try:
+        return read_mapping(source_folder(model) / "config.json")
+    except OrchestratorError:
+        return {}
 
 
 def small_file(model: str, name: str) -> Path | None:

@@ -82,7 +82,8 @@ def _settings(model: str, name: str) -> dict[str, object]:
 def _listed_tokens(model: str, family: str) -> list[str]:
     names = ["vocab.json"] if family == "marian" else ["special_tokens_map.json", "tokenizer_config.json"]
     texts = [path.read_text(encoding="utf-8") for name in names if (path := hub.small_file(model, name))]
-    return list(dict.fromkeys(token for text in texts for token in re.findall(f'"({_TOKEN.pattern})"', text)))
+    listed = re.compile(f'(?<!_lang": )"({_TOKEN.pattern})"')  # `src_lang` is only the language last used
+    return list(dict.fromkeys(token for text in texts for token in listed.findall(text)))
 
 
 def marian_languages(model: str) -> tuple[str | None, str | None]:

@@ -23,7 +23,7 @@ def test_results_and_their_report(tmp_path):
     assert orchestrator.score(row.metric, lines(row.hypotheses), lines(row.references)).value == pytest.approx(
         row.value
     )
-    assert f"{row.value:.2f}" in cli("report", "stored", "--workdir", tmp_path).stdout
+    assert f"{row.value:.2f}" in cli("report", "stored", "--all", "--workdir", tmp_path).stdout
 
 
 @pytest.mark.parametrize("version", [1, 2])

@@ -27,7 +27,7 @@ def clips(spoken, tmp_path):
 def run(folder, **recipe):
     write(folder / "study.yaml", json.dumps({"task": "speech-cascade"} | recipe))
     cli("run", "study.yaml", "--jobs", "1", cwd=folder)
-    results = folder / "work/results/study"
+    results = folder / "work/results/study-demo"
     rows = read(results / "results.json")["rows"]
     return {row["system"]: lines(results / row["hypotheses"]) for row in rows if row["metric"] in ("wer", "bleu")}
 
@@ -54,7 +54,7 @@ def test_whisper_learns_a_language_that_it_has_no_token_for(clips, tmp_path):
     tuned = {"from": WHISPER, "finetune": {"steps": 12, "learning_rate": 1e-4, "batch_size": 1}}
     data = {f"asr_{part}": "all.tsv" for part in ("train", "dev", "test")}
     assert run(tmp_path, source="mdw", data=data, systems={"tuned": tuned})["tuned"] == INVENTED
-    cli("export", "study", "tuned", "--out", "exported", cwd=tmp_path)
+    cli("export", "study-demo", "tuned", "--out", "exported", cwd=tmp_path)
     assert cli("speech", *clips[:2], "--asr", "exported", cwd=tmp_path).stdout.splitlines() == INVENTED
     model = WhisperModel(str(tmp_path / "exported/model/ctranslate2"), "cpu", compute_type="int8")
     samples = np.concatenate(list(Recording(tmp_path / clips[0]).blocks()))

@@ -52,7 +52,7 @@ def recipe(name, target, **systems):
 
 
 def output(name, system):
-    folder = Path("work/results", name)
+    folder = Path("work/results", f"{name}-demo")
     rows = read(folder / "results.json")["rows"]
     return lines(folder / next(row["hypotheses"] for row in rows if (row["system"], row["split"]) == (system, "test")))
 
@@ -102,20 +102,20 @@ def test_a_killed_fine_tuning_resumes_learns_and_is_tuned_again_from_its_export(
     write(step / "checkpoints/checkpoint-299/trainer_state.json", "cut sho")
     write(step / "log.txt", "")
     cli("run", path, "--jobs", "1")
-    (training,) = read("work/results/killed/results.json")["systems"]["tuned"]["runs"]
+    (training,) = read("work/results/killed-demo/results.json")["systems"]["tuned"]["runs"]
     assert [point["step"] for point in training["curve"]] == [75, 150, 225, 300]
     assert (step / "log.txt").read_text().count("eval_loss") == 4 - len(saved["curve"])
     assert not (step / "checkpoints").exists()
     assert output("killed", "tuned") == list(NEW.values())
 
-    cli("export", "killed", "tuned", "--out", "exported")
+    cli("export", "killed-demo", "tuned", "--out", "exported")
     assert ctranslate2.Translator("exported/model/ctranslate2").translate_batch([["▁The", "</s>"]])[0].hypotheses
     assert orchestrator.load_model("exported").translate(list(NEW)) == list(NEW.values())
     Path("marian").rename("gone")
     try:
         again = recipe("again", "fr", again={"from": "exported", "finetune": {"steps": 2, "learning_rate": 1e-12}})
         cli("run", again)
-        cli("export", "again", "again", "--out", "exported-again")
+        cli("export", "again-demo", "again", "--out", "exported-again")
     finally:
         Path("gone").rename("marian")
     assert output("again", "again") == list(NEW.values())
@@ -127,7 +127,7 @@ def test_lora_teaches_a_language_that_has_no_token(home):
     assert "no token for the language 'mdw'" in cli("run", recipe("new", "mdw", x={"from": "nllb"}), fails=True).stderr
     cli("run", recipe("new", "mdw", tuned={"from": "nllb", "finetune": QUICKLY | {"lora": {"rank": 8}}}))
     assert output("new", "tuned") == list(NEW.values())
-    (training,) = read("work/results/new/results.json")["systems"]["tuned"]["runs"]
+    (training,) = read("work/results/new-demo/results.json")["systems"]["tuned"]["runs"]
     assert "peft" in training["versions"]
-    cli("export", "new", "tuned", "--out", "mboshi")
+    cli("export", "new-demo", "tuned", "--out", "mboshi")
     assert orchestrator.load_model("mboshi").translate(list(NEW)) == list(NEW.values())

@@ -11,6 +11,7 @@ from pathlib import Path
 import sentencepiece
 import torch
 import transformers
+from transformers.models.m2m_100.modeling_m2m_100 import shift_tokens_right
 
 PAIRS, TEXT = json.loads(Path("pairs.json").read_text())
 LAYERS = {
@@ -50,16 +51,18 @@ def encoded(tokenizer, sources, targets):
 
 
 def learn(name, model, tokenizer, batches):
-    optimizer = torch.optim.Adam(model.parameters(), 0.03 if name == "t5" else 0.01)
-    for _ in range(300):
+    optimizer = torch.optim.Adam(model.parameters(), 0.01 if name == "t5" else 0.004, betas=(0.9, 0.95))
+    for _ in range(600):
         loss = sum(model(**batch).loss for batch in batches)
-        if loss < 0.1:
+        if loss < 0.03:
             break
         loss.backward()
+        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         optimizer.step(), optimizer.zero_grad()
         if name == "marian":  # as in opus-mt, whose decoder starts from zeros
             model.get_input_embeddings().weight.data[tokenizer.pad_token_id] = 0
     print(name, _, float(loss))
+    assert loss < 0.03, f"{name} has not learnt its pairs"
     model.save_pretrained(name), tokenizer.save_pretrained(name)
     Path(name, "README.md").write_text("---\nlicense: cc-by-4.0\n---\n")
 
@@ -97,7 +100,10 @@ def t5():
 def multilingual(name, tokenizer, size, codes):
     batches, tokenizer.src_lang = [], codes[0]
     for tokenizer.tgt_lang, targets in zip(codes[1:], (TARGETS, REVERSED), strict=True):
-        batches.append(encoded(tokenizer, SOURCES, targets))
+        batch = encoded(tokenizer, SOURCES, targets)
+        batch["decoder_input_ids"] = shift_tokens_right(batch["labels"], tokenizer.pad_token_id, tokenizer.eos_token_id)
+        batch["labels"][:, 0] = -100  # the language's token is given, and cannot be guessed
+        batches.append(batch)
     model = transformers.M2M100ForConditionalGeneration(transformers.M2M100Config(vocab_size=size, **LAYERS))
     learn(name, model, tokenizer, batches)
 
@@ -117,8 +123,10 @@ def m2m100():
 def nllb():
     Path("bpe").mkdir()
     shutil.copy("sentencepiece.bpe.model", "bpe")
+    codes = ["eng_Latn", "deu_Latn", "ayr_Latn"]
     tokenizer = transformers.NllbTokenizer.from_pretrained("bpe")
-    multilingual("nllb", tokenizer, len(tokenizer) + 2, ["eng_Latn", "deu_Latn", "ayr_Latn"])
+    tokenizer.add_special_tokens({"extra_special_tokens": codes})
+    multilingual("nllb", tokenizer, len(tokenizer) + 2, codes)
 
 
 for build in (marian, t5, m2m100, nllb):
