@@ -144,6 +144,25 @@ translation-tuned:
       text: {vocabulary: 6000, max_length: 100}
       decoding: {beam_size: 10, length_penalty: [1.0, 1.4, 1.8]}
 
+translation-low-resource:
+  data: {train: multi30k}
+  systems:
+    transformer:
+      layers: 2
+      d_model: 160
+      d_ff: 448
+      dropout: 0.12
+      attention_dropout: 0.0
+      embedding_init: cooccurrence
+      batch_size: 1536
+      learning_rate: 0.8
+      warmup_steps: 400
+      steps: 5600
+      passes: 45
+      start_decay_steps: 4200
+      decay_steps: 400
+      checkpoint_steps: 200
+
 speech-cascade-tuned:
   data: *speech
   systems:

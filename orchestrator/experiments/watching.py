@@ -13,6 +13,7 @@ LONG_SECONDS = 600.0
 _RESULTS_SECONDS = 20.0
 _THREAD_SCALING = 0.75  # a rule of thumb: n threads are n ** 0.75 times as fast as one
 _STEPS_TO_MEASURE = 3
+_LONGER_THAN_A_PROFILES = 7200  # seconds
 _FULL_SIZE_HINT = "A system added with `model` has that model's full size; `like: SYSTEM` copies the profile's."
 
 
@@ -45,7 +46,7 @@ class CpuEstimate:
             sentences.append(f"On this CPU, expect about {each}.")
             if len(seconds) > 1:
                 sentences.append(f"All {len(seconds)} trainings need about {duration(self._for_all(seconds))}.")
-            if not self._meant_for_gpus:
+            if not self._meant_for_gpus and max(seconds) > _LONGER_THAN_A_PROFILES:
                 sentences.append(_FULL_SIZE_HINT)
         return " ".join([*sentences, "A measured estimate follows once training starts."]) if sentences else None
 
@@ -62,10 +63,9 @@ class CpuEstimate:
         if not (self._meant_for_gpus or left > LONG_SECONDS or self._for_all([*self._seconds.values()]) > LONG_SECONDS):
             return None
         scaled = [left * each / planned if each and planned else left for each in self._seconds.values()]
-        return (
-            f"At its measured rate, {step.label} needs {duration(left)} more on this CPU. "
-            f"If all {len(scaled)} trainings are like it, they need {duration(self._for_all(scaled))}."
-        )
+        own = f"At its measured rate, {step.label} needs {duration(left)} more on this CPU."
+        others = f" If all {len(scaled)} trainings are like it, they need {duration(self._for_all(scaled))}."
+        return own + others if len(scaled) > 1 else own
 
 
 class Watcher(ProgressView):

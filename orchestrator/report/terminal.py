@@ -75,7 +75,7 @@ def _data_facts(record: RunRecord) -> Iterator[str]:
 def _stand_ins(record: RunRecord, scored: set[str]) -> Iterator[str]:
     for name, system in record.systems.items():
         if name in scored and system.spec and "hub_id" in system.spec:
-            yield f"{name} is {system.spec['hub_id']}."
+            yield f"{name} is {system.spec['hub_id']}{', fine-tuned' if system.spec.get('finetune') else ''}."
         if system.choice and system.choice.chosen:
             yield f"{name} is {system.choice.chosen}, the best of {len(system.choice.candidates):,} on dev."
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from orchestrator.text.codec import Tokens
 from orchestrator.toolkits.decoders import Candidate, Decoder, Search
 
-_TOP_K, _TEMPERATURE = 10, 0.8
+_TOP_K, _TEMPERATURE = 40, 0.7  # chosen on the dev set of AmericasNLP
 _ORDERS = range(1, 7)  # as in chrF
 
 

@@ -44,13 +44,13 @@ def test_the_page_on_little_data(tmp_path, toolkit_python):
         (corpus / f"{part}.de").rename(corpus / f"{part}.aym")
     write(corpus / "mono.aym", lines(corpus / "train.aym")[:30])
 
-    (tuning, _), (testing, _) = follow("little-data.md", tmp_path, TINY)
+    printed = follow("little-data.md", tmp_path, TINY + sets({"all.text.max_length": 300}))
 
-    assert (tuning.count("train started"), testing.count("train started")) == (4, 0)
+    assert [output.count("train started") for output, _ in printed] == [1, 0, 2]
     results = orchestrator.read_results(tmp_path / "work/results/aymara-small")
     copied = sacrebleu.corpus_chrf(lines(corpus / "test.es"), [lines(corpus / "test.aym")]).score
     assert results.value("copy", "chrf") == pytest.approx(copied)
-    (made,) = results.record.systems["augmented"].synthetic
+    (made,) = orchestrator.read_results(tmp_path / "work/results/more-small").record.systems["augmented"].synthetic
     assert made.lines + sum(made.dropped.values()) == 30
     row = next(row for row in results.rows if (row.system, row.split) == ("final", "test"))
     assert results.record.systems["final"].choice.metric == "chrf"
