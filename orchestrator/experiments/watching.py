@@ -13,7 +13,7 @@ LONG_SECONDS = 600.0
 _RESULTS_SECONDS = 20.0
 _THREAD_SCALING = 0.75  # a rule of thumb: n threads are n ** 0.75 times as fast as one
 _STEPS_TO_MEASURE = 3
-_LONGER_THAN_A_PROFILES = 7200  # seconds
+_LONGER_THAN_A_PROFILES = 5400  # seconds
 _FULL_SIZE_HINT = "A system added with `model` has that model's full size; `like: SYSTEM` copies the profile's."
 
 
