@@ -37,7 +37,7 @@ tables: .venv/installed
 	$(BIN)/python -m orchestrator report --all $(if $(filter command,$(origin PROFILE)),--profile $(PROFILE)) $(ARGS)
 
 test: .venv/installed-dev
-	$(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
+	$(BIN)/python -m pytest -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 test-unit: .venv/installed-dev
 	$(BIN)/python -m pytest -n 2 tests/unit $(ARGS)

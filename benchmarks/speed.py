@@ -29,7 +29,8 @@ def _bare_training(step: Path, folder: Path) -> Timing:
 
 
 def _steps_of(workdir: Path, kind: str, label: str) -> list[Path]:
-    return [path.parent for path in workdir.glob(f"steps/{kind}-*/step.json") if read_json(path)["label"] == label]
+    described = workdir.glob(f"steps/{kind}-*/step.json")
+    return [path.parent for path in described if read_json(path)["label"].partition(" ")[0] == label]
 
 
 def overhead(bench: Bench) -> None:
@@ -40,11 +41,12 @@ def overhead(bench: Bench) -> None:
     against("the run", ours, "onmt_train alone", theirs)
 
 
-def _bare_decoding(step: Path, model: Path, folder: Path) -> float:
-    """onmt_translate, on a translate step's dev and test sets together."""
+def _bare_decoding(steps: list[Path], model: Path, folder: Path) -> float:
+    """onmt_translate, on the sets of one model's translate steps together."""
+    step = steps[0]
     spec = stored_spec(read_json(step / "step.json")["settings"]["spec"])
     codec = make_codec(spec.text.units, "raw", "raw", step / "model/data")
-    lines = [line for name in ("dev", "test") for line in stored_lines(step / f"set-{name}/source.txt")]
+    lines = [line for each in steps for path in each.glob("set-*") for line in stored_lines(path / "source.txt")]
     write_lines(folder / "tokens", (" ".join(codec.source_tokens(line)) for line in lines))
     (folder / "decode.yaml").write_text(dump_yaml(opennmt.decode_config(spec) | {"model": str(model), "src": "tokens"}))
     return timed(*stock("translate"), "-config", "decode.yaml", cwd=folder).seconds
@@ -58,7 +60,7 @@ def demo(bench: Bench) -> None:
         seconds += _bare_training(step, folder).seconds
         model = folder / f"checkpoints/model_step_{read_yaml(step / 'train.yaml')['train_steps']}.pt"
         seconds += _bare_decoding(
-            _steps_of(bench.scratch, "translate", f"{step.parent.name}/{step.name}")[0], model, folder
+            _steps_of(bench.scratch, "translate", f"{step.parent.name}/{step.name}"), model, folder
         )
     print(f"the demo: {ours}; the loop: {seconds:.0f} s; {seconds / ours.seconds:.2f} times as fast")
 
@@ -130,7 +132,7 @@ def decoding(bench: Bench) -> None:
         ours = time.monotonic() - started
     finally:
         shutil.rmtree(copy)
-    theirs = _bare_decoding(step, step / "model/model.pt", bench.scratch)
+    theirs = _bare_decoding([step], step / "model/model.pt", bench.scratch)
     print(f"the step: {ours:.1f} s; onmt_translate: {theirs:.1f} s; {theirs / ours:.2f} times as fast")
 
 

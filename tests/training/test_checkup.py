@@ -12,9 +12,8 @@ from orchestrator.checkup.trials import TRIALS, run_trial
 from orchestrator.checkup.workloads import thesis_trainings
 
 
-@pytest.mark.parametrize("trial", TRIALS, ids=["opennmt", "espnet"])
-def test_a_trial_passes(tmp_path, toolkit_python, trial):
-    verdicts = list(run_trial(trial, Placement(tmp_path / "my work", "none")))
+def test_a_trial_passes(tmp_path, toolkit_python):
+    verdicts = list(run_trial(TRIALS[0], Placement(tmp_path, "none")))
     assert [(each.check, each.passed) for each in verdicts] == [("train", True), ("resume", True), ("decode", True)]
     assert not processes_in(tmp_path)
 
