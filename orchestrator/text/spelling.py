@@ -33,7 +33,7 @@ def _shortest(old: str, new: str) -> tuple[str, str]:
 
 def differences(text: Iterable[str], model: Iterable[str]) -> dict[str, str]:
     """The replacements that make `text` write its marks as `model` nearly always does."""
-    found, own = {}, _forms(text)
+    found, own = dict[str, str](), _forms(text)
     for mark, wanted in _forms(model).items():
         ((usual, times),) = wanted.most_common(1)
         if times >= max(_FEWEST_SIGHTINGS, _USUAL * wanted.total()):
