@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from orchestrator.text.codec import Tokens
 from orchestrator.toolkits.decoders import Candidate, Decoder, Search
@@ -11,16 +12,23 @@ _TOP_K, _TEMPERATURE = 40, 0.7  # chosen on the dev set of AmericasNLP
 _ORDERS = range(1, 7)  # as in chrF
 
 
+class Agreement(NamedTuple):
+    precision: float
+    recall: float
+
+    def score(self, length_penalty: float) -> float:
+        """A length penalty of 1 weighs precision and recall alike, and 2 weighs them as chrF does."""
+        weight = 4 ** (min(length_penalty, 20) - 1)
+        both = self.precision * self.recall
+        return (1 + weight) * both / (weight * self.precision + self.recall) if both else 0.0
+
+
 def _runs(text: str, order: int) -> Counter[str]:
-    return Counter(text[start : start + order] for start in range(len(text) - order + 1))
+    return Counter([text[start : start + order] for start in range(len(text) - order + 1)])
 
 
-def agreements(texts: Sequence[str], length_penalty: float) -> list[float]:
-    """Each text's F-score against the mean of all the texts' counts, which takes linear time.
-
-    The method is that of Vamvas and Sennrich (2024). A length penalty of 1 weighs precision and recall alike,
-    and 2 weighs them as chrF does.
-    """
+def agreements(texts: Sequence[str]) -> list[Agreement]:
+    """Each text against the mean of all the texts' counts, which takes linear time (Vamvas and Sennrich 2024)."""
     bare = ["".join(text.split()) for text in texts]
     precisions, recalls = [0.0] * len(texts), [0.0] * len(texts)
     for order in _ORDERS:
@@ -32,11 +40,15 @@ def agreements(texts: Sequence[str], length_penalty: float) -> list[float]:
             if shared := sum(min(count * len(texts), pooled[run]) for run, count in runs.items()):
                 precisions[index] += shared / len(texts) / runs.total() / len(_ORDERS)
                 recalls[index] += shared / expected / len(_ORDERS)
-    weight = 4 ** (min(length_penalty, 20) - 1)
-    return [
-        (1 + weight) * precision * recall / (weight * precision + recall) if precision else 0.0
-        for precision, recall in zip(precisions, recalls, strict=True)
-    ]
+    return list(map(Agreement, precisions, recalls))
+
+
+_Judged = list[tuple[Candidate, Agreement]]
+
+
+def _ranked(samples: _Judged, search: Search) -> list[Candidate]:
+    ranked = sorted(samples, key=lambda each: (-each[1].score(search.length_penalty), -each[0].score))
+    return list({tuple(candidate.tokens): candidate for candidate, _ in ranked}.values())[: search.n_best]
 
 
 class ConsensusDecoder:
@@ -44,23 +56,21 @@ class ConsensusDecoder:
 
     def __init__(self, decoder: Decoder, samples: int, text_of: Callable[[Tokens], str]) -> None:
         self._decoder, self._samples, self._text_of = decoder, samples, text_of
-        self._last: tuple[object, list[list[Candidate]]] = (None, [])
+        self._last: tuple[object, list[_Judged]] = (None, [])
 
-    def _drawn(self, inputs: list[Tokens], search: Search) -> list[list[Candidate]]:
+    def _judged(self, drawn: list[Candidate]) -> _Judged:
+        return list(zip(drawn, agreements([self._text_of(each.tokens) for each in drawn]), strict=True))
+
+    def _drawn(self, inputs: list[Tokens], search: Search) -> list[_Judged]:
         """The last draw is kept, since choosing a length penalty ranks the same samples several times."""
         sampling = replace(
             search, n_best=self._samples, sampling_top_k=_TOP_K, temperature=_TEMPERATURE, length_penalty=0.0
         )
         if self._last[0] != (inputs, sampling):
-            self._last = (inputs, sampling), self._decoder.search(inputs, sampling)
+            self._last = (inputs, sampling), list(map(self._judged, self._decoder.search(inputs, sampling)))
         return self._last[1]
-
-    def _ranked(self, drawn: list[Candidate], search: Search) -> list[Candidate]:
-        scores = agreements([self._text_of(each.tokens) for each in drawn], search.length_penalty)
-        order = sorted(range(len(drawn)), key=lambda index: (-scores[index], -drawn[index].score))
-        return list({tuple(drawn[index].tokens): drawn[index] for index in order}.values())[: search.n_best]
 
     def search(self, inputs: list[Tokens], search: Search) -> list[list[Candidate]]:
         if search.sampling_top_k:  # plain samples were asked for, as for synthetic data
             return self._decoder.search(inputs, search)
-        return [self._ranked(drawn, search) for drawn in self._drawn(inputs, search)]
+        return [_ranked(samples, search) for samples in self._drawn(inputs, search)]

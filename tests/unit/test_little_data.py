@@ -56,10 +56,10 @@ def test_subword_dropout_splits_its_share():
 def test_agreement_with_one_other_text_is_chrf():
     """Against a pool of nearly only one text, the score is sacrebleu's."""
     one, other = "the cat sat on the mat", "a cat sat on a hat today"
-    assert 100 * agreements([one] + [other] * 999, 2)[0] == pytest.approx(
+    assert 100 * agreements([one] + [other] * 999)[0].score(2) == pytest.approx(
         sacrebleu.sentence_chrf(one, [other]).score, abs=0.2
     )
-    assert agreements(["", "same text", "same text"], 1)[0] == 0
+    assert agreements(["", "same text", "same text"])[0].score(1) == 0
 
 
 class Sampler:
