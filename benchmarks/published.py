@@ -3,7 +3,9 @@
 import time
 
 from benchmarks.bench import Bench
+from orchestrator.files import stored_lines
 from orchestrator.report.measurements import MeasuredRun, p_value
+from orchestrator.scoring.output_checks import length_ratio
 
 
 def aymara(bench: Bench) -> None:
@@ -15,9 +17,10 @@ def aymara(bench: Bench) -> None:
         for system in ("transformer", "consensus", "final"):
             chrf = run.get(system, "chrf", split)
             low, high = chrf.resampled.interval()
+            ratio = length_ratio(stored_lines(chrf.row.hypotheses), stored_lines(chrf.row.references))
             print(
                 f"{split} {system}: chrF {chrf.value:.2f} ±{(high - low) / 2:.2f}; "
-                f"length ratio {chrf.row.output.length_ratio:.2f}; p = {p_value(chrf, first)} against transformer"
+                f"length ratio {ratio:.2f}; p = {p_value(chrf, first)} against transformer"
             )
     print(f"the run took {time.monotonic() - started:.0f} s", flush=True)
 
