@@ -59,7 +59,7 @@ def _scaled(spec: NmtSpec, steps: int) -> dict[str, Any]:
 def _tuning(spec: NmtSpec, size: TrainingSize | None) -> dict[str, Any]:
     """A short schedule that warms up to its peak and falls off. Less data takes a lower peak."""
     assert spec.finetune
-    width, longest = _width_and_layer(spec)[0], max(FEWEST_TUNING_STEPS, spec.steps // 2)
+    width, longest = _width_and_layer(spec)[0], max(FEWEST_TUNING_STEPS, spec.steps)
     wanted = TUNING_PASSES * _steps_in_a_pass(spec, size) if size else longest
     steps = spec.finetune.steps or math.ceil(min(longest, max(FEWEST_TUNING_STEPS, wanted)))
     own_peak = spec.learning_rate / (1 if spec.decay_method == "none" else math.sqrt(width * spec.warmup_steps))

@@ -241,7 +241,7 @@ def test_a_fine_tuning_holds_out_its_own_dev_and_is_scored_on_the_recipes(planne
     assert plan.evaluations["tuned", "dev", 1].inputs["corpus0"].label == "dev"
 
 
-@pytest.mark.parametrize(("pairs", "steps", "share"), [(200, 100, 0.1), (5000, 750, 0.25), (10**6, 750, 0.5)])
+@pytest.mark.parametrize(("pairs", "steps", "share"), [(200, 100, 0.1), (5000, 1172, 0.25), (10**6, 1500, 0.5)])
 def test_a_fine_tunings_length_and_rate_follow_the_data(planned, pairs, steps, share):
     def peak(config):
         return config["learning_rate"] / (config["hidden_size"] * config["warmup_steps"]) ** 0.5
