@@ -198,9 +198,8 @@ def translate(job: Job) -> Translated:
         translator, oddities, started = opened.along(route), Oddities(), time.monotonic()
         sets[name] = _translate_set(job, translator, name, is_heard, oddities)
         seconds += time.monotonic() - started
-        warnings += [
-            f"{name}: {text}" for text in Oddities(oddities.long_inputs, unspelled=oddities.unspelled).warnings()
-        ]
+        place = f"{name}: " if len(job.settings["sets"]) > 1 else ""  # one set is named by the step's label
+        warnings += [place + text for text in Oddities(oddities.long_inputs, unspelled=oddities.unspelled).warnings()]
         if known is not None:
             sets[name]["unknown_words"] = _unknown_words(translator, f"set-{name}", known)
     return Translated(sets=sets, decoding_seconds=round(seconds, 3), warnings=warnings)
