@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from copy import deepcopy
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -59,6 +61,11 @@ def _check(root: yaml.Node, where: str) -> None:
 
 
 def parse_yaml(text: str, where: str) -> Any:
+    return deepcopy(_parsed(text, where))
+
+
+@lru_cache(maxsize=64)  # a model file is read once for each system and language
+def _parsed(text: str, where: str) -> Any:
     try:
         loader = _Loader(text)
         root = loader.get_single_node()
