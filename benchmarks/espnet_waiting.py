@@ -50,7 +50,7 @@ def lm_text(bench: Bench) -> None:
     for part, count in (("train", 100_000), ("dev", 100)):
         lines = (f"u{number} {' '.join(draw.sample(sentences, 2))}" for number in range(count))
         write_lines(bench.scratch / f"data/{part}.text", lines)
-    _compare(bench, "lm", 0.03, 200, lm_conf={"nlayers": 1, "unit": 8})
+    _compare(bench, "lm", 0.03, 1000, lm_conf={"nlayers": 1, "unit": 8})
 
 
 def audio(bench: Bench) -> None:
@@ -70,7 +70,7 @@ def audio(bench: Bench) -> None:
         write_lines(bench.scratch / f"data/{part}.scp", (f"{key} {path}" for key, path in clips.items()))
         write_lines(bench.scratch / f"data/{part}.text", (f"{key} {'some words ' * 10}" for key in clips))
     tiny = {"num_layers": 1, "hidden_size": 8}
-    _compare(bench, "asr", 0.1, 120, encoder="rnn", encoder_conf=tiny | {"output_size": 8}, decoder_conf=tiny)
+    _compare(bench, "asr", 0.1, 500, encoder="rnn", encoder_conf=tiny | {"output_size": 8}, decoder_conf=tiny)
 
 
 ROWS = {"wait-lm": lm_text, "wait-audio": audio}
