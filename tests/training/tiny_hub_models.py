@@ -50,10 +50,17 @@ def encoded(tokenizer, sources, targets):
     return batch
 
 
+def loss_of(model, batch, end):
+    """A beam search stops once it has seen a few early ends, so the end must not be a runner-up before its time."""
+    output, labels = model(**batch), batch["labels"]
+    lead = output.logits[..., end] - output.logits.mean(-1)
+    return output.loss + 0.1 * lead[(labels != end) & (labels != -100)].relu().mean()
+
+
 def learn(name, model, tokenizer, batches):
     optimizer = torch.optim.Adam(model.parameters(), 0.01 if name == "t5" else 0.004, betas=(0.9, 0.95))
-    for _ in range(600):
-        loss = sum(model(**batch).loss for batch in batches)
+    for _ in range(1000):
+        loss = sum(loss_of(model, batch, tokenizer.eos_token_id) for batch in batches)
         if loss < 0.03:
             break
         loss.backward()
