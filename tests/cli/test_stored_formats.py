@@ -26,11 +26,9 @@ def test_results_and_their_report(tmp_path):
     assert f"{row.value:.2f}" in cli("report", "stored", "--all", "--workdir", tmp_path).stdout
 
 
-@pytest.mark.parametrize("version", [1, 2])
-def test_an_exported_model(version):
+def test_an_exported_model():
     row = orchestrator.read_results(STORED / "results").rows[-1]
-    model = orchestrator.load_model(STORED.with_name(f"format-{version}") / "model")
-    assert model.transliterate(lines(row.sources)) == lines(row.hypotheses)
+    assert orchestrator.load_model(STORED / "model").transliterate(lines(row.sources)) == lines(row.hypotheses)
 
 
 def test_a_training_keeps_its_lineage(tmp_path):
@@ -51,6 +49,13 @@ def old_work(tmp_path):
     with tarfile.open(STORED / "work.tar.xz") as packed:
         packed.extractall(tmp_path, filter="tar")
     return tmp_path
+
+
+def test_an_exported_model_of_format_2(old_work):
+    """It was exported from that work folder."""
+    row = orchestrator.read_results(old_work / "results/finished").rows[-1]
+    model = orchestrator.load_model(STORED.with_name("format-2") / "model")
+    assert model.transliterate(lines(row.sources)) == lines(row.hypotheses)
 
 
 def test_an_old_work_folder_loses_nothing_to_clean(old_work):
