@@ -1,28 +1,72 @@
 """Shipped recipes on benchmarks that have outside figures."""
 
+import statistics
 import time
+from typing import Any
 
 from benchmarks.bench import Bench
+from benchmarks.equal_time import training_seconds
+from orchestrator import Results
 from orchestrator.files import stored_lines
-from orchestrator.report.measurements import MeasuredRun, p_value
+from orchestrator.report.measurements import MeasuredRun, Measurement, p_value
 from orchestrator.scoring.output_checks import length_ratio
+
+
+def _run(bench: Bench, recipe: str, name: str, settings: dict[str, Any], *trained: str) -> Results:
+    started = time.monotonic()
+    results = bench.run(recipe, name, settings, profile="small")
+    trainings = [f"{system} {training_seconds(results, system) / 60:.1f} min" for system in trained]
+    print(f"the run took {time.monotonic() - started:.0f} s; its trainings: {', '.join(trainings)}", flush=True)
+    return results
+
+
+def _shown(measured: Measurement) -> str:
+    low, high = measured.resampled.interval()
+    return f"{measured.value:.2f} ±{(high - low) / 2:.2f}"
+
+
+def _stages(results: Results, metric: str, *systems: str) -> None:
+    run = MeasuredRun(results)
+    for split in ("dev", "test"):
+        first = run.get(systems[0], metric, split)
+        for score in filter(None, (run.get(system, metric, split) for system in systems)):
+            ratio = length_ratio(stored_lines(score.row.hypotheses), stored_lines(score.row.references))
+            against = f"; p = {p_value(score, first)} against {systems[0]}" if first else ""
+            print(f"{split} {score.system}: {metric} {_shown(score)}; length ratio {ratio:.2f}{against}")
 
 
 def aymara(bench: Bench) -> None:
     settings = {"source": "es", "target": "aym", "data.train": bench.data("text/americasnlp")}
-    started = time.monotonic()
-    run = MeasuredRun(bench.run("translation-low-resource", "aymara", settings, profile="small"))
-    for split in ("dev", "test"):
-        first = run.get("transformer", "chrf", split)
-        for system in ("transformer", "consensus", "final"):
-            chrf = run.get(system, "chrf", split)
-            low, high = chrf.resampled.interval()
-            ratio = length_ratio(stored_lines(chrf.row.hypotheses), stored_lines(chrf.row.references))
-            print(
-                f"{split} {system}: chrF {chrf.value:.2f} ±{(high - low) / 2:.2f}; "
-                f"length ratio {ratio:.2f}; p = {p_value(chrf, first)} against transformer"
-            )
-    print(f"the run took {time.monotonic() - started:.0f} s", flush=True)
+    results = _run(bench, "translation-low-resource", "aymara", settings, "transformer")
+    _stages(results, "chrf", "transformer", "consensus", "final")
 
 
-ROWS = {"aymara": aymara}
+def multi30k_tok(bench: Bench) -> None:
+    folder = bench.data("text/multi30k-tok")
+    parts = {"train": "train", "dev": "val", "test": "test_2016_flickr", "mono": "mono.de.gz"}
+    settings = {f"data.{part}": folder / name for part, name in parts.items()} | {"tokenize": "none"}
+    results = _run(bench, "translation-study", "multi30k-tok", settings, "single", "backward", "augmented")
+    _stages(results, "bleu", "single", "augmented", "together", "final")
+
+
+def names_from_english(bench: Bench) -> None:
+    languages = ["ar", "he", "ru"]
+    settings = {"source": "en", "languages": languages, "data.names": bench.data("names/merhav-ash")}
+    run = MeasuredRun(_run(bench, "translit-tuned", "names-from-english", settings, "multilingual"))
+    for metric in ("accuracy", "accuracy_top3"):
+        scores = [run.get(f"{code}/multilingual", metric) for code in languages]
+        shown = [f"{code} {_shown(score)}" for code, score in zip(languages, scores, strict=True)]
+        print(f"{metric}: {', '.join(shown)}; mean {statistics.fmean(score.value for score in scores):.2f}")
+
+
+def mboshi(bench: Bench) -> None:
+    folder, parts = bench.data("speech/mboshi"), ("train", "dev", "test")
+    settings = {f"data.{task}_{part}": folder / f"{part}.tsv" for task in ("asr", "mt") for part in parts}
+    languages = {"source": "mdw", "target": "fr", "systems.whisper": None}
+    results = _run(bench, "speech-cascade-tuned", "mboshi", settings | languages, "asr", "lm", "transformer")
+    for metric in ("cer", "wer"):
+        print(f"asr: {metric} {_shown(MeasuredRun(results).get('asr', metric))}")
+    _stages(results, "bleu", "asr+transformer", "gold+transformer")
+
+
+ROWS = {"aymara": aymara, "multi30k-tok": multi30k_tok, "names-from-english": names_from_english, "mboshi": mboshi}

@@ -228,6 +228,45 @@ multi30k-tok:  # the official lower-cased, tokenized form
       size: 71917
       checksum: sha256:c6a33d39d48f9f510de147651316cd9d918e09ad0219df734a2f16b6baccacc4
 
+multi30k-captions:  # further German captions of the training images, in the form of multi30k-tok
+  kind: text
+  licence: non-commercial research
+  citation: Elliott, Frank, Sima'an and Specia 2016, Multi30K
+  includes: [multi30k-captions-1, multi30k-captions-2, multi30k-captions-3, multi30k-captions-4, multi30k-captions-5]
+
+multi30k-captions-1: &captions
+  kind: text
+  languages: [de]
+  licence: non-commercial research
+  citation: Elliott, Frank, Sima'an and Specia 2016, Multi30K
+  parts: {all: train.lc.norm.tok.1.de}
+  files:
+    - urls: ["https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task2/tok/train.lc.norm.tok.1.de"]
+
+multi30k-captions-2:
+  <<: *captions
+  parts: {all: train.lc.norm.tok.2.de}
+  files:
+    - urls: ["https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task2/tok/train.lc.norm.tok.2.de"]
+
+multi30k-captions-3:
+  <<: *captions
+  parts: {all: train.lc.norm.tok.3.de}
+  files:
+    - urls: ["https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task2/tok/train.lc.norm.tok.3.de"]
+
+multi30k-captions-4:
+  <<: *captions
+  parts: {all: train.lc.norm.tok.4.de}
+  files:
+    - urls: ["https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task2/tok/train.lc.norm.tok.4.de"]
+
+multi30k-captions-5:
+  <<: *captions
+  parts: {all: train.lc.norm.tok.5.de}
+  files:
+    - urls: ["https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task2/tok/train.lc.norm.tok.5.de"]
+
 americasnlp:
   kind: parallel
   languages: [es, aym]

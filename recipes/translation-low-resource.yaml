@@ -26,8 +26,19 @@ systems:
     decoding: {length_penalty: [1.0, 1.4, 1.8, 2.2], retry_loops: true}
   consensus:
     from: transformer
-    decoding: {consensus: 64, length_penalty: [0.6, 0.9, 1.2, 1.35, 1.5, 1.65, 1.8, 2.1], retry_loops: false}
-  final: {best_of: [transformer, consensus]}
+    decoding: &agreed {consensus: 64, length_penalty: [0.6, 0.9, 1.2, 1.35, 1.5, 1.65, 1.8, 2.1], retry_loops: false}
+  # The next three run only if there is text in the target language, as data.mono.
+  backward: {like: transformer, reverse: true, needs: mono}
+  augmented:
+    from: transformer
+    finetune: {}
+    fit_dropout: false
+    data:
+      train:
+        - {path: data.train, weight: 2}
+        - {text: data.mono, translated_by: backward, tag: true}
+  both: {from: augmented, decoding: *agreed}
+  final: {best_of: [transformer, consensus, augmented, both]}
 published:
   - &test
     system: Helsinki's multilingual model

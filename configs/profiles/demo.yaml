@@ -130,6 +130,15 @@ translation-tuned:
       average: 3
       text: {vocabulary: 2000}
 
+translation-study:
+  data: {train: demo-phrasebook}
+  systems:
+    single:
+      <<: *subword-transformer
+      dropout: 0.1
+      decoding: {length_penalty: 1.0}
+    augmented: {dropout: 0.1, finetune: {steps: 300}}
+
 translation-low-resource:
   data: {train: demo-phrasebook}
   systems:
@@ -138,6 +147,7 @@ translation-low-resource:
       dropout: 0.1
       decoding: {length_penalty: [1.0, 1.6]}
     consensus: {decoding: {consensus: 16}}
+    both: {decoding: {consensus: 16}}
 
 speech-cascade-tuned:
   data: {asr_train: demo-speech, mt_train: demo-phrasebook}

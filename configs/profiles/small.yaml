@@ -144,6 +144,42 @@ translation-tuned:
       text: {vocabulary: 6000, max_length: 100}
       decoding: {beam_size: 10, length_penalty: [1.0, 1.4, 1.8]}
 
+translation-study:
+  data: {train: multi30k}
+  systems:
+    single:
+      layers: 4
+      d_model: 128
+      d_ff: 256
+      heads: 4
+      dropout: 0.2
+      attention_dropout: 0.0
+      label_smoothing: 0.2
+      embedding_init: cooccurrence
+      batch_size: 2048
+      batches_per_update: 1
+      max_gpus: 1
+      max_grad_norm: 5
+      learning_rate: 1.4
+      warmup_steps: 1000
+      steps: 10000
+      passes: 45
+      start_decay_steps: 8000
+      decay_steps: 700
+      checkpoint_steps: 250
+      text: {vocabulary: 6000, max_length: 100}
+    backward:
+      layers: 2
+      dropout: 0.1
+      learning_rate: 0.9
+      warmup_steps: 300
+      steps: 1800
+      start_decay_steps: 1300
+      decay_steps: 170
+      checkpoint_steps: 150
+      average: 2
+    augmented: {dropout: 0.15, finetune: {steps: 2400, learning_rate: 0.0018}}
+
 translation-low-resource:
   data: {train: multi30k}
   systems:
@@ -166,24 +202,40 @@ translation-low-resource:
 speech-cascade-tuned:
   data: *speech
   systems:
-    transformer: *subword-transformer
+    transformer:
+      <<: *subword-transformer
+      layers: 2
+      d_ff: 448
+      dropout: 0.15
+      fit_dropout: true
+      label_smoothing: 0.1
+      learning_rate: 0.9
+      steps: 5000
+      passes: 80
+      start_decay_steps: 3800
+      decay_steps: 400
+      checkpoint_steps: 200
+      text: {vocabulary: 6000, max_length: 100, subword_dropout: 0.05, misspelling: 0.12}
     whisper: *whisper
     lm: *lm
     asr:
-      mels: 40
-      elayers: 3
-      adim: 96
-      eunits: 256
+      encoder: branchformer
+      elayers: 4
+      adim: 128
+      aheads: 2
+      eunits: 512
       kernel: 15
+      dropout: 0.0
       dlayers: 1
       dunits: 256
-      mtlalpha: 1.0  # CTC alone: on under an hour of speech, an attention decoder learns far more slowly
-      batchsize: 4
-      learning_rate: 0.0015
-      warmup_steps: 600
+      mtlalpha: 1.0  # CTC alone: on a few hours of speech, an attention decoder learns far more slowly
+      batchsize: 8
+      learning_rate: 0.0025
+      warmup_steps: 500
+      anneal: true
       epochs: 64
-      max_updates: 14000
-      average: 10
+      max_updates: 10800
+      average: 3
       # ESPnet's masks are zeros, which in log energies is loud noise. A short training cannot afford them.
-      toolkit: {specaug_conf: {replace_with_zero: false, freq_mask_width_range: [0, 7]}}
+      toolkit: {specaug_conf: {replace_with_zero: false, freq_mask_width_range: [0, 12]}}
       decoding: {beam_size: 10, lm_weight: 0.3, ctc_weight: 1.0}

@@ -54,6 +54,10 @@ translation-tuned:
   data: {train: wmt14, dev: newstest2013, test: newstest2014}
   notes: [*untried]
 
+translation-study:
+  data: {train: multi30k}
+  notes: [*untried]
+
 translation-low-resource:
   data: {train: multi30k}
   notes: [*untried]

@@ -150,6 +150,8 @@ class Built:
         )
 
     def build(self) -> None:
+        if (needed := self.definition.settings.needs) and needed not in self.study.recipe.data:
+            raise LeftOut(f"the recipe has no data.{needed}.")
         spec, kind, parents = self.definition.spec, self.definition.kind, self._parents()
         assert spec
         if kind.serves_all_languages(spec) and not self.study.data.languages:

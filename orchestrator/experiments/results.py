@@ -238,7 +238,11 @@ def write_results(ledger: Ledger, name: str, recipe: Recipe, plan: Plan, command
             warnings=_distinct(warnings),
             rows=rows,
             summary=_summary(rows),
-            published=[records.PublishedRecord(**each.model_dump()) for each in recipe.published],
+            published=[
+                records.PublishedRecord(**each.model_dump(exclude={"tokenize"}))
+                for each in recipe.published
+                if each.tokenize in (None, recipe.tokenize)
+            ],
             systems={each: writer.system(each, system, reasons[each]) for each, system in plan.systems.items()},
             left_out=plan.left_out,
             undecided=plan.undecided,

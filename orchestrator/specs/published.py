@@ -17,4 +17,5 @@ class PublishedFigure(Spec):
         default=None, description="The figure holds only for this source and target, as in `[es, aym]`."
     )
     lines: PositiveInt | None = Field(default=None, description="The figure holds only for a set of this many lines.")
+    tokenize: str | None = Field(default=None, description="The figure holds only if the recipe has this `tokenize`.")
     is_rerun: bool = Field(default=False, description="The figure is not published, but from running that system.")

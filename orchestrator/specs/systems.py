@@ -61,12 +61,20 @@ class TextSpec(Spec):
     subword_dropout: Annotated[float, Field(ge=0, le=0.9)] = Field(
         default=0.0, description="The chance that a subword of the training text is split into its two parts."
     )
+    misspelling: Annotated[float, Field(ge=0, le=0.5)] = Field(
+        default=0.0,
+        description="The mean chance that a character of a training source is misheard. Models of subwords use it.",
+    )
 
     @model_validator(mode="after")
     def _dropout_has_subwords(self) -> Self:
         if self.subword_dropout and self.units != "subwords":
             raise ValueError("text.subword_dropout needs text.units: subwords.")
         return self
+
+    @property
+    def misspells(self) -> bool:
+        return bool(self.misspelling) and self.units == "subwords"
 
 
 class TextDecoding(Spec):
@@ -128,6 +136,11 @@ class NmtSpec(OpenNmtSpec):
     batch_size: PositiveInt = Field(description="The size of a batch, in `batch_unit`.")
     batch_unit: Literal["sentences", "tokens"] = Field(description="What `batch_size` counts.")
     batches_per_update: PositiveInt = Field(default=1, description="The batches in one update, on any number of GPUs.")
+    sorted_pairs: PositiveInt | None = Field(
+        default=None,
+        description="How many pairs are sorted by length before they are cut into batches. More leave less padding. "
+        "By default 8,192, or 65,536 of over a million.",
+    )
     optimizer: Literal["sgd", "adam"] = Field(description="The optimizer.")
     adam_beta1: Share = Field(default=0.9, description="Adam's decay of the mean gradient.")
     adam_beta2: Share = Field(default=0.999, description="Adam's decay of the mean squared gradient.")
@@ -254,6 +267,9 @@ class AsrSpec(SystemSpec):
     warmup_steps: NonNegativeInt = Field(
         default=0, description="The updates of the warm-up. 0 keeps the rate constant."
     )
+    anneal: bool = Field(
+        default=False, description="After the warm-up, the rate falls in a straight line until the last update."
+    )
     epochs: PositiveInt = Field(description="The passes over the data. Setting it ends a profile's `max_updates`.")
     max_updates: PositiveInt | None = Field(default=None, description="A bound on the updates of the whole training.")
     patience: NonNegativeInt | None = Field(
@@ -289,6 +305,10 @@ class RnnAsrSpec(AsrSpec):
 
 class ConformerAsrSpec(AsrSpec):
     type: Literal["conformer-recognizer"]
+    encoder: Literal["conformer", "branchformer"] = Field(
+        default="conformer",
+        description="`branchformer` is ESPnet's E-Branchformer with a light input layer, for CPUs and quick speech.",
+    )
     aheads: PositiveInt = Field(description="The attention heads. They must divide `adim`.")
     kernel: PositiveInt = Field(default=15, description="The size of the convolution's kernel.")
     dropout: Share = Field(default=0.1, description="The dropout in the encoder and in the decoder.")

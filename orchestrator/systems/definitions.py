@@ -12,7 +12,7 @@ from typing import Any
 from orchestrator.errors import OrchestratorError, suggest
 from orchestrator.specs.base import merged, nested, validate
 from orchestrator.specs.own_data import OwnData
-from orchestrator.specs.recipe import Recipe, for_language
+from orchestrator.specs.recipe import DATA_KEYS, Recipe, for_language
 from orchestrator.specs.systems import SystemSpec
 from orchestrator.systems import overrides
 from orchestrator.systems.kind import Kind
@@ -234,6 +234,8 @@ class Definitions:
         values, kind = settings.values, KINDS[settings.values["type"]]
         if self._recipe.task not in kind.tasks:
             raise definition.refusal(f"the {self._recipe.task} task has no use for '{definition.start.value}'.")
+        if settings.needs not in (None, *(keys := DATA_KEYS[self._recipe.task])):
+            raise definition.refusal(f"needs: '{settings.needs}' is no data key. {suggest(str(settings.needs), keys)}")
         if isinstance(text := values.get("text"), dict):
             # Only subwords follow the data, and only where the size was not set.
             is_fitted = text.get("units") == "subwords" and text.get("fit_vocabulary", True)
@@ -260,6 +262,8 @@ class Definitions:
                 "type",
                 "source",
                 "target",
+                "reverse",
+                "needs",
                 "sweep",
                 "choose_by",
                 "ensemble",

@@ -29,6 +29,10 @@ class SystemKeys(Spec):
 
     source: str | None = Field(default=None, description="Its source language, if not the recipe's.")
     target: str | None = Field(default=None, description="Its target language, if not the recipe's.")
+    reverse: bool | None = Field(default=None, description="It goes from the recipe's target into its source.")
+    needs: str | None = Field(
+        default=None, description="A key of the recipe's `data`, such as `mono`. Without it, the system is left out."
+    )
     data: OwnData | None = Field(default=None, description="Its own data. What it does not give is the recipe's.")
     sweep: dict[str, Any] | None = Field(
         default=None,
@@ -163,6 +167,8 @@ class Settings:
     folders: dict[str, Path | None] = field(default_factory=dict)  # by dotted key: where its relative paths start
     own: frozenset[str] = frozenset()  # the dotted keys that were set for this system, and not taken from another
     changed_by: Layer | None = None  # the user's last layer that changed it
+    is_reversed: bool = False
+    needs: str | None = None
 
     def passed_on(self) -> "Settings":
         """As another system starts from them."""
@@ -185,13 +191,17 @@ class Settings:
         touched = flattened(given | data)
         kept = {} if overrides.get("sweep", {}) is None else self.sweep
         sweep = {key: values for key, values in kept.items() if not (is_named and key in touched)} | swept
+        is_reversed = self.is_reversed if keys.reverse is None else keys.reverse
+        direction = self.direction if is_reversed == self.is_reversed else self.direction.reversed()
         return Settings(
             merged(self.values, ended | given),
-            directed(self.direction, keys.source, keys.target, layer.where),
+            directed(direction, keys.source, keys.target, layer.where),
             {} if overrides.get("data", {}) is None else merged(self.data, data.get("data", {})),
             keys.choose_by or self.choose_by,
             {key: values for key, values in sweep.items() if values is not None},
             self.folders | dict.fromkeys([*touched, *(f"sweep.{key}" for key in swept)], layer.folder),
             self.own | set(touched) | keys.model_fields_set,
             layer if touched and layer.folder else self.changed_by,
+            is_reversed,
+            keys.needs if "needs" in keys.model_fields_set else self.needs,
         )

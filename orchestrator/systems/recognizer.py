@@ -41,6 +41,8 @@ def train(job: Job) -> dict[str, Any]:
 def _training(setup: Setup, spec: AsrSpec, seed: int, inputs: dict[str, Step]) -> Step:
     updates = (spec.finetune.steps or 1000) if spec.finetune else spec.max_updates or spec.epochs * UPDATES_IN_AN_EPOCH
     parameters, frames = 12 * spec.elayers * spec.eunits * spec.adim, updates * spec.batchsize * _FRAMES_IN_A_CLIP
+    if espnet.is_branchformer(spec):  # its blocks are lighter, and nothing heavy sees the frames that it skips
+        parameters, frames = parameters // 4, frames // 2
     return setup.keep(training_step(setup.label(seed), train, spec, seed, inputs, parameters, frames))
 
 
@@ -59,6 +61,7 @@ class EspnetKind(Kind[S]):
     takes = "speech"
     fixed_keys = (
         *(
+            "encoder",
             "elayers",
             "eunits",
             "eprojs",

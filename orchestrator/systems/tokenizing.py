@@ -2,8 +2,8 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -27,6 +27,7 @@ from orchestrator.systems.parts import (
 from orchestrator.systems.text_facts import TextFacts
 from orchestrator.text.codec import SUBWORD_MODEL, Codec, Tokens, language_tag, make_codec
 from orchestrator.text.languages import mostly_unspaced
+from orchestrator.text.misspelling import Misspelling
 from orchestrator.text.noise import Mishearing
 from orchestrator.text.normalize import normalizer, style_warning
 from orchestrator.text.subword_dropout import SubwordDropout
@@ -36,7 +37,7 @@ from orchestrator.text.written import is_bare
 KNOWN_WORDS = "known-words.txt"
 MAX_DEV_TOKENS = 500
 SUBWORD_SAMPLE = 300_000  # pairs
-MAX_COPIES, SAMPLED_PAIRS = 20, 300_000  # under subword dropout, little data is written several times
+MAX_COPIES, SAMPLED_PAIRS = 20, 300_000  # little data that varies at random is written several times
 MAX_LENGTH_RATIO = 2.5
 MAX_REPEATS_OF_A_WORD = 3
 _BORROWED = "vocabulary"  # the input whose vocabulary is taken over
@@ -74,7 +75,7 @@ def tokenize_step(label: str, spec: TextSpec, data: TrainingData, borrowed: Step
         settings,
         corpora | ({_BORROWED: borrowed} if borrowed else {}),
         part_context(data),
-        libraries=text_libraries(spec),
+        libraries=text_libraries(spec) + (("anyascii",) if spec.misspells else ()),
         disk_bytes=1.2 * size,
         cost=size,
     )
@@ -194,20 +195,35 @@ class _Preparation:
             yield from own * min(8, round((max(sizes.values()) / max(1, sizes[part.route])) ** 0.5))
 
     def copies(self) -> int:
-        """How often the training text is written. Under subword dropout, each copy is split differently."""
+        """How often the training text is written. Each copy is misspelled and split differently."""
         pairs = sum(part.lines * part.weight for part in self.parts)
-        return max(1, min(MAX_COPIES, int(SAMPLED_PAIRS / max(1, pairs)))) if self.spec.subword_dropout else 1
+        varies = self.spec.subword_dropout or self.spec.misspells
+        return max(1, min(MAX_COPIES, int(SAMPLED_PAIRS / max(1, pairs)))) if varies else 1
+
+    def _misspeller(self) -> Callable[[Tokens], Tokens]:
+        if not self.spec.misspells:
+            return list
+        subwords, marks = Subwords(Path(SUBWORD_MODEL)), {mark for part in self.parts for mark in _marks(part)}
+        styles = {part: self.codec(part).style_source for part in self.real_parts}
+        lines = (styles[part](pair.source) for part in styles for pair in islice(pairs_in(part.folder), 2000))
+        misspell = Misspelling(lines, self.spec.misspelling, random.Random(1))
+
+        def misspelled(source: Tokens) -> Tokens:
+            start = list(takewhile(marks.__contains__, source))
+            return start + subwords.split(misspell(subwords.join(source[len(start) :])))
+
+        return misspelled
 
     def sampled(self) -> Iterator[Example]:
         """All copies of the training examples."""
-        if not self.spec.subword_dropout:
+        if not (self.spec.subword_dropout or self.spec.misspells):
             yield from self.training()
             return
         split = SubwordDropout(vocabulary.all_subwords(), self.spec.subword_dropout, random.Random(1))
-        copies = self.copies()
+        copies, misspelled = self.copies(), self._misspeller()
         for example in self.training():
             for _ in range(copies):
-                source, target = map(split, example)
+                source, target = split(misspelled(example[0])), split(example[1])
                 yield (source, target) if max(len(source), len(target)) <= self.spec.max_length else example
 
     def dev(self) -> Iterator[Example]:

@@ -7,6 +7,7 @@ from orchestrator.specs.base import merged
 from orchestrator.specs.systems import AsrSpec, ConformerAsrSpec, LmSpec, RnnAsrSpec
 
 SAMPLES_PER_FRAME = 160
+LAST_SHARE_OF_RATE = 0.03
 FEATURE_STATISTICS = "stats/train/feats_stats.npz"  # a trained model's config names it, so decoding needs it too
 TUNING_EPOCHS, FEWEST_TUNING_STEPS, MOST_TUNING_STEPS = 10, 100, 20_000
 # The LM decodes only inside a recognizer's search.
@@ -61,21 +62,50 @@ def _shared(seed: int, inputs: dict[str, tuple[str, str]], criterion: list[str])
     }
 
 
+def is_branchformer(spec: AsrSpec) -> bool:
+    return isinstance(spec, ConformerAsrSpec) and spec.encoder == "branchformer"
+
+
+def _attending_encoder(spec: ConformerAsrSpec) -> dict[str, Any]:
+    shared = {
+        "num_blocks": spec.elayers,
+        "output_size": spec.adim,
+        "attention_heads": spec.aheads,
+        "dropout_rate": spec.dropout,
+        "positional_dropout_rate": spec.dropout,
+        "rel_pos_type": "latest",
+    }
+    if is_branchformer(spec):
+        # In a small Conformer, the 2-D convolutions at the input cost more than all the blocks.
+        own = {"input_layer": "conv1d2", "cgmlp_linear_units": spec.eunits, "cgmlp_conv_kernel": spec.kernel}
+        return {"encoder": "e_branchformer", "encoder_conf": shared | own}
+    own = {"linear_units": spec.eunits, "macaron_style": True, "cnn_module_kernel": spec.kernel}
+    return {"encoder": "conformer", "encoder_conf": shared | own}
+
+
+def _hop(spec: AsrSpec) -> int:
+    """A Branchformer gives an output for every 30 ms. The usual 40 ms leave CTC no room for quick speech."""
+    return 240 if is_branchformer(spec) else SAMPLES_PER_FRAME
+
+
+def _schedule(spec: AsrSpec, utterances: int | None) -> dict[str, Any]:
+    if not (spec.anneal and utterances):
+        warming = {"scheduler": "warmuplr", "scheduler_conf": {"warmup_steps": spec.warmup_steps}}
+        return warming if spec.warmup_steps else {}
+    length = _length(spec.epochs, spec.max_updates, utterances, spec.batchsize)
+    updates = length["max_epoch"] * length.get("num_iters_per_epoch", math.ceil(utterances / spec.batchsize))
+    # Long clips make for smaller batches, and so for more updates than these. They go on at the last rate.
+    corners = {
+        "warmup_steps_list": [0, max(1, min(spec.warmup_steps, updates // 4)), max(2, updates), 10**9],
+        "warmup_lr_list": [spec.learning_rate * share for share in (0, 1, LAST_SHARE_OF_RATE, LAST_SHARE_OF_RATE)],
+    }
+    return {"scheduler": "piecewiselinearwarmuplr", "scheduler_conf": corners}
+
+
 def _network(spec: AsrSpec) -> dict[str, Any]:
     if isinstance(spec, ConformerAsrSpec):
         return {
-            "encoder": "conformer",
-            "encoder_conf": {
-                "num_blocks": spec.elayers,
-                "output_size": spec.adim,
-                "linear_units": spec.eunits,
-                "attention_heads": spec.aheads,
-                "dropout_rate": spec.dropout,
-                "positional_dropout_rate": spec.dropout,
-                "macaron_style": True,
-                "rel_pos_type": "latest",
-                "cnn_module_kernel": spec.kernel,
-            },
+            **_attending_encoder(spec),
             "decoder": "transformer",
             "decoder_conf": {
                 "num_blocks": spec.dlayers,
@@ -120,12 +150,7 @@ def asr_config(spec: AsrSpec, seed: int, utterances: int | None = None) -> dict[
     smoothing = {"lsm_weight": 0.1} if isinstance(spec, ConformerAsrSpec) else {}
     config = _shared(seed, inputs, criterion) | {
         "frontend": "default",
-        "frontend_conf": {
-            "fs": 16000,
-            "n_mels": spec.mels,
-            "win_length": 400,
-            "hop_length": SAMPLES_PER_FRAME,
-        },
+        "frontend_conf": {"fs": 16000, "n_mels": spec.mels, "win_length": 400, "hop_length": _hop(spec)},
         "normalize": "global_mvn",
         "normalize_conf": {"stats_file": FEATURE_STATISTICS},
         **_network(spec),
@@ -138,9 +163,8 @@ def asr_config(spec: AsrSpec, seed: int, utterances: int | None = None) -> dict[
         **_length(spec.epochs, spec.max_updates, utterances, spec.batchsize),
         "patience": spec.patience,
         "keep_nbest_models": spec.average + 1,  # one spare, for a fall back to the epoch before
+        **_schedule(spec, utterances),
     }
-    if spec.warmup_steps:
-        config |= {"scheduler": "warmuplr", "scheduler_conf": {"warmup_steps": spec.warmup_steps}}
     if spec.speed_perturbation:
         speeds = [[0.5, "speed_perturb", {"factor": factor}] for factor in (0.9, 1.1)]
         config["preprocessor_conf"] = {"fs": 16000, "data_aug_effects": speeds, "data_aug_prob": 0.67}

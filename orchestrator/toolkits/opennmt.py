@@ -174,7 +174,7 @@ def train_config(spec: NmtSpec, seed: int, size: TrainingSize | None = None) -> 
         "accum_count": [spec.batches_per_update],
         "valid_batch_size": max(spec.batch_size, 1024 if unit == "tokens" else 32),
         # A bucket is sorted by length, and is read whole before its first step.
-        "bucket_size": min(pairs, 65_536 if pairs > 1_000_000 else 8192),
+        "bucket_size": min(pairs, spec.sorted_pairs or (65_536 if pairs > 1_000_000 else 8192)),
         "num_workers": 0,
         "optim": spec.optimizer,
         "adam_beta1": spec.adam_beta1,

@@ -41,3 +41,21 @@ def test_subword_dropout_writes_the_same_text_in_several_ways(project):
     project.run(settings=SUBWORDS | {"systems.transformer.text.subword_dropout": 0.2})
     assert sorted(learnt(project)) == sorted(lines(project.folder / "train.de") * 20)
     assert len(set(lines(project.model() / "data/train.tgt"))) > 10 * len(set(learnt(project)))
+
+
+def test_misspelling_varies_the_sources_and_spares_their_marks_and_the_targets(project):
+    both_ways = {"train": ["data.train", {"path": "data.train", "source": "de", "target": "en"}]}
+    project.run(settings=SUBWORDS | {"systems.transformer": {"text.misspelling": 0.1, "data": both_ways}})
+    assert sorted(learnt(project)) == sorted(
+        (lines(project.folder / "train.de") + lines(project.folder / "train.en")) * 20
+    )
+    sources = lines(project.model() / "data/train.src")
+    assert {line.split()[0] for line in sources} == {"<lang:de>", "<lang:en>"}
+    assert len(set(sources)) > 10 * len(set(learnt(project)))
+
+
+def test_a_published_figure_holds_only_for_its_tokenization(project):
+    figure = {"system": "theirs", "metric": "bleu", "value": 1.0, "source": "A paper", "tokenize": "none"}
+    assert not project.run(settings={"published": [figure]}).record.published
+    (kept,) = project.run(settings={"published": [figure], "tokenize": "none"}).record.published
+    assert kept.value == 1.0

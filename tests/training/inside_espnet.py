@@ -386,6 +386,32 @@ def check_a_parent_that_does_not_fit_is_refused():
     assert train(folder, "--start-from", "data") == 1 and "has no model.pth" in cause()
 
 
+def check_convolutions_with_channels_last_give_the_same():
+    torch.manual_seed(1)
+    cases = [
+        (torch.nn.Conv1d(6, 6, 5, padding=2, groups=6), torch.randn(3, 20, 6).transpose(1, 2)),
+        (torch.nn.Conv1d(6, 4, 3, stride=2, dilation=2, bias=False), torch.randn(3, 6, 20)),
+        (torch.nn.Conv1d(6, 4, 3, padding="same"), torch.randn(3, 6, 20)),
+        (torch.nn.Conv2d(1, 4, 3, stride=2), torch.randn(3, 1, 20, 9)),
+    ]
+
+    def outcomes():
+        outputs = [layer(frames.requires_grad_()) for layer, frames in cases]
+        wanted = [each for layer, frames in cases for each in (frames, layer.weight)]
+        return outputs, torch.autograd.grad(sum(each.square().mean() for each in outputs), wanted)
+
+    stock = outcomes()
+    espnet_speedups.convolve_channels_last()
+    torch.testing.assert_close(outcomes(), stock)
+
+
+def check_a_branchformer_learns_at_a_falling_rate():
+    rising_then_falling = {"warmup_steps_list": [0, 10, 90], "warmup_lr_list": [0.0, 0.01, 0.001]}
+    schedule = {"scheduler": "piecewiselinearwarmuplr", "scheduler_conf": rising_then_falling, "max_epoch": 15}
+    model = trained("branchformer", "small/asr", **LEARNS | schedule | {"model_conf": {"ctc_weight": 1.0}})
+    assert recognized(model, ctc_weight=1.0)[1] >= 7
+
+
 def attempt(name):
     Path(name).mkdir()
     os.chdir(name)

@@ -20,6 +20,7 @@ sys.path.insert(0, str(Path(__file__).parents[2] / "orchestrator/toolkits/launch
 
 import cpu_speedups
 import launcher_support as support
+import opennmt_loss
 import run_opennmt
 import stand_in_gpus
 import torch
@@ -543,15 +544,24 @@ def check_fast_dropout_is_dropout():
     assert cpu_speedups.dropout(torch.ones(9), 0.3, training=False).sum() == 9
 
 
-def check_fast_cross_entropy_is_cross_entropy():
+def check_the_loss_in_rows_is_opennmts_loss():
     torch.manual_seed(1)
-    scores, targets = (30 * torch.randn(50, 70)).requires_grad_(), torch.randint(5, (50,))
-    for ignored, smoothing in ((1, 0.1), (1, 0.0), (-100, 0.3)):
-        loss = torch.nn.CrossEntropyLoss(ignore_index=ignored, reduction="sum", label_smoothing=smoothing)
-        marked = targets.masked_fill(targets == 1, ignored)
-        fast, stock = cpu_speedups.cross_entropy(loss, scores, marked), loss(scores, marked)
-        torch.testing.assert_close(fast, stock)
-        torch.testing.assert_close(*(torch.autograd.grad(each / 7, scores) for each in (fast, stock)))
+    generator, padding = torch.nn.Linear(16, 70), 1
+    output = (20 * torch.randn(60, 9, 16)).requires_grad_()
+    targets = torch.where(torch.rand(60, 9) < 0.5, generator(output).argmax(2), torch.randint(5, (60, 9)))
+    batch = {"tgt": torch.nn.functional.pad(targets, (1, 0))[:, :, None], "srclen": torch.ones(60)}
+    assert opennmt_loss.ROWS < (targets != padding).sum() < targets.numel()
+    for smoothing in (0.0, 0.3):
+        criterion = torch.nn.CrossEntropyLoss(ignore_index=padding, reduction="sum", label_smoothing=smoothing)
+        loss = onmt.utils.loss.LossCompute(criterion, generator)
+        (fast, counted), (stock, expected) = opennmt_loss.forward(loss, batch, output, {}), loss(batch, output, {})
+        assert fast.grad_fn.name() != stock.grad_fn.name()
+        torch.testing.assert_close(fast, stock, rtol=1e-5, atol=0)
+        gradients = (torch.autograd.grad(each / 700, [output, *generator.parameters()]) for each in (fast, stock))
+        torch.testing.assert_close(*gradients)
+        assert vars(counted) | {"loss": 0, "start_time": 0} == vars(expected) | {"loss": 0, "start_time": 0}
+    with torch.autocast("cpu", torch.bfloat16):
+        torch.testing.assert_close(opennmt_loss.forward(loss, batch, output, {})[0], stock, rtol=0.01, atol=0)
 
 
 # Starting embeddings

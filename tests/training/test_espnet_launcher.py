@@ -42,6 +42,8 @@ def outcomes(request, tmp_path_factory, toolkit_python):
             render(recipe, profile, [], folder / "rendered" / f"{recipe}-{profile}")
         sizes = [f"systems.{name}.{key}={value}" for name, tiny in systems.items() for key, value in tiny.items()]
         render(recipe, "thesis", sizes, folder / "tiny" / recipe)
+    sizes = [f"systems.asr.{key}={value}" for key, value in ASR.items()]
+    render("speech-cascade-tuned", "small", sizes, folder / "tiny/small")
     write_speech(folder / "speech", str)
     write_speech(folder / "dialect", lambda text: text.translate(str.maketrans("abc", "bca")))
     selected = [item.callspec.params["check"] for item in request.session.items if item.path == request.path]

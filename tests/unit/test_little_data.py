@@ -7,6 +7,8 @@ import sacrebleu
 from hypothesis import given
 from hypothesis import strategies as st
 
+from orchestrator.text.distance import edit_distance
+from orchestrator.text.misspelling import Misspelling
 from orchestrator.text.spelling import differences, replacer
 from orchestrator.text.subword_dropout import SubwordDropout
 from orchestrator.toolkits.consensus import ConsensusDecoder, agreements
@@ -51,6 +53,22 @@ def test_subword_dropout_splits_its_share():
     split = SubwordDropout(PIECES, 0.25, random.Random(1))(["▁abc"] * 2000)
     assert split.count("▁abc") == pytest.approx(1500, abs=60)
     assert SubwordDropout(PIECES, 1, random.Random(1))(["▁abc"]) == list("▁abc")
+
+
+@given(st.text("abáω ").filter(str.strip), st.floats(0, 0.5), st.integers())
+def test_a_misspelled_line_has_words_of_known_letters(line, rate, seed):
+    line = " ".join(line.split())
+    heard = Misspelling(["abáω"], rate, random.Random(seed))(line)
+    assert heard and set(heard) <= set("abáω ") and heard == " ".join(heard.split())
+    assert Misspelling([line], 0, random.Random(seed))(line) == line
+
+
+def test_misspelling_changes_about_its_share_and_favours_letters_that_are_alike():
+    line = "bísí la nω lémiyánaa idií súlú odzáa kaá"
+    misspell = Misspelling([line], 0.1, random.Random(1))
+    assert 0.07 < sum(edit_distance(misspell(line), line) for _ in range(300)) / 300 / len(line) < 0.1
+    heard = [misspell("á") for _ in range(3000)]
+    assert heard.count("a") > 5 * heard.count("l") > 0
 
 
 def test_agreement_with_one_other_text_is_chrf():

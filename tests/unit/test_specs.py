@@ -168,3 +168,13 @@ def test_any_file_name_gives_a_run_name(tmp_path):
 def test_a_users_own_vectors_replace_the_cooccurrence_start(own, ours):
     spec = systems("translation-tuned", *own, profile="small")["transformer"]
     assert ("pre_word_vecs_dec" in opennmt.train_config(spec, 1)) == ours
+
+
+def test_an_annealed_rate_ends_with_the_training():
+    asr = system_specs(load_recipe("speech-cascade-tuned", "small"))["asr"].model_copy(
+        update={"batchsize": 8, "epochs": 64, "max_updates": 1000, "warmup_steps": 100, "learning_rate": 1.0}
+    )
+    for clips, updates in ((80, 640), (2400, 900), (80_000, 999)):
+        corners = espnet.asr_config(asr, 1, clips)["scheduler_conf"]
+        assert corners["warmup_steps_list"][:3] == [0, 100, updates]
+        assert corners["warmup_lr_list"] == [0, 1, 0.03, 0.03]

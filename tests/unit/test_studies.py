@@ -336,3 +336,34 @@ def test_bad_output_is_named_with_a_setting():
     assert list(output_faults(fine | {"copied": 0.3}, fine | {"copied": 0.3})) == []
     assert (tuning_fault("wer", 5, 6, True), tuning_fault("bleu", 6, 5, True)) == (None, None)
     assert "worse on dev than its parent (wer 6.00 against 5.00)" in tuning_fault("wer", 6, 5, False)
+
+
+def test_reverse_goes_against_the_recipe_however_often_it_is_said(planned):
+    systems = [
+        "back: {like: transformer, reverse: true}",
+        "again: {like: back, reverse: true}",
+        "forth: {like: back, reverse: false}",
+        "named: {like: transformer, source: de, target: en}",
+    ]
+    plan = planned(*systems, settings=["systems.back.reverse=true"])
+    assert plan.systems["back"].direction == ("de", "en")
+    assert training(plan, "back").key == training(plan, "again").key == training(plan, "named").key
+    assert training(plan, "forth").key == training(plan, "transformer").key
+
+
+def test_needs_names_a_data_key(planned):
+    with pytest.raises(OrchestratorError, match=r"system back: needs: 'momo' is no data key.*'mono'"):
+        planned("back: {like: transformer, needs: momo}")
+
+
+@pytest.mark.parametrize(
+    ("recipe", "with_mono"),
+    [("translation-study", "together"), ("translation-low-resource", "both")],
+)
+def test_a_shipped_recipe_back_translates_only_if_it_has_text(planned, recipe, with_mono):
+    head = HEAD.replace("translation-tuned", recipe).removesuffix("systems:\n")
+    without, plan = planned(head=head), planned(head=head.replace("{train", "{mono: mono.de, train"))
+    assert set(without.left_out) == {"backward", "augmented", with_mono} and len(trainings(without)) == 1
+    assert not plan.left_out and len(trainings(plan)) == 3 and trainings(without) < trainings(plan)
+    assert plan.systems["backward"].direction == ("de", "en")
+    assert with_mono in [each.system for each in plan.systems["final"].choice.candidates]

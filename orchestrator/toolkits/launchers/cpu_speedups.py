@@ -6,7 +6,6 @@ from typing import Any
 import torch
 
 _stock_dropout = torch.nn.functional.dropout
-_stock_cross_entropy = torch.nn.CrossEntropyLoss.forward
 _BITS_OF_BF16_ONE = 0x3F80
 
 
@@ -22,34 +21,7 @@ def dropout(input: Any, p: float = 0.5, training: bool = True, inplace: bool = F
     return input * kept.to(input.dtype).mul_(2**16 / (2**16 - dropped))
 
 
-class _SummedCrossEntropy(torch.autograd.Function):
-    """The gradient is the softmax less the smoothed target. Autograd gets there in many more passes."""
-
-    @staticmethod
-    def forward(context: Any, scores: Any, targets: Any, counted: Any, smoothing: float) -> Any:
-        gradient, rows = scores.softmax(1), torch.arange(len(targets))
-        log_total = scores.amax(1) - gradient.amax(1).log()
-        losses = log_total - (1 - smoothing) * scores[rows, targets] - smoothing * scores.mean(1)
-        gradient -= smoothing / scores.size(1)
-        gradient[rows, targets] -= 1 - smoothing
-        context.save_for_backward(gradient, counted)
-        return losses[counted].sum()
-
-    @staticmethod
-    def backward(context: Any, scale: Any) -> tuple[Any, None, None, None]:
-        gradient, counted = context.saved_tensors
-        return gradient.mul_((scale * counted)[:, None]), None, None, None
-
-
-def cross_entropy(loss: Any, scores: Any, targets: Any) -> Any:
-    if loss.reduction != "sum" or loss.weight is not None or (scores.dim(), targets.dim()) != (2, 1):
-        return _stock_cross_entropy(loss, scores, targets)
-    counted = targets != loss.ignore_index
-    return _SummedCrossEntropy.apply(scores, targets * counted, counted, loss.label_smoothing)
-
-
 def apply() -> None:
     torch.nn.functional.dropout = dropout
-    torch.nn.CrossEntropyLoss.forward = cross_entropy
     torch.optim.Adam.__init__ = partialmethod(torch.optim.Adam.__init__, fused=True)
     torch.set_flush_denormal(True)

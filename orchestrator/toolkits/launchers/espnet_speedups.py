@@ -89,6 +89,21 @@ def number_lines_by_the_batch(task: Any) -> None:
     task.build_sequence_iter_factory = build_sequence_iter_factory
 
 
+def convolve_channels_last() -> None:
+    """On a CPU, torch otherwise compiles a kernel for each new length of batch, and runs it several times slower."""
+    stock_1d, stock_2d = torch.nn.Conv1d.forward, torch.nn.Conv2d.forward
+
+    def over_time(layer: Any, frames: Any) -> Any:
+        if layer.padding_mode != "zeros" or isinstance(layer.padding, str):
+            return stock_1d(layer, frames)
+        planes = frames.unsqueeze(2).contiguous(memory_format=torch.channels_last)
+        shape = (1, *layer.stride), (0, *layer.padding), (1, *layer.dilation), layer.groups
+        return torch.nn.functional.conv2d(planes, layer.weight.unsqueeze(2), layer.bias, *shape).squeeze(2)
+
+    torch.nn.Conv1d.forward = over_time
+    torch.nn.Conv2d.forward = lambda layer, planes: stock_2d(layer, planes.to(memory_format=torch.channels_last))
+
+
 def batch_the_rnn_decoder() -> None:
     """ESPnet's RNN decoder scores one hypothesis at a time, which also keeps the LM and CTC from batching."""
     from espnet2.asr.decoder.rnn_decoder import RNNDecoder

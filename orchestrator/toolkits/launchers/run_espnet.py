@@ -121,6 +121,7 @@ def run_trainer(task: Any, args: argparse.Namespace, options: argparse.Namespace
             speedups.number_lines_by_the_batch(task)
         if not options.gpus:
             cpu_speedups.apply()
+            speedups.convolve_channels_last()
     try:
         task.main(_changed(args, ngpu=options.gpus, num_workers=workers))
     except RuntimeError as error:

@@ -1,7 +1,7 @@
 """Trains and decodes with OpenNMT-py 3.5.1.
 
-The patches for speed are in opennmt_speed.py and cpu_speedups.py. The other opennmt_*.py mend its faults, and
-each patch there says which.
+The patches for speed are in opennmt_speed.py, opennmt_loss.py and cpu_speedups.py. The other opennmt_*.py mend its
+faults, and each patch there says which.
 """
 
 import argparse
@@ -31,6 +31,7 @@ import onmt.train_single  # noqa: E402
 import opennmt_batches  # noqa: E402
 import opennmt_checkpoints as checkpoints  # noqa: E402
 import opennmt_judge  # noqa: E402
+import opennmt_loss  # noqa: E402
 import opennmt_precision  # noqa: E402
 import opennmt_ranks  # noqa: E402
 import opennmt_search  # noqa: E402
@@ -53,6 +54,7 @@ def train_rank(opt: Any, options: argparse.Namespace, rank: int) -> None:
     if support.speed_patches_wanted():
         if not options.gpus:
             cpu_speedups.apply()
+            opennmt_loss.apply()
         loader = partial(opennmt_speed.batches, ahead=opt.num_workers > 0 or opennmt_speed.worker_pays(options.gpus))
     opt.num_workers = 0  # OpenNMT-py's own would each change the order of the data
     build = onmt.train_single.build_trainer
