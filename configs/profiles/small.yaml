@@ -110,18 +110,20 @@ translit-tuned:
   systems:
     multilingual:
       <<: *short
-      layers: 2
-      d_model: 160
-      d_ff: 512
+      layers: 3
+      d_model: 128
+      d_ff: 384
       dropout: 0.0  # half an hour is too short to overfit
-      batch_size: 2048
-      learning_rate: 1.1
-      warmup_steps: 400
-      steps: 6400
-      passes: 30
-      start_decay_steps: 3600
-      decay_steps: 600
-      checkpoint_steps: 320
+      optimizer: muon
+      batch_size: 3072
+      sorted_pairs: 65536
+      learning_rate: 1.6
+      warmup_steps: 600
+      steps: 4200
+      passes: 16
+      start_decay_steps: 2600
+      decay_steps: 400
+      checkpoint_steps: 200
       average: 3
       decoding: {length_penalty: 0.0}
 
@@ -171,14 +173,15 @@ translation-study:
     backward:
       layers: 2
       dropout: 0.1
+      optimizer: muon
       learning_rate: 0.9
-      warmup_steps: 300
-      steps: 1800
-      start_decay_steps: 1300
-      decay_steps: 170
-      checkpoint_steps: 150
+      warmup_steps: 200
+      steps: 1100
+      start_decay_steps: 750
+      decay_steps: 110
+      checkpoint_steps: 100
       average: 2
-    augmented: {dropout: 0.15, finetune: {steps: 2400, learning_rate: 0.0018}}
+    augmented: {dropout: 0.15, finetune: {steps: 1800, learning_rate: 0.0015}}
 
 translation-low-resource:
   data: {train: multi30k}
@@ -209,12 +212,15 @@ speech-cascade-tuned:
       dropout: 0.15
       fit_dropout: true
       label_smoothing: 0.1
+      optimizer: muon
+      batch_size: 2048
       learning_rate: 0.9
-      steps: 5000
+      warmup_steps: 200
+      steps: 2400
       passes: 80
-      start_decay_steps: 3800
-      decay_steps: 400
-      checkpoint_steps: 200
+      start_decay_steps: 1800
+      decay_steps: 200
+      checkpoint_steps: 100
       text: {vocabulary: 6000, max_length: 100, subword_dropout: 0.05, misspelling: 0.12}
     whisper: *whisper
     lm: *lm
@@ -230,11 +236,12 @@ speech-cascade-tuned:
       dunits: 256
       mtlalpha: 1.0  # CTC alone: on a few hours of speech, an attention decoder learns far more slowly
       batchsize: 8
+      opt: muon
       learning_rate: 0.0025
       warmup_steps: 500
       anneal: true
       epochs: 64
-      max_updates: 10800
+      max_updates: 8500
       average: 3
       # ESPnet's masks are zeros, which in log energies is loud noise. A short training cannot afford them.
       toolkit: {specaug_conf: {replace_with_zero: false, freq_mask_width_range: [0, 12]}}

@@ -9,6 +9,7 @@ from orchestrator.specs.base import Spec
 Share = Annotated[float, Field(ge=0, le=1)]
 Style = Literal["raw", "thesis", "spoken"]
 Precision = Literal["fp32", "bf16", "auto"]
+_OPTIMIZER = "The optimizer. `muon` is Adam with orthogonalized updates for the inner matrices, at Adam's rates."
 
 
 class SystemSpec(Spec):
@@ -141,7 +142,7 @@ class NmtSpec(OpenNmtSpec):
         description="How many pairs are sorted by length before they are cut into batches. More leave less padding. "
         "By default 8,192, or 65,536 of over a million.",
     )
-    optimizer: Literal["sgd", "adam"] = Field(description="The optimizer.")
+    optimizer: Literal["sgd", "adam", "muon"] = Field(description=_OPTIMIZER)
     adam_beta1: Share = Field(default=0.9, description="Adam's decay of the mean gradient.")
     adam_beta2: Share = Field(default=0.999, description="Adam's decay of the mean squared gradient.")
     learning_rate: PositiveFloat = Field(
@@ -260,7 +261,7 @@ class AsrSpec(SystemSpec):
     maxlen_out: PositiveInt = Field(
         default=150, description="A batch shrinks if a transcript has more characters than this."
     )
-    opt: Literal["adadelta", "adam"] = Field(description="The optimizer.")
+    opt: Literal["adadelta", "adam", "muon"] = Field(description=_OPTIMIZER)
     learning_rate: PositiveFloat = Field(
         default=1.0, description="The learning rate, which is the peak if there is a warm-up."
     )

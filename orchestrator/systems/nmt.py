@@ -45,7 +45,7 @@ def _training_step(label: str, spec: NmtSpec, seed: int, inputs: dict[str, Step]
         versions=toolkit_versions("opennmt-py"),
         gpu_gb=opennmt.estimated_gpu_gb(spec),
         gpu_counts=opennmt.gpu_counts(spec),
-        disk_bytes=4 * parameters * (2 + (2 + spec.average) * (3 if spec.optimizer == "adam" else 1)),
+        disk_bytes=4 * parameters * (2 + (2 + spec.average) * (1 if spec.optimizer == "sgd" else 3)),
         cost=parameters * tokens * steps,
         cpu_seconds=6 * opennmt.products_for_a_token(spec) * tokens * steps / _CPU_FLOPS,
     )
@@ -129,6 +129,8 @@ class Transformer(Nmt[TransformerSpec]):
 
 def _launcher_options(job: Job, spec: NmtSpec) -> list[str]:
     options = [f"--gpus={job.gpus}", f"--precision={spec.precision}", f"--average={spec.average}"]
+    if spec.optimizer == "muon" and "optim" not in spec.toolkit:
+        options.append("--muon")
     if opennmt.is_convertible(spec):
         options.append("--convert")
     if opennmt.starts_from_cooccurrence(spec):

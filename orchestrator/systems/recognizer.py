@@ -33,6 +33,8 @@ def train(job: Job) -> dict[str, Any]:
     given = (RnnAsrSpec if values["type"] == "rnn-recognizer" else ConformerAsrSpec).model_validate(values)
     spec = espnet.fitted(given, lines)
     options = ["asr", f"--average={spec.average}"]
+    if spec.opt == "muon" and "optim" not in spec.toolkit:
+        options.append("--muon")
     if "parent" in job.inputs:
         options += ["--start-from=parent", f"--statistics=parent/{espnet.FEATURE_STATISTICS}"]
     return run_training(job, espnet.asr_config(spec, job.settings["seed"], lines), options, "epochs")

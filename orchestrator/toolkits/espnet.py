@@ -158,7 +158,7 @@ def asr_config(spec: AsrSpec, seed: int, utterances: int | None = None) -> dict[
         "model_conf": {"ctc_weight": spec.mtlalpha, "report_cer": False, "report_wer": False} | smoothing,
         "batch_size": spec.batchsize,
         "fold_length": [spec.maxlen_in * SAMPLES_PER_FRAME, spec.maxlen_out],
-        "optim": spec.opt,
+        "optim": spec.opt.replace("muon", "adam"),  # the launcher adds Muon
         "optim_conf": {"lr": spec.learning_rate} | adadelta,
         **_length(spec.epochs, spec.max_updates, utterances, spec.batchsize),
         "patience": spec.patience,

@@ -176,7 +176,7 @@ def train_config(spec: NmtSpec, seed: int, size: TrainingSize | None = None) -> 
         # A bucket is sorted by length, and is read whole before its first step.
         "bucket_size": min(pairs, spec.sorted_pairs or (65_536 if pairs > 1_000_000 else 8192)),
         "num_workers": 0,
-        "optim": spec.optimizer,
+        "optim": spec.optimizer.replace("muon", "adam"),  # the launcher adds Muon
         "adam_beta1": spec.adam_beta1,
         "adam_beta2": spec.adam_beta2,
         "max_grad_norm": spec.max_grad_norm,

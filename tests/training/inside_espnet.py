@@ -405,11 +405,17 @@ def check_convolutions_with_channels_last_give_the_same():
     torch.testing.assert_close(outcomes(), stock)
 
 
-def check_a_branchformer_learns_at_a_falling_rate():
+def check_a_branchformer_learns_with_muon_and_resumes():
     rising_then_falling = {"warmup_steps_list": [0, 10, 90], "warmup_lr_list": [0.0, 0.01, 0.001]}
     schedule = {"scheduler": "piecewiselinearwarmuplr", "scheduler_conf": rising_then_falling, "max_epoch": 15}
-    model = trained("branchformer", "small/asr", **LEARNS | schedule | {"model_conf": {"ctc_weight": 1.0}})
-    assert recognized(model, ctc_weight=1.0)[1] >= 7
+    changes = LEARNS | schedule | {"model_conf": {"ctc_weight": 1.0}}
+    clean, broken = (prepare(name, "small/asr", **changes) for name in ("clean", "broken"))
+    assert train(clean, "--muon") == 0 and recognized(clean, ctc_weight=1.0)[1] >= 7
+    assert train(broken, "--muon", before=kill_at_update(8)) == -signal.SIGKILL
+    states = torch.load(broken / espnet_faults.NEWEST)["optimizers"][0]["state"].values()
+    assert {"momentum", "exp_avg"} < set().union(*states)
+    assert train(broken, "--muon") == 0
+    assert_same_weights(broken, clean)
 
 
 def attempt(name):

@@ -14,6 +14,7 @@ import espnet_speedups as speedups
 import launcher_support as support
 import torch
 import yaml
+from muon import Muon
 
 if support.speed_patches_wanted():
     speedups.skip_unused_imports()
@@ -109,6 +110,9 @@ def run_trainer(task: Any, args: argparse.Namespace, options: argparse.Namespace
         return model
 
     task.build_model = build_model
+    if options.muon:
+        adams = task.build_optimizers
+        task.build_optimizers = lambda args, model: [Muon(model, adam) for adam in adams(args, model)]
     faults.save_atomically()
     faults.seed_each_batch()
     faults.watch_epochs(args.max_epoch, faults.recover())
@@ -184,6 +188,7 @@ def parse_options(arguments: list[str] | None = None) -> argparse.Namespace:
     cli.add_argument("config")
     cli.add_argument("--gpus", type=int, default=0)
     cli.add_argument("--average", type=int, default=1)
+    cli.add_argument("--muon", action="store_true", help="in place of the config's Adam")
     cli.add_argument("--start-from", type=Path, help="a folder with a trained recognizer's model.pth and config.yaml")
     cli.add_argument("--statistics", type=Path, help="that recognizer's feats_stats.npz")
     cli.add_argument("--unbatched", action="store_true", help="ESPnet's own search, for every attention type")

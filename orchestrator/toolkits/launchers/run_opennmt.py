@@ -36,6 +36,7 @@ import opennmt_precision  # noqa: E402
 import opennmt_ranks  # noqa: E402
 import opennmt_search  # noqa: E402
 import opennmt_speed  # noqa: E402
+from muon import Muon  # noqa: E402
 from opennmt_supervisor import OUT_OF_MEMORY, Loader, Supervisor  # noqa: E402
 
 
@@ -57,6 +58,9 @@ def train_rank(opt: Any, options: argparse.Namespace, rank: int) -> None:
             opennmt_loss.apply()
         loader = partial(opennmt_speed.batches, ahead=opt.num_workers > 0 or opennmt_speed.worker_pays(options.gpus))
     opt.num_workers = 0  # OpenNMT-py's own would each change the order of the data
+    if options.muon:
+        adam = onmt.utils.optimizers.build_torch_optimizer
+        onmt.utils.optimizers.build_torch_optimizer = lambda model, opt: Muon(model, adam(model, opt))
     build = onmt.train_single.build_trainer
 
     def build_supervised(*args: Any, **keywords: Any) -> Any:
@@ -157,6 +161,7 @@ def command_line() -> argparse.ArgumentParser:
     cli.add_argument("--gpus", type=int, default=0)
     cli.add_argument("--precision", default="fp32")
     cli.add_argument("--average", type=int, default=1, help="how many of the best checkpoints make the model")
+    cli.add_argument("--muon", action="store_true", help="in place of the config's Adam")
     cli.add_argument("--convert", action="store_true", help="also write the model for CTranslate2")
     cli.add_argument("--vectors", action="store_true", help="first make the embeddings that the config starts from")
     cli.add_argument("--start-from", type=Path, help="a model.pt, whose design, weights and vocabulary to go on from")

@@ -10,4 +10,4 @@ systems:
     fit_dropout: true
     text: {vocabulary: 100, subword_dropout: 0.1}
     decoding: {consensus: 4}
-  misheard: {like: transformer, sorted_pairs: 20, text: {misspelling: 0.1}}
+  misheard: {like: transformer, sorted_pairs: 20, optimizer: muon, text: {misspelling: 0.1}}

@@ -16,7 +16,7 @@ systems:
   quick:
     {model: conformer, encoder: branchformer, mels: 16, elayers: 1, eunits: 8, dlayers: 1, dunits: 8, adim: 8,
      aheads: 1, kernel: 3, dropout: 0.0, specaugment: false, speed_perturbation: false, batchsize: 4, epochs: 2,
-     average: 1, warmup_steps: 2, anneal: true}
+     average: 1, warmup_steps: 2, anneal: true, opt: muon, learning_rate: 0.0002}
   lm: {model: character-lm, lm_layers: 1, lm_units: 8, lm_batchsize: 4, lm_epochs: 2}
   whisper: {model: whisper, hub_id: whisper}
   tied:
