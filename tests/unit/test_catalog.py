@@ -212,3 +212,11 @@ def test_text_in_one_language_from_json_lines(catalog, tmp_path, pairs):
 def test_one_file_is_not_both_sides(catalog, tmp_path):
     with pytest.raises(OrchestratorError, match="would be both sides"):
         catalog.read([value(two_files(tmp_path / "a", 1))], "parallel", "train", direction=Direction("es", "es"))
+
+
+def test_multi30ks_captions_are_its_five_files(tmp_path, pairs):
+    for number in range(1, 6):
+        write(tmp_path / f"train.lc.norm.tok.{number}.de", [f"satz {number} ."])
+    catalog = Catalog(Fingerprints(tmp_path / "fingerprints.json"), tmp_path)
+    step = catalog.read([value("multi30k-captions")], "text", "train", direction=Direction("de", "en"))
+    assert [line for line, _ in pairs(step)] == [f"satz {number} ." for number in range(1, 6)]
