@@ -17,6 +17,7 @@ _BOOKKEEPING = re.compile(
     r"attribution|licen[cs]e|speaker|sex|gender|age|accents?|variant|locale|segment|(up|down) votes|sentence domain|"
     r"duration|n frames|num samples|wav filesize"
 )
+_CLIP_COLUMNS = ("audio", "start", "end")  # of a table of speech, which also serves as a translator's text
 
 
 class Heading(NamedTuple):
@@ -126,10 +127,12 @@ def found_languages(header: list[str]) -> str:
 
 def unused_warnings(table: Table, used: list[int | None]) -> list[str]:
     """Warnings for all that is passed over and not understood. Other languages and bookkeeping are understood."""
+    header = table.header or []
+    clip = _CLIP_COLUMNS if "audio" in header else ()
     unknown = [
         f"'{cell}'" if cell else f"number {index + 1}"
-        for index, cell in enumerate(table.header or [])
-        if index not in used and (cell or index) and not is_bookkeeping(cell) and not language_of(cell)
+        for index, cell in enumerate(header)
+        if index not in used and (cell or index) and not (cell in clip or is_bookkeeping(cell) or language_of(cell))
     ]
     if not unknown:
         return table.warnings

@@ -109,6 +109,11 @@ def test_what_is_passed_over_is_reported(tmp_path):
     assert found == [("a", "b")] and "1 row(s) above its header" in rows and columns.endswith("not used: 'remarks'.")
 
 
+def test_a_table_of_speech_serves_as_text_without_a_warning(tmp_path):
+    table = write(tmp_path / "a.tsv", ["audio\tstart\tend\ten\tde", "a.wav\t0\t1.5\tone\teins"])
+    assert read(table) == ([("one", "eins")], [])
+
+
 FORMATS = {
     "a.tsv.xz": lzma.compress("\n".join(ROWS).encode()),
     "a.tsv.bz2": bz2.compress("\n".join(ROWS).encode()),
