@@ -154,26 +154,26 @@ translation-study:
       d_model: 128
       d_ff: 256
       heads: 4
-      dropout: 0.2
+      dropout: 0.25
       attention_dropout: 0.0
       label_smoothing: 0.2
       embedding_init: cooccurrence
+      optimizer: muon
       batch_size: 2048
       batches_per_update: 1
       max_gpus: 1
       max_grad_norm: 5
-      learning_rate: 1.4
-      warmup_steps: 1000
-      steps: 10000
+      learning_rate: 1.8
+      warmup_steps: 600
+      steps: 7500
       passes: 45
-      start_decay_steps: 8000
-      decay_steps: 700
+      start_decay_steps: 6200
+      decay_steps: 500
       checkpoint_steps: 250
       text: {vocabulary: 6000, max_length: 100}
     backward:
       layers: 2
       dropout: 0.1
-      optimizer: muon
       learning_rate: 0.9
       warmup_steps: 200
       steps: 1100
