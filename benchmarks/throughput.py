@@ -49,8 +49,9 @@ def _translators(bench: Bench, seeds: list[int]) -> list[Path]:
     return _trainings(bench, "translation-study", "single", settings, len(seeds))
 
 
-def _bare(step: Path, folder: Path, *command: Any) -> str:
+def _bare(step: Path, *command: Any) -> str:
     """The log of a stock toolkit on the step's own config and data."""
+    folder = step.with_name("bare")  # the lists of clips have paths relative to a step
     for name in ("data", "stats"):
         if (step / name).exists():
             link(folder / name, (step / name).resolve())
@@ -66,7 +67,7 @@ def translator(bench: Bench) -> None:
     with _on_cores(1):
         (step,) = _translators(bench, [1])
         ours = _tokens_a_second((step / "log.txt").read_text())
-        theirs = _tokens_a_second(_bare(step, bench.scratch / "bare", *stock("train"), "-config"))
+        theirs = _tokens_a_second(_bare(step, *stock("train"), "-config"))
         best = float(timed(runtime.python(), "-c", _BEST_PRODUCTS).output)
     spec = stored_spec(read_json(step / "step.json")["settings"]["spec"])
     flops = 6 * opennmt.products_for_a_token(spec)
@@ -80,7 +81,7 @@ def recognizer(bench: Bench) -> None:
     with _on_cores(1):
         (step,) = _trainings(bench, "speech-cascade-tuned", "asr", bench.an4() | {"systems.asr": system})
         command = [runtime.python(), "-m", "espnet2.bin.asr_train", "--output_dir", "out", "--config"]
-        logs = (step / "log.txt").read_text(), _bare(step, bench.scratch / "bare", *command)
+        logs = (step / "log.txt").read_text(), _bare(step, *command)
     ours, theirs = (float(re.findall(r"epoch results.*?train_time=([\d.]+)", log)[-1]) for log in logs)
     print(f"{ours:.3f} s an update; asr_train: {theirs:.3f} s; {theirs / ours:.2f} times as fast")
 
