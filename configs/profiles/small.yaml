@@ -181,7 +181,7 @@ translation-study:
       decay_steps: 110
       checkpoint_steps: 100
       average: 2
-    augmented: {dropout: 0.15, finetune: {steps: 1800, learning_rate: 0.0015}}
+    augmented: {dropout: 0.15, finetune: {steps: 3000, learning_rate: 0.003}}
 
 translation-low-resource:
   data: {train: multi30k}
@@ -214,14 +214,15 @@ speech-cascade-tuned:
       label_smoothing: 0.1
       optimizer: muon
       batch_size: 2048
-      learning_rate: 0.9
-      warmup_steps: 200
-      steps: 2400
-      passes: 80
-      start_decay_steps: 1800
-      decay_steps: 200
-      checkpoint_steps: 100
-      text: {vocabulary: 6000, max_length: 100, subword_dropout: 0.05, misspelling: 0.12}
+      learning_rate: 1.2
+      warmup_steps: 300
+      steps: 7000
+      passes: 200
+      start_decay_steps: 5600
+      decay_steps: 400
+      checkpoint_steps: 200
+      average: 6
+      text: {vocabulary: 6000, max_length: 100, subword_dropout: 0.05, misspelling: 0.18}
     whisper: *whisper
     lm: *lm
     asr:
@@ -245,4 +246,6 @@ speech-cascade-tuned:
       average: 3
       # ESPnet's masks are zeros, which in log energies is loud noise. A short training cannot afford them.
       toolkit: {specaug_conf: {replace_with_zero: false, freq_mask_width_range: [0, 12]}}
-      decoding: {beam_size: 10, lm_weight: 0.3, ctc_weight: 1.0}
+      decoding: {beam_size: 10, ctc_weight: 1.0}
+      # The language model makes each character costly, and the penalty pays that back.
+      sweep: {decoding.lm_weight: [0.3, 0.8], decoding.penalty: [0.0, 1.2]}
