@@ -63,10 +63,14 @@ def mboshi(bench: Bench) -> None:
     folder, parts = bench.data("speech/mboshi"), ("train", "dev", "test")
     settings = {f"data.{task}_{part}": folder / f"{part}.tsv" for task in ("asr", "mt") for part in parts}
     languages = {"source": "mdw", "target": "fr", "systems.whisper": None}
-    results = _run(bench, "speech-cascade-tuned", "mboshi", settings | languages, "asr", "lm", "transformer")
+    study = {
+        "systems.asr.sweep": {"decoding.lm_weight": [0.3, 0.8], "decoding.penalty": [0.0, 1.2]},
+        "systems.unswept": {"from": "asr", "decoding": {"lm_weight": 0.3, "penalty": 0.0}},
+    }
+    results = _run(bench, "speech-cascade-tuned", "mboshi", settings | languages | study, "asr", "lm", "transformer")
     for metric in ("cer", "wer"):
-        print(f"asr: {metric} {_shown(MeasuredRun(results).get('asr', metric))}")
-    _stages(results, "bleu", "asr+transformer", "gold+transformer")
+        _stages(results, metric, "unswept", "asr")
+    _stages(results, "bleu", "unswept+transformer", "asr+transformer", "gold+transformer")
 
 
 ROWS = {"aymara": aymara, "multi30k-tok": multi30k_tok, "names-from-english": names_from_english, "mboshi": mboshi}

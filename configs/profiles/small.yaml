@@ -1,4 +1,4 @@
-# Sized for about half an hour on two cores. `steps` and `max_updates` are bounds: less data trains for less.
+# Sized for two cores; docs/recipes.md has the times. `steps` and `max_updates` are bounds: less data trains for less.
 translit:
   data: {names: merhav-ash}
   all: &short
@@ -246,6 +246,5 @@ speech-cascade-tuned:
       average: 3
       # ESPnet's masks are zeros, which in log energies is loud noise. A short training cannot afford them.
       toolkit: {specaug_conf: {replace_with_zero: false, freq_mask_width_range: [0, 12]}}
-      decoding: {beam_size: 10, ctc_weight: 1.0}
       # The language model makes each character costly, and the penalty pays that back.
-      sweep: {decoding.lm_weight: [0.3, 0.8], decoding.penalty: [0.0, 1.2]}
+      decoding: {beam_size: 10, ctc_weight: 1.0, lm_weight: 0.8, penalty: 1.2}
