@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import TypedDict
 
 from orchestrator.corpora.corpus import SOURCE, TALKS, TARGET, Pair, further_references
-from orchestrator.engine.step import Step
+from orchestrator.engine.step import Step, revised
 from orchestrator.engine.worker import Job
 from orchestrator.files import read_json, stored_lines, write_json
 from orchestrator.scoring.output_checks import loops
 from orchestrator.specs.own_data import TrainingItem
-from orchestrator.systems.decoding import Translators, batched, decoding_step, with_search
+from orchestrator.systems.decoding import WHOLE_BEAM, Translators, batched, decoding_step, with_search
 from orchestrator.systems.kind import Model, Route
 from orchestrator.text.normalize import normalizer
 from orchestrator.toolkits.line_translator import LineTranslator, Oddities
@@ -109,6 +109,7 @@ def _resumable() -> _Saved:
     return _Saved(lines=0, dropped={}, read=0, sizes=[0] * len(_FILES))
 
 
+@revised(WHOLE_BEAM)
 def synthesize(job: Job) -> Generated:
     route, shard, shards = Route(*job.settings["route"]), job.settings["shard"], job.settings["shards"]
     translator = with_search(Translators(job).along(route), **job.settings["search"])

@@ -32,6 +32,7 @@ from orchestrator.toolkits.line_translator import LineTranslator, Oddities, Tran
 
 T = TypeVar("T")
 LINES_AT_ONCE = 1000
+WHOLE_BEAM = "The length penalty of an ensemble or an LSTM chooses from the whole beam."
 
 
 class TextInput(NamedTuple):
@@ -128,7 +129,7 @@ def with_penalty(label: str, model: Model, dev: dict[str, TextInput], metric: st
     return replace(model, steps=model.steps | {"penalty": step})
 
 
-@revised("A penalty is not chosen by chrF if it makes the output over a tenth longer than the references.")
+@revised("A penalty is not chosen by chrF if it makes the output over a tenth longer than the references.", WHOLE_BEAM)
 def choose_penalty(job: Job) -> dict[str, Any]:
     spec, metric, opened = stored_spec(job.settings["spec"]), job.settings["metric"], Translators(job)
     sets = {f"set-{name}": opened.along(route) for name, route in job.settings["routes"].items()}
@@ -189,7 +190,7 @@ def _unknown_words(translator: LineTranslator, folder: str, known: set[str]) -> 
     return {"unknown": counts[False], "words": counts.total()}
 
 
-@revised("Sentences are not split at abbreviations, and names follow the case of the training targets.")
+@revised("Sentences are not split at abbreviations, and names follow the case of the training targets.", WHOLE_BEAM)
 def translate(job: Job) -> Translated:
     opened, words_file = Translators(job), Path("model/data", KNOWN_WORDS)
     known = set(stored_lines(words_file)) if words_file.exists() else None

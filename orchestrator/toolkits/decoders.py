@@ -163,6 +163,10 @@ class OpenNmtDecoder:
         self._launched = launched
 
     def search(self, inputs: list[Tokens], search: Search) -> list[list[Candidate]]:
-        request = asdict(search) | {"n_best": _wanted_count(search), "seed": _sampling_seed(inputs, search)}
+        wanted = asked = _wanted_count(search)
+        if search.length_penalty and not search.sampling_top_k:
+            # OpenNMT-py stops once n_best candidates have ended, so the penalty would have no longer one to prefer.
+            asked = max(wanted, search.beam_size)
+        request = asdict(search) | {"n_best": asked, "seed": _sampling_seed(inputs, search)}
         answers = self._launched.ask(request | {"lines": [" ".join(tokens) for tokens in inputs]})
-        return [_possible([Candidate(text.split(), score) for text, score in found]) for found in answers]
+        return [_possible([Candidate(text.split(), score) for text, score in found[:wanted]]) for found in answers]

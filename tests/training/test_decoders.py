@@ -71,6 +71,13 @@ def test_the_engines_agree(decoders, changes):
     assert all(one.score == pytest.approx(other.score, abs=0.05) for one, other in same)
 
 
+def test_a_length_penalty_chooses_from_the_whole_beam(decoder):
+    search = replace(BEAM, length_penalty=5)
+    alone = decoder.search(INPUTS, replace(search, n_best=1))
+    assert {len(candidates) for candidates in alone} == {1}
+    assert best(alone) == best(decoder.search(INPUTS, replace(search, n_best=search.beam_size)))
+
+
 def test_a_length_penalty_favours_longer_output(decoder):
     short, long = (best(decoder.search(INPUTS, replace(BEAM, length_penalty=penalty))) for penalty in (0, 5))
     assert sum(map(len, long)) > sum(map(len, short))
