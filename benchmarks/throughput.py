@@ -14,6 +14,7 @@ from orchestrator.systems.table import stored_spec
 from orchestrator.toolkits import opennmt, runtime
 
 UPDATES = 40  # the first half warms up, and the second is timed
+OPTIMIZERS = ("adam", "muon")  # the stock toolkits have Adam only
 _BEST_PRODUCTS = """
 import timeit, torch
 matrix = torch.randn(1500, 1500)
@@ -41,10 +42,10 @@ def _trainings(bench: Bench, recipe: str, system: str, settings: dict[str, Any],
         return sorted(set(own.workdir.glob("steps/train-*")) - before)
 
 
-def _translators(bench: Bench, seeds: list[int]) -> list[Path]:
+def _translators(bench: Bench, seeds: list[int], optimizer: str = "muon") -> list[Path]:
     short = {"steps": UPDATES, "checkpoint_steps": UPDATES, "embedding_init": "random", "fit_dropout": False}
     quick = {"decoding": {"beam_size": 1, "max_length": 2, "length_penalty": 1.0}}
-    system = short | quick | {"precision": "fp32", "toolkit": {"report_every": UPDATES // 2}}
+    system = short | quick | {"optimizer": optimizer, "precision": "fp32", "toolkit": {"report_every": UPDATES // 2}}
     settings = bench.multi30k() | {"systems.single": system, "seeds": seeds}
     return _trainings(bench, "translation-study", "single", settings, len(seeds))
 
@@ -65,25 +66,32 @@ def _tokens_a_second(log: str) -> int:
 
 def translator(bench: Bench) -> None:
     with _on_cores(1):
-        (step,) = _translators(bench, [1])
-        ours = _tokens_a_second((step / "log.txt").read_text())
-        theirs = _tokens_a_second(_bare(step, *stock("train"), "-config"))
+        steps = {name: _translators(bench, [1], name)[0] for name in OPTIMIZERS}
+        rates = {name: _tokens_a_second((step / "log.txt").read_text()) for name, step in steps.items()}
+        rates["stock"] = _tokens_a_second(_bare(steps["adam"], *stock("train"), "-config"))
         best = float(timed(runtime.python(), "-c", _BEST_PRODUCTS).output)
-    spec = stored_spec(read_json(step / "step.json")["settings"]["spec"])
-    flops = 6 * opennmt.products_for_a_token(spec)
-    print(f"{ours} target tokens a second; onmt_train: {theirs}; {ours / theirs:.2f} times as fast")
-    print(f"of {best / 1e9:.0f} GFLOPS, ours reaches {ours * flops / best:.0%}, and stock {theirs * flops / best:.0%}")
+    flops = 6 * opennmt.products_for_a_token(stored_spec(read_json(steps["adam"] / "step.json")["settings"]["spec"]))
+    for name, rate in rates.items():
+        share = f"{rate * flops / best:.0%} of {best / 1e9:.0f} GFLOPS"
+        print(f"{name}: {rate} target tokens a second; {rate / rates['stock']:.2f} times stock's; {share}")
+
+
+def _recognizer(bench: Bench, optimizer: str) -> Path:
+    short = {"epochs": 2, "toolkit": {"num_iters_per_epoch": UPDATES}, "decoding": {"beam_size": 1, "lm_weight": 0}}
+    settings = bench.an4() | {"systems.asr": short | {"opt": optimizer}}
+    return _trainings(bench, "speech-cascade-tuned", "asr", settings)[0]
 
 
 def recognizer(bench: Bench) -> None:
-    """Both see the same batches. The second epoch is timed."""
-    system = {"epochs": 2, "toolkit": {"num_iters_per_epoch": UPDATES}, "decoding": {"beam_size": 1, "lm_weight": 0}}
+    """All see the same batches. The second epoch is timed."""
     with _on_cores(1):
-        (step,) = _trainings(bench, "speech-cascade-tuned", "asr", bench.an4() | {"systems.asr": system})
+        steps = {name: _recognizer(bench, name) for name in OPTIMIZERS}
+        logs = {name: (step / "log.txt").read_text() for name, step in steps.items()}
         command = [runtime.python(), "-m", "espnet2.bin.asr_train", "--output_dir", "out", "--config"]
-        logs = (step / "log.txt").read_text(), _bare(step, *command)
-    ours, theirs = (float(re.findall(r"epoch results.*?train_time=([\d.]+)", log)[-1]) for log in logs)
-    print(f"{ours:.3f} s an update; asr_train: {theirs:.3f} s; {theirs / ours:.2f} times as fast")
+        logs["stock"] = _bare(steps["adam"], *command)
+    times = {name: float(re.findall(r"epoch results.*?train_time=([\d.]+)", log)[-1]) for name, log in logs.items()}
+    for name, seconds in times.items():
+        print(f"{name}: {seconds:.3f} s an update; {times['stock'] / seconds:.2f} times as fast as stock")
 
 
 def two_cores(bench: Bench) -> None:
