@@ -113,15 +113,16 @@ translit-tuned:
       layers: 3
       d_model: 128
       d_ff: 384
-      dropout: 0.0  # half an hour is too short to overfit
+      dropout: 0.05
+      label_smoothing: 0.0  # it would put clipped and garbled names among the best few
       optimizer: muon
       batch_size: 3072
       sorted_pairs: 65536
       learning_rate: 1.6
       warmup_steps: 600
-      steps: 4200
+      steps: 4800
       passes: 16
-      start_decay_steps: 2600
+      start_decay_steps: 3400
       decay_steps: 400
       checkpoint_steps: 200
       average: 3
