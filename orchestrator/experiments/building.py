@@ -81,6 +81,8 @@ class Built:
         return built
 
     def models_of(self, system: str, key: str) -> dict[Seed, Model]:
+        if key == "ensemble":
+            self.parts.append(system)
         return self._other(key, system).models
 
     def _translator(self, system: str) -> tuple[Model, Direction]:

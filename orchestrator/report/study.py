@@ -57,7 +57,7 @@ def _choice(run: MeasuredRun, name: str, choice: Choice, place: int) -> DotPlot:
 def _baseline(contest: Contest, score: Measurement) -> Measurement | None:
     """The parent's score on the same lines. An ensemble's parent is its best member."""
     run, system = contest.run, contest.run.systems[score.system]
-    if system.kind == "ensemble":
+    if system.kind == "ensemble" and system.parts:
         return best_of(each for each in contest.entries if each.system in system.parts)
     parents = (each for each in contest.entries if system.parent in (each.system, run.systems[each.system].base))
     return next(parents, None)

@@ -10,6 +10,8 @@ from helpers import cli, lines, processes_in, read, start, wait_for, write
 from slurm_cluster import running_cluster
 
 import orchestrator
+from orchestrator.report.measurements import MeasuredRun
+from orchestrator.report.run_section import run_section
 
 
 def steps(work, kind):
@@ -121,6 +123,15 @@ def test_an_ensemble_exports_and_averages_its_members(study, tmp_path):
 def test_the_report_has_no_thesis_figures_for_another_pair(study):
     shown = cli("report", "--all", "--workdir", study.work).stdout
     assert "together" in shown and "Table 6" not in shown and "25.17" not in shown
+
+
+def test_the_report_gives_an_ensembles_gain_over_its_best_member(study):
+    results, members = study.results, ["transformer", "deeper"]
+    assert results.record.systems["together"].parts == members
+    (gains,) = (table for table in run_section(MeasuredRun(results)).tables() if table.key == "gains")
+    (row,) = (row for row in gains.rows if row[0] == "together")
+    best = max(results.value(member, "bleu") for member in members)
+    assert row[4].measured == pytest.approx(results.value("together", "bleu") - best)
 
 
 def test_a_rerun_does_nothing_and_one_more_value_trains_one_model(study):
