@@ -107,11 +107,13 @@ def test_outside_output_is_scored_like_our_own(study):
 
 def test_an_ensemble_exports_and_averages_its_members(study, tmp_path):
     row, scored = row_of(study.results, "together"), {}
+    # Models this weak seldom agree, so they get many lines.
+    sources = write(tmp_path / "sources.en", lines(row.sources) + lines(study.folder / "corpus/train.en"))
     for system in ("together", "transformer", "deeper"):
         cli("export", "study-demo", system, "--out", tmp_path / system, "--workdir", study.work)
-        printed = cli("translate", "--model", tmp_path / system, "--json", row.sources).stdout
+        printed = cli("translate", "--model", tmp_path / system, "--json", sources).stdout
         scored[system] = list(map(json.loads, printed.splitlines()))
-    assert [line["text"] for line in scored["together"]] == lines(row.hypotheses)
+    assert [line["text"] for line in scored["together"][: row.n]] == lines(row.hypotheses)
     agreed = [each for each in zip(*scored.values(), strict=True) if len({line["text"] for line in each}) == 1]
     assert agreed
     for together, first, second in ([line["candidates"][0]["score"] for line in each] for each in agreed):
