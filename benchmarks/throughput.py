@@ -14,7 +14,7 @@ from orchestrator.systems.table import stored_spec
 from orchestrator.toolkits import opennmt, runtime
 
 UPDATES = 40  # the first half warms up, and the second is timed
-OPTIMIZERS = ("adam", "muon")  # the stock toolkits have Adam only
+OPTIMIZERS = ("adam", "muon")  # the stock toolkits have no Muon, so they get Adam's config
 _BEST_PRODUCTS = """
 import timeit, torch
 matrix = torch.randn(1500, 1500)

@@ -114,7 +114,7 @@ translit-tuned:
       d_model: 128
       d_ff: 384
       dropout: 0.05
-      label_smoothing: 0.0  # it would put clipped and garbled names among the best few
+      label_smoothing: 0.0
       optimizer: muon
       batch_size: 3072
       sorted_pairs: 65536
