@@ -8,7 +8,7 @@ RUN := $(BIN)/python -m orchestrator run
 WORKDIR_ARG = $(filter --workdir=%,$(subst --workdir ,--workdir=,$(strip $(ARGS))))
 
 .PHONY: demo demo-start translit-all translation speech-cascade tables
-.PHONY: test test-unit test-pythons test-slow lint benchmark reference pins
+.PHONY: test test-package test-launchers test-unit test-pythons test-slow lint benchmark reference step-pins pins
 .NOTPARALLEL:
 
 # The quickest results come first.
@@ -36,11 +36,25 @@ translation speech-cascade: .venv/installed
 tables: .venv/installed
 	$(BIN)/python -m orchestrator report --all $(if $(filter command,$(origin PROFILE)),--profile $(PROFILE)) $(ARGS)
 
-test: .venv/installed-dev
+test: test-package test-launchers
+
+test-package: .venv/installed-dev
 	$(BIN)/python -m pytest -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
+# The launchers import torch, so pytest is laid over the runtime. Each toolkit has a session of its own.
+# pytest-forked cannot pass on the reports of pytest 9.2.
+IN_RUNTIME = $(BIN)/uv run --quiet --no-project --with 'pytest<9' --with pytest-forked --with pytest-xdist --python \
+	"$$($(BIN)/python -c 'from orchestrator.toolkits import runtime; runtime.ensure(); print(runtime.python())')"
+LAUNCHER_TESTS := tests/toolkits/launchers
+
+test-launchers: test-opennmt-launcher test-espnet-launcher
+
+test-%-launcher: .venv/installed-dev
+	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(IN_RUNTIME) python -m pytest -p xdist -p pytest_forked -n 2 --forked \
+		--capture=no -W ignore --confcutdir $(LAUNCHER_TESTS) $(LAUNCHER_TESTS)/$* $(ARGS)
+
 test-unit: .venv/installed-dev
-	$(BIN)/python -m pytest -n 2 tests/unit $(ARGS)
+	$(BIN)/python -m pytest -n 2 -m 'not whole and not toolkits' $(ARGS)
 
 test-pythons: .venv/installed
 	.ci/pythons
@@ -57,7 +71,10 @@ benchmark: .venv/installed-dev
 	$(BIN)/python -m benchmarks $(if $(DATA),--data "$(DATA)") $(ARGS)
 
 reference: .venv/installed
-	$(BIN)/python -m reference
+	$(BIN)/python -m tools.write_reference
+
+step-pins: .venv/installed-dev
+	PYTHONPATH=. $(BIN)/python tests/support/revisions.py $(ARGS)
 
 pins: .venv/installed
 	$(BIN)/uv pip compile --quiet --group runtime --universal --python-version 3.12 --no-python-downloads \

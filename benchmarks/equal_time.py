@@ -5,7 +5,7 @@ from typing import Any
 import orchestrator
 from benchmarks.bench import Bench
 from orchestrator.specs.recipe import load_recipe
-from orchestrator.systems.definitions import system_specs
+from orchestrator.systems.definitions.resolving import system_specs
 
 _SCHEDULE = ("steps", "start_decay_steps", "decay_steps")
 _VALIDATIONS = 20

@@ -15,7 +15,8 @@ import soundfile
 import orchestrator
 from benchmarks.bench import PROGRAM, Bench, sets, timed
 from orchestrator.files import read_json, write_lines
-from tests.helpers import processes_in, tones
+from testbed.processes import processes_in
+from testbed.tone_language import tones
 
 KILLS = {"lstm": 20, "asr": 10}
 _VICTIMS = [

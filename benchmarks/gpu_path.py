@@ -12,7 +12,7 @@ from benchmarks.bench import Bench, timed
 from orchestrator.experiments.render import render
 from orchestrator.files import write_lines
 from orchestrator.toolkits import runtime
-from tests.training.tiny_opennmt import python_with_stand_in_gpus
+from testbed.tiny_opennmt import python_with_stand_in_gpus
 
 # The thesis' design, with whole words and untied embeddings, at a size that trains in minutes.
 _TRANSFORMER = {

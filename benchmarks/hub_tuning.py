@@ -5,7 +5,7 @@ from typing import Any
 
 import orchestrator
 from benchmarks.bench import Bench
-from orchestrator.report.measurements import MeasuredRun, p_value
+from orchestrator.report.analysis.measurements import MeasuredRun, p_value
 from orchestrator.specs.yaml_files import dump_yaml
 
 

@@ -8,14 +8,16 @@ import soundfile
 
 import orchestrator
 from benchmarks.bench import PROGRAM, Bench, against, agreement, stock, timed
-from orchestrator.corpora.audio import RATE, Recording
-from orchestrator.corpora.speech import find_files, read_set
+from orchestrator.corpora.speech.audio import RATE, Recording
+from orchestrator.corpora.speech.layouts import find_files, read_set
 from orchestrator.files import stored_lines, write_lines
 from orchestrator.specs.yaml_files import dump_yaml
 from orchestrator.systems.table import stored_spec
-from orchestrator.text.codec import make_codec
 from orchestrator.text.lines import raw_lines, read_lines
-from orchestrator.toolkits import hub, opennmt, runtime
+from orchestrator.text.tokenizing.codec import make_codec
+from orchestrator.toolkits import runtime
+from orchestrator.toolkits.configs import opennmt
+from orchestrator.toolkits.hub import hub_cache
 
 WHISPER, T5 = "openai/whisper-base", "google-t5/t5-small"
 _PIPELINE = """
@@ -109,7 +111,7 @@ def _talk(bench: Bench, minutes: int) -> tuple[Path, str]:
 
 
 def speech(bench: Bench) -> None:
-    hub.ensure_converted(WHISPER)
+    hub_cache.ensure_converted(WHISPER)
     print(f"1 minute: {timed(*PROGRAM, 'speech', _talk(bench, 1)[0], '--asr', WHISPER)}")
     audio, said = _talk(bench, 10)
     timing, pipeline = (

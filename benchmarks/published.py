@@ -8,7 +8,7 @@ from benchmarks.bench import Bench
 from benchmarks.equal_time import training_seconds
 from orchestrator import Results
 from orchestrator.files import stored_lines
-from orchestrator.report.measurements import MeasuredRun, Measurement, p_value
+from orchestrator.report.analysis.measurements import MeasuredRun, Measurement, p_value
 from orchestrator.scoring.output_checks import length_ratio
 
 

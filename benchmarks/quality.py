@@ -5,7 +5,7 @@ import statistics
 import orchestrator
 from benchmarks.bench import Bench
 from benchmarks.equal_time import run_for, training_seconds
-from orchestrator.report.measurements import MeasuredRun, Measurement, p_value
+from orchestrator.report.analysis.measurements import MeasuredRun, Measurement, p_value
 from orchestrator.text.lines import raw_lines
 
 LONGEST_BASELINE_SECONDS = 900

@@ -12,12 +12,12 @@ import soundfile
 
 import orchestrator
 from benchmarks.bench import PROGRAM, Bench, Timing, timed
-from orchestrator.corpora.audio import RATE, Recording
+from orchestrator.corpora.speech.audio import RATE, Recording
 from orchestrator.engine.devices import usable_cores
-from orchestrator.inference.line_breaking import width
-from orchestrator.inference.screens import COLUMNS_A_SECOND, SHORTEST
+from orchestrator.inference.subtitles.line_breaking import width
+from orchestrator.inference.subtitles.screens import COLUMNS_A_SECOND, SHORTEST
 from orchestrator.text.lines import read_lines
-from orchestrator.toolkits import hub
+from orchestrator.toolkits.hub import hub_cache
 
 WHISPER, SMALLEST_WHISPER = "openai/whisper-base", "openai/whisper-tiny"
 # Its defaults, in 8 bits as ours. It gives no times of words, which would make it slower.
@@ -37,7 +37,7 @@ def _with_cpu_seconds(*command: object) -> tuple[Timing, float]:
 
 
 def _stock(files: list[Path], language: str) -> tuple[Timing, float]:
-    folder, _ = hub.ensure_converted(WHISPER)
+    folder, _ = hub_cache.ensure_converted(WHISPER)
     return _with_cpu_seconds(PROGRAM[0], "-c", _STOCK, folder, usable_cores(), language, *files)
 
 
@@ -75,7 +75,7 @@ def _start_errors(subtitles: pysubs2.SSAFile, clips: list[list[str]]) -> list[fl
 def long_recording(bench: Bench) -> None:
     clips = _rows(bench.data("speech/lj-long/segments.tsv"))
     said, samples = [" ".join(text for *_, text in clips)], _samples(bench.data("speech/lj-long/printing.opus"))
-    hub.ensure_converted(WHISPER)
+    hub_cache.ensure_converted(WHISPER)
     for name, gain in (("as it is", 1.0), ("second half 20 dB quieter", 0.1)):
         audio, half = bench.scratch / "reading.wav", len(samples) // 2
         soundfile.write(audio, np.concatenate([samples[:half], gain * samples[half:]]), RATE)
@@ -99,7 +99,7 @@ def long_recording(bench: Bench) -> None:
 
 
 def languages(bench: Bench) -> None:
-    hub.ensure_converted(WHISPER)
+    hub_cache.ensure_converted(WHISPER)
     for table in sorted(bench.data("speech/fleurs-multi").glob("test.*.tsv")):
         language, rows = table.name.split(".")[1], _rows(table)
         files, said = [bench.scratch / f"{name}.wav" for name, _ in rows], [text for _, text in rows]

@@ -4,10 +4,10 @@ import shutil
 import time
 from pathlib import Path
 
-from benchmarks import made_up_runs
 from benchmarks.bench import PROGRAM, Bench, timed
 from orchestrator.experiments.runner import Run, RunOptions
 from orchestrator.thesis import published
+from testbed import made_up_runs
 
 _PAINTED = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
 

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from benchmarks import made_up_runs
 from benchmarks.bench import PROGRAM, Bench, timed
 from orchestrator.experiments.runner import Run, RunOptions
 from orchestrator.thesis import published
+from testbed import made_up_runs
 
 
 def _finished(folder: Path, sizes: dict[str, int]) -> list[object]:

@@ -11,12 +11,12 @@ from typing import Any
 def main(kind: str, update_seconds: float) -> None:
     """Leaves in waited.json the seconds of waiting, of the whole epoch, and of CPU time spent on batches."""
     sys.path.insert(0, str(Path(__file__).parents[1] / "orchestrator/toolkits/launchers"))
-    import espnet_speedups
     import run_espnet
     import torch
     from espnet2.asr.espnet_model import ESPnetASRModel
     from espnet2.lm.espnet_model import ESPnetLanguageModel
     from espnet2.train.reporter import SubReporter
+    from for_espnet import speedups
 
     def sleep(model: Any, **_: Any) -> Any:
         time.sleep(update_seconds)
@@ -34,8 +34,8 @@ def main(kind: str, update_seconds: float) -> None:
         making += sum(os.times()[2:4])  # the workers have ended by now
         Path("waited.json").write_text(json.dumps([waited, asked - started, making]))
 
-    data_workers = espnet_speedups.data_workers
-    espnet_speedups.data_workers = lambda kind, gpus, cores: data_workers(kind, 1, cores)
+    data_workers = speedups.data_workers
+    speedups.data_workers = lambda kind, gpus, cores: data_workers(kind, 1, cores)
     ESPnetASRModel.forward = ESPnetLanguageModel.forward = sleep
     SubReporter.measure_iter_time = timed_batches
     run_espnet.train(run_espnet.parse_options([kind, "train.yaml"]))

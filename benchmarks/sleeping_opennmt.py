@@ -13,10 +13,13 @@ BATCHES, SECONDS_A_BATCH = 800, 0.030
 
 def main(ranks: int) -> None:
     """Write wait.json. With several `ranks`, this process gets the batches of the first, and the others do not run."""
-    sys.path.insert(0, str(Path(__file__).parents[1] / "tests/training"))
-    import stand_in_gpus
+    sys.path.insert(0, str(Path(__file__).parents[1]))
     import yaml
-    from opennmt_batches import BatchOrder
+
+    from testbed import stand_in_gpus
+
+    # isort: split
+    from for_opennmt.batches import BatchOrder
 
     launcher, in_order = stand_in_gpus.run_opennmt, BatchOrder.batches
     stand_in_gpus.install()

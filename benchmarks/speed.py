@@ -14,10 +14,11 @@ from orchestrator.engine.store import StepFolder
 from orchestrator.files import link, read_json, stored_lines, write_lines
 from orchestrator.specs.recipe import load_recipe
 from orchestrator.specs.yaml_files import dump_yaml, read_yaml
-from orchestrator.systems.definitions import system_specs
+from orchestrator.systems.definitions.resolving import system_specs
 from orchestrator.systems.table import stored_spec
-from orchestrator.text.codec import make_codec
-from orchestrator.toolkits import espnet, opennmt, runtime
+from orchestrator.text.tokenizing.codec import make_codec
+from orchestrator.toolkits import runtime
+from orchestrator.toolkits.configs import espnet, opennmt
 from orchestrator.toolkits.launch import Launched
 
 

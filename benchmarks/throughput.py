@@ -11,7 +11,8 @@ from typing import Any
 from benchmarks.bench import Bench, stock, timed
 from orchestrator.files import link, read_json
 from orchestrator.systems.table import stored_spec
-from orchestrator.toolkits import opennmt, runtime
+from orchestrator.toolkits import runtime
+from orchestrator.toolkits.configs import opennmt
 
 UPDATES = 40  # the first half warms up, and the second is timed
 OPTIMIZERS = ("adam", "muon")  # the stock toolkits have no Muon, so they get Adam's config

@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from orchestrator.api import run
     from orchestrator.errors import OrchestratorError
-    from orchestrator.inference.speech import Cue, Recognizer
+    from orchestrator.inference.speech.recognizer import Cue, Recognizer
     from orchestrator.inference.text_models import Translator, Transliterator
     from orchestrator.scoring.metrics import Score, score
     from orchestrator.scoring.results import Results, Row, read_results
-    from orchestrator.systems.loading import load_model
+    from orchestrator.systems.exports.loading import load_model
     from orchestrator.text.normalize import normalize
+
+__version__ = "0.2.0"
 
 __all__ = [
     "Cue", "OrchestratorError", "Recognizer", "Results", "Row", "Score", "Translator", "Transliterator",

@@ -16,6 +16,11 @@ if "PYTEST_XDIST_WORKER" in os.environ and hasattr(os, "sched_setaffinity"):
     os.sched_setaffinity(0, cores[worker::workers][:2] or cores)
 
 
+def pytest_collection_modifyitems(items):
+    """The long tests come first, so that no core idles at the end."""
+    items.sort(key=lambda item: [not item.get_closest_marker(name) for name in ("toolkits", "whole")])
+
+
 @pytest.fixture(scope="session")
 def toolkit_python():
     from orchestrator.toolkits import runtime
@@ -50,17 +55,15 @@ def web(tmp_path_factory):
     server.shutdown()
 
 
-SENTENCES = ["The weather is very nice today.", "My sister bought a new car.", "We will meet at the station."]
-
-
 @pytest.fixture(scope="session")
 def spoken(tmp_path_factory, toolkit_python):
     """SENTENCES, spoken at seconds 1, 6 and 11 of a 16-second recording."""
     import numpy as np
     import soundfile
+    from helpers import SENTENCES
 
-    from orchestrator.corpora.demo import VOICES, voice_files
-    from orchestrator.toolkits.hub import hub_file
+    from orchestrator.corpora.registered.demo import VOICES, voice_files
+    from orchestrator.toolkits.hub.hub_cache import hub_file
     from orchestrator.toolkits.launch import Launched
 
     model, _ = (hub_file(VOICES, name) for name in voice_files("en_US-ljspeech-medium"))

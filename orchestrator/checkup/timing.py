@@ -7,11 +7,11 @@ from typing import Any
 from orchestrator.checkup.estimates import Estimate, Timed, Timings, estimate
 from orchestrator.checkup.placement import Placement
 from orchestrator.checkup.workloads import Network, Training
-from orchestrator.engine import slurm
 from orchestrator.engine.devices import find_gpus
 from orchestrator.engine.local import LocalExecutor
 from orchestrator.engine.progress import ProgressView
 from orchestrator.engine.scheduler import Executor, Scheduler
+from orchestrator.engine.slurm import executor as slurm
 from orchestrator.engine.step import Step
 from orchestrator.engine.store import Store
 from orchestrator.engine.worker import Job

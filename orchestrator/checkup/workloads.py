@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from orchestrator.corpora.registry import load_registry
+from orchestrator.corpora.registered.registry import load_registry
 from orchestrator.specs.base import Spec
 from orchestrator.specs.recipe import load_recipe
 from orchestrator.specs.systems import AsrSpec, LmSpec, NmtSpec
-from orchestrator.systems.definitions import system_specs
-from orchestrator.toolkits import espnet, opennmt
+from orchestrator.systems.definitions.resolving import system_specs
+from orchestrator.toolkits.configs import espnet, opennmt
 
 # The corpora are not downloaded for an estimate, so their typical sizes are assumed.
 _NAME_CHARACTERS, _ALPHABET = 14, 100

@@ -7,13 +7,14 @@ import sys
 
 import click
 
+from orchestrator import __version__
 from orchestrator.cli import doctor, experiments, manage, models, report, speech, text
 from orchestrator.errors import OrchestratorError, explain
 from orchestrator.messages import log
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
-@click.version_option(package_name="mt-orchestrator")
+@click.version_option(__version__)
 def cli() -> None:
     """Transliteration, translation and speech translation experiments over OpenNMT-py and ESPnet."""
 

@@ -15,7 +15,7 @@ from orchestrator.errors import OrchestratorError
 @options.workdir
 def doctor(train: bool, gpus: str | None, cluster: Path | None, workdir: Path) -> None:
     """Say what this machine has, and how to mend what it lacks."""
-    from orchestrator.toolkits.doctor import examine
+    from orchestrator.toolkits.machine.doctor import examine
 
     workdir, broken = workdir.expanduser(), False
     for finding in examine(workdir, gpus, cluster, build=train):

@@ -34,7 +34,7 @@ def run(dry_run: bool, download_only: bool, **given: Any) -> None:
     """
     from orchestrator.experiments.dry_run import describe
     from orchestrator.experiments.runner import Run, RunOptions
-    from orchestrator.report.terminal import run_summary
+    from orchestrator.report.rendering.terminal import run_summary
 
     planned = Run(RunOptions(**given))
     if dry_run:

@@ -29,7 +29,7 @@ def load_for(
     target: str | None = None,
 ) -> Any:
     """A model that has this method. `wanted` names such a model in the refusal."""
-    from orchestrator.systems.loading import load_model
+    from orchestrator.systems.exports.loading import load_model
 
     loaded = load_model(model, split_sentences=split_sentences, source=source, target=target)
     if not hasattr(loaded, method):
@@ -58,7 +58,7 @@ def _print_candidates(scored_candidates: Callable[..., Any], file: Path, n_best:
 @options.workdir
 def export(name: str, system: str, out: Path, int8: bool, workdir: Path) -> None:
     """Write SYSTEM of the run NAME as a self-contained model folder."""
-    from orchestrator.systems.export import export as write_folder
+    from orchestrator.systems.exports.export import export as write_folder
 
     write_folder(workdir, name, system, out, int8)
     log.info(f"Exported {system} to {out}")
@@ -96,7 +96,7 @@ def translate(
         raise OrchestratorError("Subtitles have one translation, so they take neither --n-best nor --json.")
     translator = load_for(model, "translate", "translation", not no_split, source, target)
     if is_subtitles:
-        from orchestrator.inference.subtitle_translation import translate_subtitles
+        from orchestrator.inference.subtitles.translation import translate_subtitles
 
         options.print_lines([translate_subtitles(file, translator).removesuffix("\n")])
     else:

@@ -14,8 +14,8 @@ from orchestrator.cli import options
 @options.workdir
 def report(names: tuple[str, ...], profile: str | None, everything: bool, workdir: Path) -> None:
     """Say which system won each run, and write a page with the details. By default, for all runs."""
-    from orchestrator.report import terminal
     from orchestrator.report.build import build_report, legend
+    from orchestrator.report.rendering import terminal
 
     built = build_report(workdir, names, profile)
     if everything:

@@ -11,7 +11,7 @@ from orchestrator.errors import OrchestratorError, explain
 from orchestrator.messages import log, some
 
 if TYPE_CHECKING:
-    from orchestrator.inference.speech import Recognizer, Transcript
+    from orchestrator.inference.speech.recognizer import Recognizer, Transcript
     from orchestrator.inference.text_models import Translator
 
 
@@ -27,7 +27,7 @@ def _output_stems(audio: tuple[Path, ...]) -> list[str]:
 
 def _outputs(transcript: "Transcript", forms: list[str], both: bool, audio: str) -> dict[str, str]:
     """The content of each file, by the end of its name. Players find a language in a name like talk.de.srt."""
-    from orchestrator.inference.subtitles import formatted
+    from orchestrator.inference.subtitles.writing import formatted
 
     outputs = {}
     for form in forms:
@@ -41,8 +41,8 @@ def _outputs(transcript: "Transcript", forms: list[str], both: bool, audio: str)
 
 
 def _load(asr: str, mt: str | None, lang: str | None, target: str | None) -> "tuple[Recognizer, Translator | None]":
-    from orchestrator.inference.speech import check_languages_meet
-    from orchestrator.toolkits.whisper import AUTO
+    from orchestrator.inference.speech.recognizer import check_languages_meet
+    from orchestrator.toolkits.hub.whisper import AUTO
 
     recognizer = load_for(asr, "transcribe", "recognition", source=lang)
     if not mt:
@@ -92,7 +92,7 @@ def speech(
     if len(set(forms)) > 1 and not out:
         log.warning(f"Several formats need --out. Only the last, {forms[-1]}, is printed.")
     from orchestrator.files import write_output
-    from orchestrator.inference.speech import transcript_of
+    from orchestrator.inference.speech.recognizer import transcript_of
 
     wanted = list(dict.fromkeys(forms)) if out else [forms[-1]]
     recognizer, translator = _load(asr, mt, lang and lang.lower(), target)

@@ -9,13 +9,15 @@ import glob
 from dataclasses import dataclass
 from pathlib import Path
 
-from orchestrator.corpora import names, parallel, reading, speech
+from orchestrator.corpora import reading
 from orchestrator.corpora.fingerprints import Fingerprints, stamp
-from orchestrator.corpora.registered import RegisteredCorpora
-from orchestrator.corpora.registry import Corpus
+from orchestrator.corpora.formats import names, parallel
+from orchestrator.corpora.formats.tables import has_own_structure
+from orchestrator.corpora.registered.registry import Corpus
+from orchestrator.corpora.registered.steps import RegisteredCorpora
 from orchestrator.corpora.request import Request
+from orchestrator.corpora.speech import layouts
 from orchestrator.corpora.splits import select_step
-from orchestrator.corpora.tables import has_own_structure
 from orchestrator.engine.step import Step
 from orchestrator.errors import OrchestratorError, suggest
 from orchestrator.specs.recipe import DataSets, DataValue
@@ -76,12 +78,12 @@ class Catalog:
             members = [self.registry[name] for name in corpus.includes] or [corpus]
             return all(part in member.parts for member in members)
         if kind == "text":
-            return bool(speech.lm_files(value.path))
+            return bool(layouts.lm_files(value.path))
         if kind == "names":
             return names.has_own_splits(value.path)
         if kind == "parallel":
             return parallel.part_path(value.path.absolute(), part, direction or DEFAULT_DIRECTION) is not None
-        return bool(speech.part_paths(value.path, part, direction or DEFAULT_DIRECTION))
+        return bool(layouts.part_paths(value.path, part, direction or DEFAULT_DIRECTION))
 
     def exists(self, value: DataValue, kind: str, direction: Direction | None = None) -> bool:
         """Whether optional data is there, of this kind and in these languages. Nothing is read or fetched."""
@@ -111,7 +113,7 @@ class Catalog:
 
     def _recordings(self, layout: str, files: list[Path], direction: Direction) -> list[Path]:
         def listed() -> list[str]:
-            return list(map(str, speech.read_set(layout, files, direction).recordings()))
+            return list(map(str, layouts.read_set(layout, files, direction).recordings()))
 
         return list(map(Path, self.fingerprints.remembered(f"recordings in {direction.source}", files, listed)))
 

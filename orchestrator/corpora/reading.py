@@ -5,11 +5,12 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from orchestrator.corpora import columns, names, parallel, speech
 from orchestrator.corpora.corpus import CorpusResult, Entry, Pair, pairs_in, write_entries, write_references
 from orchestrator.corpora.fingerprints import check_unchanged
+from orchestrator.corpora.formats import columns, names, parallel
+from orchestrator.corpora.formats.tables import WORKBOOKS, has_own_structure, open_table
 from orchestrator.corpora.request import Request, direction_in
-from orchestrator.corpora.tables import WORKBOOKS, has_own_structure, open_table
+from orchestrator.corpora.speech import layouts
 from orchestrator.engine.step import Step, revised
 from orchestrator.engine.worker import Job
 from orchestrator.errors import OrchestratorError
@@ -30,8 +31,8 @@ def locate(path: Path, request: Request) -> tuple[str, list[Path]]:
         assert language
         return kind, names.find_files(path, language, part, request.fixed_language())
     if kind == "speech":
-        return speech.find_files(path, part, direction)
-    files = [path] if path.is_file() else speech.lm_files(path)
+        return layouts.find_files(path, part, direction)
+    files = [path] if path.is_file() else layouts.lm_files(path)
     if not files:
         raise OrchestratorError(f"{path}: expected a text file, or TED-LIUM's top folder with LM/ in it.")
     return kind, files
@@ -119,10 +120,10 @@ def read_table(job: Job) -> CorpusResult:
 )
 def read_speech(job: Job) -> CorpusResult:
     """Leave a corpus of speech in the step's folder: its clips, their transcripts and their translations."""
-    from orchestrator.corpora.clips import store_speech
+    from orchestrator.corpora.speech.clips import store_speech
 
     request, layout, files = _located(job)
-    found = speech.read_set(layout, files, request.direction)
+    found = layouts.read_set(layout, files, request.direction)
     result = store_speech(found, job, request.direction.source)
     write_references(map(Entry, found.sentences, found.references))
     result["warnings"] = found.warnings + result["warnings"]

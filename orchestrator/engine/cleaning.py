@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 
-from orchestrator.engine import slurm
 from orchestrator.engine.runs import RunSteps, is_driven, read_run, stored_run
+from orchestrator.engine.slurm import executor as slurm
 from orchestrator.engine.store import Store
 from orchestrator.errors import OrchestratorError
 from orchestrator.files import folder_size, locked, read_json, remove

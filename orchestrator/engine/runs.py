@@ -7,8 +7,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 
-from orchestrator.engine import records, slurm
+from orchestrator.engine import records
 from orchestrator.engine.progress import describe
+from orchestrator.engine.slurm import executor as slurm
 from orchestrator.engine.step import Step, with_inputs
 from orchestrator.engine.store import FORMAT, RunFolder, StepFolder, Store
 from orchestrator.errors import OrchestratorError, suggest

@@ -7,10 +7,10 @@ from orchestrator.engine.step import Step
 from orchestrator.errors import OrchestratorError
 from orchestrator.experiments.system_data import SystemData
 from orchestrator.systems.decoding import TextInput, with_penalty
-from orchestrator.systems.definitions import Definition
-from orchestrator.systems.importing import imported_model
+from orchestrator.systems.definitions.resolving import Definition
+from orchestrator.systems.exports.importing import imported_model
+from orchestrator.systems.exports.model_folder import read_model_folder
 from orchestrator.systems.kind import LeftOut, Model, Route, Seed, TrainingData, with_seed
-from orchestrator.systems.model_folder import read_model_folder
 from orchestrator.text.direction import Direction
 
 if TYPE_CHECKING:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from orchestrator.corpora.download import find_file
+from orchestrator.corpora.registered.download import find_file
 from orchestrator.experiments.runner import Run
 from orchestrator.files import free_space
 from orchestrator.messages import size
-from orchestrator.toolkits import hub, runtime
+from orchestrator.toolkits import runtime
+from orchestrator.toolkits.hub import hub_cache
 
 
 def _downloads(run: Run) -> Iterator[tuple[str, float]]:
@@ -15,7 +16,7 @@ def _downloads(run: Run) -> Iterator[tuple[str, float]]:
             if not find_file(name, file, run.catalog.data_dir):
                 how_big = size(file.size) if file.size else "size not known"
                 yield f"{file.urls[0]} ({how_big}) to {run.catalog.data_dir / name}", file.size or 0
-    unconverted = [model for model in run.needs("whisper") + run.needs("hub") if not hub.is_converted(model)]
+    unconverted = [model for model in run.needs("whisper") + run.needs("hub") if not hub_cache.is_converted(model)]
     if (run.needs("runtime") or unconverted) and not runtime.is_ready():
         yield (
             f"the toolkits ({size(runtime.expected_bytes())}) to {runtime.folder()}",
@@ -24,7 +25,7 @@ def _downloads(run: Run) -> Iterator[tuple[str, float]]:
     for model in unconverted:
         yield f"the hub model {model}", 0
     for model in run.needs("hub-source"):
-        if model not in unconverted and not hub.source_folder(model).exists():
+        if model not in unconverted and not hub_cache.source_folder(model).exists():
             yield f"the hub model {model}", 0
     for voice in run.needs("voice"):
         yield f"the voice {voice}, unless it is cached", 0

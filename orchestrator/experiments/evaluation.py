@@ -18,7 +18,7 @@ from orchestrator.scoring.word_counts import write_frequencies
 from orchestrator.text.direction import Direction
 from orchestrator.text.languages import lower
 from orchestrator.text.normalize import normalizer, style_warning
-from orchestrator.text.tokenizers import conservative_tokens
+from orchestrator.text.tokenizing.tokenizers import conservative_tokens
 
 if TYPE_CHECKING:  # the kinds would double the time that each scoring takes to start
     from orchestrator.systems.kind import Output

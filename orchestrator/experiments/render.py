@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from orchestrator.corpora.names import languages_in
-from orchestrator.corpora.registry import load_registry
+from orchestrator.corpora.formats.names import languages_in
+from orchestrator.corpora.registered.registry import load_registry
 from orchestrator.errors import OrchestratorError
 from orchestrator.files import write_output
 from orchestrator.specs.recipe import Recipe, load_recipe
 from orchestrator.specs.yaml_files import dump_yaml
-from orchestrator.systems.definitions import system_specs
+from orchestrator.systems.definitions.resolving import system_specs
 from orchestrator.systems.table import kind_of
 
 

@@ -20,7 +20,7 @@ from orchestrator.scoring.results import FORMAT, RESULTS_FILE
 from orchestrator.specs.recipe import Recipe
 from orchestrator.systems.kind import Seed
 from orchestrator.thesis.comparability import differences, notes_that_hold
-from orchestrator.toolkits import hub
+from orchestrator.toolkits.hub import hub_cache
 
 T = TypeVar("T")
 _TRAINING_FACTS = (
@@ -92,8 +92,10 @@ class _Writer:
     def _hub_models(self, steps: list[Step]) -> list[records.HubModel]:
         """A kept training names the commit that it started from."""
         versions = (self._store.step(step.key).described().versions if step.pinned else step.versions for step in steps)
-        found = _distinct(pair for each in versions for pair in hub.commits_in(each).items())
-        models = {each: records.HubModel(id=each[0], commit=each[1], licence=hub.licence(*each)) for each in found}
+        found = _distinct(pair for each in versions for pair in hub_cache.commits_in(each).items())
+        models = {
+            each: records.HubModel(id=each[0], commit=each[1], licence=hub_cache.licence(*each)) for each in found
+        }
         # A fine-tuning has recorded its own, also where it started from an export.
         for recorded in filter(None, (self.result(step).get("hub_model") for step in steps if step.stage == "train")):
             models[recorded["id"], recorded["commit"]] = records.HubModel(**recorded)

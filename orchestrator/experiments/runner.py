@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from orchestrator.corpora import demo, download
 from orchestrator.corpora.catalog import Catalog
 from orchestrator.corpora.fingerprints import Fingerprints
+from orchestrator.corpora.registered import demo, download
 from orchestrator.engine import runs
 from orchestrator.engine.devices import Gpu, find_gpus
 from orchestrator.engine.keeping import Keeper
@@ -16,7 +16,7 @@ from orchestrator.engine.ledger import Ledger
 from orchestrator.engine.local import LocalExecutor
 from orchestrator.engine.reasons import Reasons
 from orchestrator.engine.scheduler import Executor, Scheduler
-from orchestrator.engine.slurm import SlurmExecutor
+from orchestrator.engine.slurm.executor import SlurmExecutor
 from orchestrator.engine.step import Step
 from orchestrator.engine.store import Store
 from orchestrator.errors import OrchestratorError, suggest
@@ -30,7 +30,9 @@ from orchestrator.messages import log, size, some
 from orchestrator.scoring.results import Results, read_results
 from orchestrator.specs.cluster import load_cluster
 from orchestrator.specs.recipe import load_recipe
-from orchestrator.toolkits import gpu_check, hub, runtime
+from orchestrator.toolkits import runtime
+from orchestrator.toolkits.hub import hub_cache
+from orchestrator.toolkits.machine import gpu_check
 
 
 @dataclass(frozen=True)
@@ -97,7 +99,7 @@ class Run:
         self.ledger.refresh()
         self._keeper.refresh()
         planning = Planning(self.recipe, self.catalog, self._keeper.keep, self.ledger.result, not self.options.no_test)
-        with hub.holding(self._commits):
+        with hub_cache.holding(self._commits):
             self.plan = make_plan(planning)
         trainings = trainings_of(self.plan) if self.options.retrain else {}
         named = [step for name in _matching("--retrain", self.options.retrain, trainings) for step in trainings[name]]
@@ -130,13 +132,13 @@ class Run:
 
     def _fetch_models(self) -> None:
         for file in (file for voice in self.needs("voice") for file in demo.voice_files(voice)):
-            hub.hub_file(demo.VOICES, file)
+            hub_cache.hub_file(demo.VOICES, file)
         for model in self.needs("hub-source"):
-            hub.ensure_downloaded(model)
+            hub_cache.ensure_downloaded(model)
         for model in self.needs("hub"):
-            hub.ensure_converted(model)
+            hub_cache.ensure_converted(model)
         for model in self.needs("whisper"):
-            if hub.ensure_converted(model)[1] != "whisper":
+            if hub_cache.ensure_converted(model)[1] != "whisper":
                 raise OrchestratorError(f"hub_id: {model} is not a Whisper model.")
 
     def _fetch(self, gpus: list[Gpu]) -> None:
@@ -151,7 +153,7 @@ class Run:
         if self.needs("runtime"):
             runtime.ensure()
         known = len(self._commits)
-        with hub.holding(self._commits):
+        with hub_cache.holding(self._commits):
             self._fetch_models()
         if len(self._commits) > known:
             self._make_plan()

@@ -19,7 +19,7 @@ from orchestrator.messages import some
 from orchestrator.scoring.metrics import LOWER_IS_BETTER
 from orchestrator.scoring.output_checks import padding
 from orchestrator.scoring.records import Candidate, Choice
-from orchestrator.systems.definitions import Definition, Definitions
+from orchestrator.systems.definitions.resolving import Definition, Definitions
 from orchestrator.systems.kind import LeftOut
 from orchestrator.text.direction import Direction
 

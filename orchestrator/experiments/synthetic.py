@@ -18,7 +18,7 @@ from orchestrator.specs.own_data import TrainingItem
 from orchestrator.systems.decoding import WHOLE_BEAM, Translators, batched, decoding_step, with_search
 from orchestrator.systems.kind import Model, Route
 from orchestrator.text.normalize import normalizer
-from orchestrator.toolkits.line_translator import LineTranslator, Oddities
+from orchestrator.toolkits.decoding.line_translator import LineTranslator, Oddities
 
 SHARD_BYTES = 20e6  # about 200,000 sentences
 MAX_SHARDS = 200

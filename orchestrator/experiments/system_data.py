@@ -13,7 +13,7 @@ from orchestrator.experiments.respelling import respelled
 from orchestrator.experiments.synthetic import synthetic_steps
 from orchestrator.specs.own_data import TrainingItem
 from orchestrator.specs.recipe import DataValue, data_sets, directed
-from orchestrator.systems.definitions import Definition
+from orchestrator.systems.definitions.resolving import Definition
 from orchestrator.systems.kind import LeftOut, Model, Part, Route, TrainingData
 from orchestrator.text.direction import Direction
 from orchestrator.text.languages import same_language

@@ -7,7 +7,7 @@ from orchestrator.errors import OrchestratorError, suggest
 from orchestrator.messages import log
 from orchestrator.text.languages import same_language
 from orchestrator.text.lines import clean
-from orchestrator.toolkits.line_translator import LineTranslator, Oddities, Translation
+from orchestrator.toolkits.decoding.line_translator import LineTranslator, Oddities, Translation
 
 LINES_AT_ONCE = 2000
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from orchestrator.errors import OrchestratorError, suggest
 from orchestrator.files import remove_outputs, write_output
-from orchestrator.report import formats, latex, plots
-from orchestrator.report.between_runs import comparison
-from orchestrator.report.measurements import MeasuredRun
-from orchestrator.report.page import render_page
-from orchestrator.report.run_section import run_section
+from orchestrator.report.analysis.between_runs import comparison
+from orchestrator.report.analysis.measurements import MeasuredRun
+from orchestrator.report.content.run_section import run_section
+from orchestrator.report.rendering import latex, plain_tables, plots
+from orchestrator.report.rendering.page import render_page
 from orchestrator.report.sections import Section
 from orchestrator.report.tables import LEGEND
 from orchestrator.scoring.results import RESULTS_FILE, read_results
@@ -56,9 +56,9 @@ def _markdown(sections: list[Section]) -> str:
     blocks = ["# Results\n", markdown_text(legend(sections)) + "\n"]
     for section in sections:
         blocks.append(f"## {markdown_text(section.title)}\n")
-        blocks += [formats.markdown_sentence(text) + "\n" for text in section.answer]
-        blocks += [f"> {formats.markdown_sentence(text)}\n" for text in section.warnings]
-        blocks += map(formats.markdown, section.tables())
+        blocks += [plain_tables.markdown_sentence(text) + "\n" for text in section.answer]
+        blocks += [f"> {plain_tables.markdown_sentence(text)}\n" for text in section.warnings]
+        blocks += map(plain_tables.markdown, section.tables())
         blocks += [
             f"![{markdown_text(plot.title)}](<tables/{section.key}/{plot.key}.svg>)\n" for plot in section.plots()
         ]
@@ -87,7 +87,7 @@ def build_report(workdir: Path, names: Sequence[str], profile: str | None = None
             plots.save(plot, section.title, files)
         for table in section.tables():
             # Without the byte order mark, Excel guesses the encoding.
-            write_output(files / f"{table.key}.csv", "\ufeff" + formats.csv_text(table))
+            write_output(files / f"{table.key}.csv", "\ufeff" + plain_tables.csv_text(table))
             write_output(files / f"{table.key}.tex", latex.tabular(table))
     write_output(folder / "report.md", _markdown(sections))
     write_output(folder / "report.tex", _latex(sections))

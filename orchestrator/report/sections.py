@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from orchestrator.report.explain import Explanation
-from orchestrator.report.measurements import MeasuredRun
+from orchestrator.report.analysis.explain import Explanation
+from orchestrator.report.analysis.measurements import MeasuredRun
 from orchestrator.report.tables import Figure, Table
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Self
 
 if TYPE_CHECKING:  # `run` prints a table, and must not wait for numpy
-    from orchestrator.report.measurements import Measurement
+    from orchestrator.report.analysis.measurements import Measurement
 
 NOT_RUN = "–"
 LEGEND = (

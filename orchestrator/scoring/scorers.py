@@ -10,7 +10,7 @@ from typing import Any
 
 from orchestrator.errors import OrchestratorError
 from orchestrator.text.distance import edit_distance
-from orchestrator.text.tokenizers import conservative_tokens
+from orchestrator.text.tokenizing.tokenizers import conservative_tokens
 
 Statistics = Sequence[Sequence[float]]
 SACREBLEU_TOKENIZERS = ("13a", "none", "intl", "char", "zh", "ja-mecab", "ko-mecab", "spm", "flores101", "flores200")

@@ -25,10 +25,10 @@ from orchestrator.files import create_text, stored_lines
 from orchestrator.scoring.metrics import LOWER_IS_BETTER, score
 from orchestrator.scoring.output_checks import length_ratio, padding
 from orchestrator.systems.kind import Model, Output, Place, Route
+from orchestrator.systems.opennmt.tokenizing import KNOWN_WORDS
 from orchestrator.systems.table import kind_of, stored_spec
-from orchestrator.systems.tokenizing import KNOWN_WORDS
 from orchestrator.text.written import as_written
-from orchestrator.toolkits.line_translator import LineTranslator, Oddities, Translation
+from orchestrator.toolkits.decoding.line_translator import LineTranslator, Oddities, Translation
 
 T = TypeVar("T")
 LINES_AT_ONCE = 1000

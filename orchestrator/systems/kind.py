@@ -11,10 +11,10 @@ from orchestrator.errors import OrchestratorError
 from orchestrator.specs.systems import Finetune, SystemSpec
 from orchestrator.text.direction import DEFAULT_DIRECTION, Direction
 from orchestrator.text.languages import same_language
-from orchestrator.toolkits.line_translator import LineTranslator
+from orchestrator.toolkits.decoding.line_translator import LineTranslator
 
 if TYPE_CHECKING:
-    from orchestrator.inference.speech import Recognizer
+    from orchestrator.inference.speech.recognizer import Recognizer
 
 S = TypeVar("S", bound=SystemSpec)
 Seed = int | None  # None where nothing is drawn at random

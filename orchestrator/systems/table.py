@@ -5,8 +5,11 @@ from typing import Any
 from orchestrator.errors import OrchestratorError
 from orchestrator.specs.base import validate
 from orchestrator.specs.systems import SystemSpec
-from orchestrator.systems import ensemble, language_model, nmt, outputs, pretrained, recognizer, romanizer, whisper
+from orchestrator.systems.baselines import outputs, romanizer
+from orchestrator.systems.espnet import language_model, recognizer
+from orchestrator.systems.hub import pretrained, whisper
 from orchestrator.systems.kind import Kind
+from orchestrator.systems.opennmt import ensemble, nmt
 
 KINDS: dict[str, Kind[Any]] = {
     "lstm": nmt.Lstm(),

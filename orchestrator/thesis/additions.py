@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from orchestrator.report.measurements import MeasuredRun
+from orchestrator.report.analysis.measurements import MeasuredRun
 from orchestrator.report.sections import Part, Section
 from orchestrator.report.tables import Table
 from orchestrator.report.wording import listed

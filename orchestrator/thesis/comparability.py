@@ -4,7 +4,7 @@ from orchestrator.experiments.plan import Plan
 from orchestrator.messages import some
 from orchestrator.specs.base import flattened
 from orchestrator.specs.recipe import Recipe, load_recipe
-from orchestrator.systems.definitions import system_specs
+from orchestrator.systems.definitions.resolving import system_specs
 
 
 def _data(recipe: Recipe, key: str) -> dict[str, list[str]]:

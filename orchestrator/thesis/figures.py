@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from orchestrator.report.measurements import MeasuredRun
+from orchestrator.report.analysis.measurements import MeasuredRun
 from orchestrator.report.sections import Plot
 from orchestrator.thesis import name_tables, published
 

@@ -3,10 +3,10 @@
 from functools import cache
 from typing import Any
 
-from orchestrator.report.measurements import MeasuredRun, Measurement, best_of, leaders
+from orchestrator.report.analysis.measurements import MeasuredRun, Measurement, best_of, leaders
 from orchestrator.report.tables import Cell, Figure, Table, figure
 from orchestrator.specs.recipe import load_recipe
-from orchestrator.systems.definitions import system_specs
+from orchestrator.systems.definitions.resolving import system_specs
 from orchestrator.thesis import published
 from orchestrator.thesis.tables import ThesisTable, differences, examples, published_only
 

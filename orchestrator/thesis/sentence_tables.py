@@ -1,7 +1,7 @@
 """Tables 6 to 11, 13 and 14: translation and the speech cascade."""
 
-from orchestrator.report.cascade_tables import wer_of
-from orchestrator.report.measurements import MeasuredRun, leaders
+from orchestrator.report.analysis.measurements import MeasuredRun, leaders
+from orchestrator.report.content.cascade_tables import wer_of
 from orchestrator.report.tables import Cell, Table, figure
 from orchestrator.scoring.records import GOLD
 from orchestrator.thesis import published

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from orchestrator.messages import some
-from orchestrator.report.examples import example_table
-from orchestrator.report.measurements import MeasuredRun, Measurement
+from orchestrator.report.analysis.examples import example_table
+from orchestrator.report.analysis.measurements import MeasuredRun, Measurement
 from orchestrator.report.tables import Figure, Table, figure
 
 

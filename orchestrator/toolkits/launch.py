@@ -17,7 +17,7 @@ from orchestrator.engine.worker import Job
 from orchestrator.errors import OrchestratorError
 from orchestrator.files import write_lines
 from orchestrator.toolkits import runtime
-from orchestrator.toolkits.gpu_check import check_gpus
+from orchestrator.toolkits.machine.gpu_check import check_gpus
 
 _ERROR_LINE = re.compile(r"^[\w.]*(Error|Exception|Exit)\b.*|.*: error: .*", re.M)
 

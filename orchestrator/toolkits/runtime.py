@@ -16,7 +16,7 @@ from orchestrator.engine.devices import Gpu, find_gpus
 from orchestrator.errors import OrchestratorError
 from orchestrator.files import cache_folder, folder_size, free_space, locked, remove, shipped, write_lines
 from orchestrator.messages import log, size
-from orchestrator.toolkits.torch_builds import CPU, DEFAULT, fitting
+from orchestrator.toolkits.machine.torch_builds import CPU, DEFAULT, fitting
 
 OWN_PYTHON = "ORCHESTRATOR_TOOLKIT_PYTHON"
 NAMED_BUILD = "ORCHESTRATOR_TORCH"

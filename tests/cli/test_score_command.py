@@ -7,8 +7,10 @@ import pytest
 from helpers import cli, real_data, write
 
 from orchestrator import score
-from orchestrator.corpora import phrasebook
+from orchestrator.corpora.registered import phrasebook
 from orchestrator.text.lines import raw_lines
+
+pytestmark = pytest.mark.whole
 
 
 def damaged(lines, rate):

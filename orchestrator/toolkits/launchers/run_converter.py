@@ -8,9 +8,9 @@ from typing import Any
 
 os.environ["HF_HUB_OFFLINE"] = "1"  # a model's files cannot make transformers fetch others
 
-import launcher_support as support
 import transformers
 from ctranslate2.converters import TransformersConverter
+from for_all import support
 
 
 def _tokenizer(source: Path) -> Any:

@@ -1,4 +1,4 @@
-"""Trains and decodes with ESPnet 202611. Its patches are in espnet_faults.py and espnet_speedups.py."""
+"""Trains and decodes with ESPnet 202611. Its patches are in for_espnet."""
 
 import argparse
 import shutil
@@ -7,14 +7,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import cpu_speedups
-import espnet_faults as faults
-import espnet_finetuning as finetuning
-import espnet_speedups as speedups
-import launcher_support as support
 import torch
 import yaml
-from muon import Muon
+from for_all import cpu_speedups, support
+from for_all.muon import Muon
+from for_espnet import faults, finetuning, speedups
 
 if support.speed_patches_wanted():
     speedups.skip_unused_imports()

@@ -1,7 +1,7 @@
 """Trains and decodes with OpenNMT-py 3.5.1.
 
-The patches for speed are in opennmt_speed.py, opennmt_loss.py and cpu_speedups.py. The other opennmt_*.py mend its
-faults, and each patch there says which.
+The patches for speed are in for_opennmt/speed.py and loss.py, and in for_all/cpu_speedups.py. The rest of for_opennmt
+mends its faults, and each patch there says which.
 """
 
 import argparse
@@ -15,10 +15,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import cpu_speedups
-import launcher_support as support
 import torch
 import yaml
+from for_all import cpu_speedups, support
 
 warnings.filterwarnings("ignore", category=FutureWarning)
 if support.speed_patches_wanted():
@@ -28,16 +27,16 @@ if support.speed_patches_wanted():
 import onmt.bin.train  # noqa: E402
 import onmt.bin.translate  # noqa: E402
 import onmt.train_single  # noqa: E402
-import opennmt_batches  # noqa: E402
-import opennmt_checkpoints as checkpoints  # noqa: E402
-import opennmt_judge  # noqa: E402
-import opennmt_loss  # noqa: E402
-import opennmt_precision  # noqa: E402
-import opennmt_ranks  # noqa: E402
-import opennmt_search  # noqa: E402
-import opennmt_speed  # noqa: E402
-from muon import Muon  # noqa: E402
-from opennmt_supervisor import OUT_OF_MEMORY, Loader, Supervisor  # noqa: E402
+from for_all import arithmetic  # noqa: E402
+from for_all.muon import Muon  # noqa: E402
+from for_opennmt import batches as opennmt_batches  # noqa: E402
+from for_opennmt import checkpoints  # noqa: E402
+from for_opennmt import judge as opennmt_judge  # noqa: E402
+from for_opennmt import loss as opennmt_loss  # noqa: E402
+from for_opennmt import ranks as opennmt_ranks  # noqa: E402
+from for_opennmt import search as opennmt_search  # noqa: E402
+from for_opennmt import speed as opennmt_speed  # noqa: E402
+from for_opennmt.supervisor import OUT_OF_MEMORY, Loader, Supervisor  # noqa: E402
 
 
 def parse(parser: Any, config: str, *extra: str) -> Any:
@@ -76,7 +75,7 @@ def train_rank(opt: Any, options: argparse.Namespace, rank: int) -> None:
 
 
 def write_starting_embeddings(opt: Any) -> None:
-    import word_vectors  # scikit-learn takes a second to import
+    from for_opennmt import word_vectors  # scikit-learn takes a second to import
 
     opt = copy.deepcopy(opt)  # OpenNMT-py can prepare a set of options only once
     vocabs = onmt.train_single._init_train(opt)[1]
@@ -137,7 +136,7 @@ def train(options: argparse.Namespace) -> None:
         if options.judge:
             opennmt_judge.parse_command(options.judge)
         opt = training_options(options)
-        options.precision = opennmt_precision.resolve(options.precision, options.gpus, opt.dec_hid_size)
+        options.precision = arithmetic.resolve(options.precision, options.gpus, opt.dec_hid_size)
         if options.gpus > 1:
             opennmt_ranks.run(partial(train_rank, opt, options), options.gpus, OUT_OF_MEMORY)
         else:

@@ -5,8 +5,8 @@ import sys
 import wave
 from typing import Any
 
-import launcher_support as support
 import onnxruntime
+from for_all import support
 from piper import PiperVoice, SynthesisConfig
 
 

@@ -20,10 +20,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import cpu_speedups
-import launcher_support as support
 import torch
 import yaml
+from for_all import cpu_speedups, support
 
 # The toolkits import these for nothing that we use.
 sys.modules["spacy"] = types.ModuleType("spacy")

@@ -15,12 +15,11 @@ from typing import Any
 import run_converter  # first, since it keeps transformers off the network
 
 # isort: split
-import launcher_support as support
 import numpy as np
-import opennmt_precision
 import torch
 import transformers
-import transformers_checkpoints as checkpoints
+from for_all import arithmetic, support
+from for_transformers import checkpoints
 
 _IGNORED = -100  # a label that takes no part in the loss
 _DROPOUTS = ("dropout", "dropout_rate", "attention_dropout", "activation_dropout")
@@ -179,7 +178,7 @@ def _save_whole_model(settings: Any, checkpoint: Path) -> int:
 
 def _fine_tune(settings: Any) -> None:
     support.check_gpu(settings.gpus)
-    precision = opennmt_precision.resolve(settings.precision, settings.gpus, _config(settings.parent).d_model)
+    precision = arithmetic.resolve(settings.precision, settings.gpus, _config(settings.parent).d_model)
     kept = checkpoints.Checkpoints(settings.steps)
     if kept.saved < settings.steps:
         _train(settings, precision, kept)

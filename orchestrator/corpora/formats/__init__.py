@@ -1,0 +1,1 @@
+"""Readers of text data, one for each family of formats."""

@@ -1,0 +1,219 @@
+"""Tables as spreadsheets, programs and people save them."""
+
+import csv
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+from orchestrator.corpora.formats import records, workbooks
+from orchestrator.errors import OrchestratorError
+from orchestrator.text.lines import MAX_LINE_BYTES, clean, raw_lines
+from orchestrator.text.packed import plain_suffix
+
+Row = tuple[int, list[str]]  # with its line's number
+HEADER_LINES = 20  # how far down a header may be
+_MAX_LINES_IN_A_CELL = 20
+_MAX_FIELDS = 1000
+_SEPARATORS = "\t,;"
+_QUOTED = re.compile(r'"(?:[^"]|"")*+"')
+WORKBOOKS = (".xlsx", ".xlsm")
+_RECORDS = {
+    **dict.fromkeys([".jsonl", ".ndjson", ".json"], records.json_records),
+    **dict.fromkeys([".xliff", ".xlf", ".sdlxliff"], records.xliff_records),
+    ".tmx": records.tmx_records,
+}
+TABLE_SUFFIXES = (".tsv", ".csv", *WORKBOOKS, *_RECORDS)
+# Text formats that are no tables. Binary ones are known by their first bytes.
+_OTHER_FORMATS = {
+    **dict.fromkeys([".srt", ".vtt", ".ass"], "a subtitle file"),
+    **dict.fromkeys([".html", ".htm"], "a web page"),
+    **dict.fromkeys([".xml", ".sgm"], "XML or SGML"),
+    **dict.fromkeys([".yaml", ".yml"], "YAML"),
+    **dict.fromkeys([".po", ".pot"], "a gettext catalog"),
+    ".rtf": "a rich text document",
+    ".textgrid": "a Praat TextGrid",
+    ".eaf": "an ELAN file",
+}
+
+csv.field_size_limit(MAX_LINE_BYTES)
+
+
+def has_own_structure(path: Path) -> bool:
+    """Whether the file is in a format of table that makes no sense as lines of text."""
+    return plain_suffix(path) in (*WORKBOOKS, *_RECORDS)
+
+
+def _lines(path: Path) -> Iterator[str]:
+    for line in raw_lines(path):
+        yield line.removeprefix("\ufeff").rstrip("\r").replace("\r", " ")
+
+
+def _is_quoted(path: Path) -> bool:
+    """Whether a spreadsheet quoted this tab-separated file. In a plain one, quotes belong to the text."""
+    lines = _lines(path)
+    for line in lines:
+        continued = islice(lines, _MAX_LINES_IN_A_CELL)
+        while line.count('"') % 2 and (following := next(continued, None)) is not None:
+            line += following
+        if '"' in line and not all(_QUOTED.fullmatch(cell) for cell in line.split("\t") if '"' in cell):
+            return False
+    return True
+
+
+def _separated_rows(path: Path, separator: str, skipped: int) -> Iterator[Row]:
+    literal = separator == "\t" and not _is_quoted(path)
+    reader = csv.reader(
+        (f"{line}\n" for line in islice(_lines(path), skipped, None)),
+        delimiter=separator,
+        quoting=csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL,
+        skipinitialspace=True,
+        strict=True,
+    )
+    line = skipped + 1
+    try:
+        for row in reader:
+            yield line, row
+            line = skipped + reader.line_num + 1
+    except csv.Error as error:
+        raise OrchestratorError(
+            f"{path}, line {line}: a quoted cell is not closed properly ({error}). "
+            "Quote the whole cell, and double each quote inside it."
+        ) from None
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    header: list[str] | None  # in lower case
+    header_line: int
+    body: Callable[[], Iterator[Row]]  # the rows below the header, as they are
+    separator: str | None = None  # of a text file
+    warnings: list[str] = field(default_factory=list)  # on what was passed over
+
+    def place(self, number: int) -> str:
+        return f"{self.path}, {'row' if plain_suffix(self.path) in WORKBOOKS else 'line'} {number}"
+
+    def column(self, *names: str) -> int | None:
+        """The index of the one column that has any of the names."""
+        found = [index for index, name in enumerate(self.header or []) if name in names]
+        if len(found) > 1:
+            both = " and ".join(f"'{self.header[index]}'" for index in found[:2] if self.header)
+            raise OrchestratorError(
+                f"{self.place(self.header_line)}: two columns stand for '{names[0]}': {both}. Keep one."
+            )
+        return found[0] if found else None
+
+    def rows(self, layout: str, width: int = 2) -> Iterator[Row]:
+        """The cleaned rows that are not empty, as wide as the header, or as `width` if there is none."""
+        width = len(self.header) if self.header else width
+        for line, row in self.body():
+            cells = [cell and clean(cell) for cell in row]
+            if any(cells[width:]) or (any(cells) and len(cells) == 1 and not self.header and self.separator):
+                split = f" split by {self.separator!r}" if self.separator else ""
+                raise OrchestratorError(
+                    f"{self.place(line)}: {len(cells)} column(s){split}, where {width} are expected. {layout}"
+                )
+            if any(cells) and cells != ["```"]:  # the end of a code fence, copied along
+                yield line, cells[:width] + [""] * (width - len(cells))
+
+
+def _headings(row: Iterable[str]) -> list[str]:
+    cells = [clean(cell).strip('"').strip().lower() for cell in row]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _is_full(row: list[str]) -> bool:
+    """A title has one cell, and a header or an entry has more."""
+    return sum(map(bool, _headings(row))) > 1
+
+
+def _passed_over(path: Path, rows_above: Iterable[list[str]]) -> list[str]:
+    if count := sum(map(_is_full, rows_above)):
+        return [f"{path}: {count} row(s) above its header are not used. If they are entries, put a header first."]
+    return []
+
+
+def _open_text(path: Path, is_header: Callable[[list[str]], bool], first_only: bool) -> Table:
+    usual = "," if plain_suffix(path) == ".csv" else "\t"
+    lines = list(islice(_lines(path), HEADER_LINES))
+    if (what := _OTHER_FORMATS.get(plain_suffix(path))) and not all("\t" in line.strip() for line in lines if line):
+        raise OrchestratorError(
+            f"{path}: this is {what}, not a table. Tables end in .tsv, .csv, .xlsx, .jsonl, .tmx or .xliff."
+        )
+    for number, line in enumerate(lines, 1):
+        for separator in _SEPARATORS:
+            cells = _headings(next(csv.reader([line], delimiter=separator, skipinitialspace=True), []))
+            if is_header(cells):
+                warnings = _passed_over(path, (above.split(separator) for above in lines[: number - 1]))
+                return Table(
+                    path, cells, number, partial(_separated_rows, path, separator, number), separator, warnings
+                )
+        if first_only and _is_full(line.split(usual)):
+            break
+    if lines and lines[0].startswith(("<?xml", '{"')) and usual not in lines[0]:
+        raise OrchestratorError(f"{path}: this looks like XML or JSON. End its name in .tmx, .xliff or .jsonl.")
+    return Table(path, None, 0, partial(_separated_rows, path, usual, 0), usual)
+
+
+def _sheet_table(
+    path: Path, sheet: str, start: list[Row], is_header: Callable[[list[str]], bool], first_only: bool
+) -> Table:
+    def below(header_row: int) -> Iterator[Row]:
+        return (row for row in workbooks.sheet_rows(path, sheet) if row[0] > header_row)
+
+    for index, (number, row) in enumerate(start):
+        if is_header(cells := _headings(row)):
+            warnings = _passed_over(path, (above for _, above in start[:index]))
+            return Table(path, cells, number, partial(below, number), warnings=warnings)
+        if first_only and _is_full(row):
+            break
+    return Table(path, None, 0, partial(below, 0))
+
+
+def _open_workbook(path: Path, is_header: Callable[[list[str]], bool], first_only: bool) -> Table:
+    """The only sheet, or the only one with a fitting header."""
+    starts = workbooks.sheet_starts(path, HEADER_LINES)
+    tables = {sheet: _sheet_table(path, sheet, start, is_header, first_only) for sheet, start in starts.items()}
+    fitting = [sheet for sheet, table in tables.items() if table.header] or list(tables)
+    if not fitting:
+        raise OrchestratorError(f"{path}: holds no text.")
+    if len(fitting) > 1:
+        raise OrchestratorError(
+            f"{path}: the table could be on any of the sheets {', '.join(fitting)}. Save each as a file of its own."
+        )
+    if others := [sheet for sheet in tables if sheet not in fitting]:
+        tables[fitting[0]].warnings.append(f"{path}: only the sheet {fitting[0]} is read, and not {', '.join(others)}.")
+    return tables[fitting[0]]
+
+
+def _open_records(path: Path, read: Callable[[Path], Iterator[records.Record]]) -> Table:
+    """The header is every field that any entry has."""
+    names: dict[str, str] = {}
+    for _, fields in read(path):
+        names |= fields
+        if len(names) > _MAX_FIELDS:
+            raise OrchestratorError(f"{path}: has more than {_MAX_FIELDS:,} different fields, which is the limit.")
+    if not names:
+        raise OrchestratorError(f"{path}: holds no text.")
+
+    def body() -> Iterator[Row]:
+        return ((line, [fields.get(name, "") for name in names]) for line, fields in read(path))
+
+    return Table(path, list(names), 1, body)
+
+
+def open_table(path: Path, is_header: Callable[[list[str]], bool], first_only: bool = False) -> Table:
+    """The table, with the first row that is_header accepts as its header. With first_only, no entry may precede it.
+
+    The suffix gives the format. In text the header settles the separator; without one, .csv means commas and
+    anything else tabs. A format whose entries name their fields always has a header.
+    """
+    suffix = plain_suffix(path)
+    if suffix in _RECORDS:
+        return _open_records(path, _RECORDS[suffix])
+    return (_open_workbook if suffix in WORKBOOKS else _open_text)(path, is_header, first_only)

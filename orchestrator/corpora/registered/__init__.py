@@ -1,0 +1,1 @@
+"""Corpora that have a name: where they come from, and how they are fetched."""

@@ -1,0 +1,1 @@
+"""Recordings, and the layouts that speech corpora come in."""

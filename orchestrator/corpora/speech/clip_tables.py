@@ -1,0 +1,135 @@
+"""A table of clips: our own, Common Voice's, CoVoST's, or a manifest in JSON Lines."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from orchestrator.corpora.formats import columns
+from orchestrator.corpora.formats.tables import Table, open_table
+from orchestrator.corpora.speech.segments import Segment, SpeechSet, audio_path, seconds
+from orchestrator.errors import OrchestratorError
+from orchestrator.text.direction import Direction
+from orchestrator.text.languages import language_code, same_language
+
+# Each is matched against a heading's words. Where a column has several patterns, an earlier one wins.
+_AUDIO = ("audio", "(audio|wav|clip|recording|sound) ?(file)? ?(path|name)?", "file ?(path|name)?|path")
+_UNIT = "( ?(time|timestamp))?( (in )?(s|secs?|seconds|ms|msec|milliseconds))?"
+_START = ("start", f"((segment|time) )?(start|begin|onset){_UNIT}", f"(offset|from){_UNIT}")
+_END = ("end", f"((segment|time) )?(end|stop){_UNIT}")
+_DURATION = (f"(duration|dur|length){_UNIT}",)
+_LIKE_A_TIME = re.compile(r"\b(start|begin|onset|offset|end|ende|stop|von\b|time|tc\b|[tx] ?(min|max)\b|in$|out$|to$)")
+_AUDIO_FOLDERS = ("", "clips", "wavs")
+
+
+class _Times(NamedTuple):
+    start: int | None
+    end: int | None
+    duration: int | None
+
+
+def _matching(header: list[str], patterns: tuple[str, ...]) -> list[str]:
+    words = [" ".join(columns.words_of(cell)) for cell in header]
+    for pattern in patterns:
+        if found := [cell for cell, spelled in zip(header, words, strict=True) if re.fullmatch(pattern, spelled)]:
+            return found
+    return []
+
+
+def _time_columns(table: Table, texts: list[int | None], layout: str) -> _Times:
+    """Times that were passed over would give every row the whole recording, so any doubt is an error."""
+    header = [cell for index, cell in enumerate(table.header or []) if index not in texts]
+    start, end, duration = (table.column(*_matching(header, names)) for names in (_START, _END, _DURATION))
+    if start is not None and end is None and ("from" in header and "to" in header):
+        end = table.column("to")
+    where = table.place(table.header_line)
+    if start is None and end is None:
+        for cell in header:
+            if _LIKE_A_TIME.search(" ".join(columns.words_of(cell))):
+                raise OrchestratorError(
+                    f"{where}: the column '{cell}' looks like a time, but is not understood. Call the times start "
+                    "and end, in seconds, or remove the column."
+                )
+        return _Times(None, None, None)
+    if start is None or (end is None and duration is None):
+        raise OrchestratorError(f"{where}: give both start and end, or neither. {layout}")
+    return _Times(start, end, duration if end is None else None)
+
+
+def _span(row: list[str], header: list[str], times: _Times, where: str) -> tuple[float | None, float | None]:
+    def time_in(column: int | None) -> float | None:
+        if column is None or (time := seconds(row[column], where)) is None:
+            return None
+        return time / 1000 if columns.words_of(header[column])[-1] in ("ms", "msec", "milliseconds") else time
+
+    start, end, duration = map(time_in, times)
+    if start is not None and duration is not None:
+        end = start + duration
+    if (start is None) != (end is None):
+        raise OrchestratorError(f"{where}: give both start and end, or neither for the whole file.")
+    return start, end
+
+
+def _transcript_cells(header: list[str], code: str) -> list[str]:
+    return columns.language_cells(header, code) or columns.side_cells([c for c in header if c != "name"], "source")
+
+
+def _repeated_recordings(found: SpeechSet) -> list[str]:
+    """Rows that give one whole recording different words have probably lost their times."""
+    words: dict[Path, str] = {}
+    for segment, sentence in zip(found.segments, found.sentences, strict=True):
+        if segment.start is None and words.setdefault(segment.recording, sentence.source) != sentence.source:
+            return [
+                f"{segment.where}: {segment.recording.name} has other words in an earlier row. Without start and "
+                "end, each row gets the whole recording."
+            ]
+    return []
+
+
+def read_table(files: list[Path], direction: Direction) -> SpeechSet:
+    """The transcript is in the direction's source. The translation is empty if the table lacks the target."""
+    path, found = files[0], SpeechSet()
+    layout = (
+        f"Expected a header with the columns audio and {direction.source}, and optionally start, end and "
+        f"{direction.target}."
+    )
+    table = open_table(
+        path, lambda cells: bool(_matching(cells, _AUDIO) and _transcript_cells(cells, direction.source))
+    )
+    if not table.header:
+        table = open_table(path, lambda cells: len(cells) > 1 and bool(_matching(cells, _AUDIO)))
+    header = table.header or []
+    if (audio := table.column(*_matching(header, _AUDIO))) is None:
+        raise OrchestratorError(f"{path}: no header found. {layout}")
+    if (transcript := table.column(*_transcript_cells(header, direction.source))) is None:
+        raise OrchestratorError(
+            f"{table.place(table.header_line)}: the header has no column for '{direction.source}', the spoken "
+            f"language. {columns.found_languages(header)}"
+        )
+    others = [cell for cell in header if cell != header[transcript]]
+    translation = table.column(*columns.target_cells(others, direction.target))
+    numbered = map(header.index, columns.reference_cells(others, direction.target))
+    references = [index for index in numbered if index != translation]
+    times = _time_columns(table, [audio, transcript, translation], layout)
+    # Common Voice calls its transcript 'sentence', and gives the language in each row.
+    locale = (
+        None
+        if columns.heading(header[transcript]).rest
+        else table.column(*_matching(header, ("locale", "lang(uage)?")))
+    )
+    found.warnings += columns.unused_warnings(table, [audio, transcript, translation, locale, *references, *times])
+    folders = [path.parent / name for name in _AUDIO_FOLDERS]
+    for number, row in table.rows(layout):
+        where = table.place(number)
+        if locale is not None and language_code(row[locale]) and not same_language(row[locale], direction.source):
+            raise OrchestratorError(
+                f"{where}: this clip is in '{row[locale]}', and the spoken language is set to '{direction.source}'. "
+                "Set source to match."
+            )
+        found.add(
+            Segment(audio_path(row[audio], folders), *_span(row, header, times, where), where),
+            row[transcript],
+            "" if translation is None else row[translation],
+            tuple(row[index] for index in references),
+        )
+    found.warnings += _repeated_recordings(found)
+    return found

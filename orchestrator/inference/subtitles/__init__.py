@@ -1,0 +1,1 @@
+"""Reading, laying out, translating and writing subtitles."""

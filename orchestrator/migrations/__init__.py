@@ -1,0 +1,1 @@
+"""Brings what earlier releases stored up to date, so that all other code sees only the records of today."""

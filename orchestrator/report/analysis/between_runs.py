@@ -1,0 +1,61 @@
+"""Systems of several runs, set against one another wherever they were scored on the same lines."""
+
+from collections import Counter, defaultdict
+
+from orchestrator.report.analysis.contests import Contest
+from orchestrator.report.analysis.measurements import Measurement, best_of, leaders, p_value
+from orchestrator.report.content.answer import margin, score_in_words
+from orchestrator.report.sections import Part, Section
+from orchestrator.report.tables import Cell, Table, figure, number
+from orchestrator.report.wording import METRIC_NAMES, count
+
+_MOST_VERDICTS = 3
+_NOTHING_SHARED = (
+    "These runs share no test set, so no paired test between them is possible and their scores do not compare."
+)
+
+
+def _groups(contests: list[Contest]) -> list[list[Measurement]]:
+    """Runs may rank by different metrics, so each is measured by all of them."""
+    metrics = dict.fromkeys(each.metric for each in contests)
+    groups: dict[tuple[str, str], list[Measurement]] = defaultdict(list)
+    for contest in contests:
+        for metric in metrics:
+            for score in filter(None, (contest.run.get(each.system, metric, contest.split) for each in contest.ranked)):
+                groups[contest.job, score.test_set].append(score)
+    return list(groups.values())
+
+
+def _verdict(place: int, rivals: list[Measurement]) -> str:
+    winner, *others = sorted(rivals, key=lambda each: each.loss)
+    other = next(each for each in others if each.run != winner.run)
+    return (
+        f"On set {place} ({winner.row.split}, {count(winner.row.n, 'line')}), `{winner.system}` of {winner.run} is "
+        f"best, with {score_in_words(winner)}. {margin(winner, other, f'`{other.system}` of {other.run}')}"
+    )
+
+
+def comparison(task: str, contests: list[Contest]) -> list[Section]:
+    """contests are the deciding ones of all the task's runs. There is no section unless two share a direction."""
+    runs = Counter(direction for _, direction in {(each.run.name, each.direction) for each in contests})
+    contests = [each for each in contests if runs[each.direction] > 1]
+    if not contests:
+        return []
+    header = ["Set", "Metric", "Run", "System", "Score", "p against the best"]
+    table = Table(f"compare-{task}", f"Runs compared: {task}", header)
+    groups = _groups(contests)
+    shared = [group for group in groups if len({each.run for each in group}) > 1]
+    for place, rivals in enumerate(shared or groups, 1):
+        best, bold = best_of(rivals), leaders(rivals)
+        for each in rivals:
+            names: list[Cell] = [f"{place}: {each.row.split}", METRIC_NAMES[each.row.metric], each.run, each.system]
+            p = p_value(each, best) if best and each is not best else None
+            table.rows.append([*names, figure(each, bold), number(p, 3)])
+    table.notes.append(
+        "Each numbered set is one list of references that several runs were scored on." if shared else _NOTHING_SHARED
+    )
+    answer = [_verdict(place, rivals) for place, rivals in enumerate(shared[:_MOST_VERDICTS], 1)]
+    if len(shared) > _MOST_VERDICTS:
+        answer.append(f"The runs share {count(len(shared) - _MOST_VERDICTS, 'more set')}.")
+    parts = [Part("compared", "The scores side by side", [table])]
+    return [Section("compared", table.title, answer or [_NOTHING_SHARED], parts=parts)]

@@ -1,0 +1,177 @@
+"""Where systems differ: by the length of a line, by how often training saw a word, and by what they confuse."""
+
+from bisect import bisect_right
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+from orchestrator.report.analysis.contests import RECOGNITION, TRANSLITERATION, Contest
+from orchestrator.report.analysis.examples import most_different
+from orchestrator.report.analysis.measurements import Measurement, lines_of
+from orchestrator.report.tables import Cell, Quoted, Table, number
+from orchestrator.report.wording import METRIC_NAMES, metric_name
+from orchestrator.scoring.word_counts import read_frequencies, words
+
+_LENGTH_GROUPS = 5
+_FREQUENCY_STARTS = (0, 1, 2, 5, 10, 100, 1000)
+_CONFUSIONS = 10
+NOTHING = "(nothing)"
+Confusion = tuple[str, str, int]  # what the reference has, what the output has, and how often
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    """Each system's score in each group of lines or words."""
+
+    title: str
+    by: str  # what the groups' labels are
+    unit: str  # what their sizes count
+    labels: list[str]
+    sizes: list[int]
+    scores: list[list[float]]  # by system, then by group
+    note: str
+
+
+@dataclass
+class Explanation:
+    """Lists by system follow the contest's entries."""
+
+    contest: Contest
+    breakdowns: list[Breakdown] = field(default_factory=list)
+    confusions: list[list[Confusion]] = field(default_factory=list)
+    tables: list[Table] = field(default_factory=list)
+
+
+def _span(first: int, last: int | None) -> str:
+    if last is None:
+        return f"{first:,} or more"
+    return f"{first:,}" if first == last else f"{first:,}–{last:,}"
+
+
+def by_length(contest: Contest) -> Breakdown:
+    """In groups of about equal size, by the reference's length."""
+    references = lines_of(contest.entries[0].row.references)
+    lengths = np.array([len(line if contest.by_character else line.split()) for line in references])
+    starts = np.unique(np.quantile(lengths, np.arange(_LENGTH_GROUPS) / _LENGTH_GROUPS, method="higher"))
+    groups = [(lengths >= start) & (lengths < end) for start, end in pairwise([*starts, np.inf])]
+    return Breakdown(
+        f"{METRIC_NAMES[contest.metric]} by length",
+        "Characters" if contest.by_character else "Words",
+        "Names" if contest.job == TRANSLITERATION else "Lines",
+        [_span(int(lengths[group].min()), int(lengths[group].max())) for group in groups],
+        [int(group.sum()) for group in groups],
+        [[each.value_on(group) for group in groups] for each in contest.entries],
+        f"The length is the reference's, and {metric_name(contest.metric)} is computed on each group alone.",
+    )
+
+
+def _found_words(score: Measurement, references: list[str], wanted: list[list[str]]) -> Counter[str]:
+    """How often each of the references' words is also in the output's line."""
+    found = []
+    for output, reference, line in zip(lines_of(score.row.hypotheses), references, wanted, strict=True):
+        if output == reference:
+            found += line
+            continue
+        left = words(output)
+        for word in line:
+            if word in left:
+                left.remove(word)
+                found.append(word)
+    return Counter(found)
+
+
+def by_frequency(contest: Contest) -> Breakdown | None:
+    """All systems are grouped by one system's counts, so that each group holds the same words for all."""
+    outputs = [contest.run.line_errors(each.system, contest.split) or each for each in contest.entries]
+    counted = next((each for each in [*outputs, *contest.entries] if each.row.frequencies), None)
+    if counted is None and contest.job == TRANSLITERATION:
+        return None  # nearly every name occurs once in its own test set
+    references = lines_of(outputs[0].row.references)
+    wanted = list(map(words, references))
+    total = Counter(word for line in wanted for word in line)
+    frequencies = read_frequencies(counted.row.frequencies) if counted and counted.row.frequencies else total
+    group_of = {word: bisect_right(_FREQUENCY_STARTS, frequencies.get(word, 0)) - 1 for word in total}
+
+    def grouped(counts: Counter[str]) -> Counter[int]:
+        sums = Counter[int]()
+        for word, times in counts.items():
+            sums[group_of[word]] += times
+        return sums
+
+    sizes = dict(sorted(grouped(total).items()))
+    spans = [
+        _span(start, end and end - 1)
+        for start, end in zip(_FREQUENCY_STARTS, [*_FREQUENCY_STARTS[1:], None], strict=True)
+    ]
+    found = (grouped(_found_words(each, references, wanted)) for each in outputs)
+    where = (
+        f"the training data of {counted.system}" if counted else "the references, since the run has no training counts"
+    )
+    return Breakdown(
+        f"Word accuracy by {'training' if counted else 'test-set'} frequency",
+        "Times seen",
+        "Words",
+        [spans[group] for group in sizes],
+        list(sizes.values()),
+        [[100 * each[group] / size for group, size in sizes.items()] for each in found],
+        f"The percentage of the references' words that the output's line also has. Words are counted in {where}.",
+    )
+
+
+def confusions(score: Measurement, by_character: bool) -> list[Confusion]:
+    """The commonest single edits that turn the references into the output. An empty side is an omission or an extra."""
+    edits = []
+    for reference, output in zip(lines_of(score.row.references), lines_of(score.row.hypotheses), strict=True):
+        if reference != output:
+            wanted, given = (reference, output) if by_character else (reference.split(), output.split())
+            edits += [
+                (
+                    "" if edit.tag == "insert" else wanted[edit.src_pos],
+                    "" if edit.tag == "delete" else given[edit.dest_pos],
+                )
+                for edit in Levenshtein.editops(wanted, given)
+            ]
+    return [(_visible(one), _visible(other), times) for (one, other), times in Counter(edits).most_common(_CONFUSIONS)]
+
+
+def _visible(unit: str) -> str:
+    return {"": NOTHING, " ": "(space)"}.get(unit, unit)
+
+
+def _breakdown_table(key: str, contest: Contest, breakdown: Breakdown) -> Table:
+    header = [breakdown.by, breakdown.unit, *(each.system for each in contest.entries)]
+    table = Table(key, f"{breakdown.title}: {contest.title}", header, notes=[breakdown.note], detail=True)
+    for label, size, *scores in zip(breakdown.labels, breakdown.sizes, *breakdown.scores, strict=True):
+        table.rows.append([label, number(size, 0), *map(number, scores)])
+    return table
+
+
+def _confusion_table(key: str, contest: Contest, found: list[list[Confusion]]) -> Table:
+    header = ["System", "Reference", "Output", "Times"]
+    table = Table(key, f"Commonest confusions: {contest.title}", header, detail=True, grouped=True)
+    for score, commonest in zip(contest.entries, found, strict=True):
+        for *sides, times in commonest:
+            cells: list[Cell] = [
+                side if side[0] == "(" else Quoted(str(side), contest.output_language) for side in map(str, sides)
+            ]
+            table.rows.append([score.system, *cells, number(times, 0)])
+    return table
+
+
+def explain(contest: Contest, place: int) -> Explanation:
+    """place numbers the run's contests, for the names of the tables' files."""
+    explanation = Explanation(contest)
+    for key, breakdown in (("length", by_length(contest)), ("frequency", by_frequency(contest))):
+        if breakdown and breakdown.labels:
+            explanation.breakdowns.append(breakdown)
+            explanation.tables.append(_breakdown_table(f"{key}-{place}", contest, breakdown))
+    if contest.job in (RECOGNITION, TRANSLITERATION):
+        outputs = (contest.run.line_errors(each.system, contest.split) or each for each in contest.entries)
+        explanation.confusions = [confusions(each, contest.by_character) for each in outputs]
+        explanation.tables.append(_confusion_table(f"confusions-{place}", contest, explanation.confusions))
+    explanation.tables.append(most_different(f"differences-{place}", contest))
+    explanation.tables = [table for table in explanation.tables if table.rows]
+    return explanation

@@ -1,0 +1,110 @@
+"""The few sentences that open a run's report: what was compared, what won, and what to beware of."""
+
+from orchestrator.report import wording
+from orchestrator.report.analysis.by_language import ByLanguage
+from orchestrator.report.analysis.caveats import absences, hub_warnings
+from orchestrator.report.analysis.contests import RECOGNITION, SPEECH_TRANSLATION, TRANSLITERATION, Contest
+from orchestrator.report.analysis.measurements import MeasuredRun, Measurement, lower_is_better, p_value
+from orchestrator.report.wording import count, direction_name, metric_name
+from orchestrator.scoring.bootstrap import SIGNIFICANCE
+
+_MOST_VERDICTS = 3
+
+
+def _subject(run: MeasuredRun, contests: list[Contest]) -> str:
+    first, languages = contests[0], {each.language for each in contests if each.language}
+    alike = [each for each in contests if each.job == first.job and (languages or each.direction == first.direction)]
+    systems = len({run.systems[each.system].base for contest in alike for each in contest.ranked})
+    direction = direction_name(first.direction)
+    if len(languages) > 1:
+        direction = direction_name(run.record.direction).replace("several", str(len(languages)))
+    job = {
+        TRANSLITERATION: f"transliterating names from {direction}",
+        SPEECH_TRANSLATION: f"translating speech from {direction}",
+        RECOGNITION: f"recognizing {direction} speech",
+    }.get(first.job, f"translating {direction}")
+    opening = f"This run compares {systems:,} systems" if systems > 1 else "This run measures one system"
+    seeds = max(each.seeds for contest in contests for each in contest.entries)
+    return f"{opening} at {job}." + (f" Scores are means over {seeds} seeds." if seeds > 1 else "")
+
+
+def score_in_words(score: Measurement) -> str:
+    metric = score.row.metric
+    return f"{metric_name(metric)} {score.value:.2f}" + (" (lower is better)" if lower_is_better(metric) else "")
+
+
+def margin(winner: Measurement, other: Measurement, other_name: str) -> str:
+    """By how much the winner is ahead, and whether that is significant."""
+    if winner.loss == other.loss:
+        return f"{other_name} has the same score."
+    p = p_value(winner, other) or 1
+    verdict = "significant" if p < SIGNIFICANCE else "not significant"
+    return f"It beats {other_name} by {other.loss - winner.loss:.2f}, which is {verdict} (p = {p:.3f})."
+
+
+def _choices(contest: Contest) -> str:
+    """The best on test flatters, so the last choice on dev is named beside it."""
+    run = contest.run
+    choices = [each for each in contest.entries if run.systems[each.system].choice]
+    last = choices[-1] if choices and contest.split != "dev" else None
+    choice = run.systems[last.system].choice if last else None
+    if last is None or choice is None or choice.chosen not in run.systems:
+        return ""
+    if run.stands_for(last.system) == run.stands_for(contest.winner.system):
+        return f" It was also chosen on dev, as `{last.system}`." if last is not contest.winner else ""
+    return f" The choice on dev, `{last.system}`, is `{choice.chosen}`, and scores {last.value:.2f}."
+
+
+def verdict(contest: Contest) -> str:
+    winner, other = contest.winner, contest.runner_up
+    lines = count(contest.lines, "name" if contest.job == TRANSLITERATION else "line")
+    place = f"For {contest.topic} on {contest.split} ({lines})" if contest.topic else f"On {contest.split} ({lines})"
+    if other is None:
+        text = f"{place}, `{winner.system}` scores {score_in_words(winner)}."
+    else:
+        text = f"{place}, `{winner.system}` is best, with {score_in_words(winner)}. "
+        text += margin(winner, other, f"`{other.system}`") + _choices(contest)
+    if contest.bounds:
+        text += f" From the true transcript, `{contest.bounds[0].system}` reaches {contest.bounds[0].value:.2f}."
+    return text
+
+
+def _verdict_over_languages(overview: ByLanguage) -> str:
+    total, split = len(overview.contests), overview.contests[0].split
+    ranked = sorted(overview.means.values(), key=lambda each: each.loss)
+    if len(ranked) == len(overview.systems) == 1:
+        return f"On {split}, `{ranked[0].system}` has a mean {score_in_words(ranked[0])} over the languages."
+    if len(ranked) < 2:
+        best = max(overview.systems, key=overview.wins)
+        return (
+            f"On {split}, `{best}` is best in {overview.wins(best)} of the {total} languages. "
+            "The systems are not all scored in the same languages, so their means are not compared."
+        )
+    winner, other = ranked[:2]
+    among = "" if len(ranked) == len(overview.systems) else f" of the {len(ranked)} that cover every language"
+    return (
+        f"On {split}, `{winner.system}` is best{among}, with a mean {score_in_words(winner)}. "
+        f"{margin(winner, other, f'`{other.system}`')} "
+        f"It is the best system in {overview.wins(winner.system)} of the {total} languages."
+    )
+
+
+def answer(run: MeasuredRun, contests: list[Contest], overview: ByLanguage) -> list[str]:
+    """contests are the deciding ones."""
+    if not contests:
+        return ["No system of this run is scored yet."]
+    verdicts = [_verdict_over_languages(overview)] if overview.contests else []
+    # Each job gets its turn before any gets a second, and a lone system needs no verdict beside real contests.
+    rest = [each for each in overview.rest if each.runner_up or each is contests[0]]
+    firsts = list({each.job: each for each in reversed(rest)}.values())
+    told = [*firsts, *(each for each in rest if each not in firsts)][: _MOST_VERDICTS - len(verdicts)]
+    return [_subject(run, contests), *verdicts, *(verdict(each) for each in rest if each in told)]
+
+
+def warnings(run: MeasuredRun, contests: list[Contest]) -> list[str]:
+    found = []
+    if unfinished := [name for name, system in run.systems.items() if not system.complete]:
+        found.append(f"The run is not finished. Still to come: {wording.names(unfinished)}.")
+    if contests and all(each.split == "dev" for each in contests):
+        found.append("No test set is scored. These scores are on dev, which also chose the models, so they flatter.")
+    return [*found, *run.record.warnings, *hub_warnings(run.record), *absences(run.record)]

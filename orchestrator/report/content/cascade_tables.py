@@ -1,0 +1,76 @@
+"""Where a cascade of a recognizer and a translator loses."""
+
+from orchestrator.report.analysis.examples import line_rows, output_text, reference_text
+from orchestrator.report.analysis.measurements import MeasuredRun, Measurement
+from orchestrator.report.tables import Cell, Figure, Table, figure, number
+from orchestrator.scoring.records import GOLD
+from orchestrator.text.languages import language_name
+
+_HURT_MOST = 5
+
+
+def wer_of(run: MeasuredRun, recognizer: str, split: str) -> Measurement | None:
+    """On the speech that the cascades' set of this name holds."""
+    return run.get(recognizer, "wer", f"cascade-{split}") or run.get(recognizer, "wer", split)
+
+
+class _Cascades:
+    def __init__(self, run: MeasuredRun) -> None:
+        self._run = run
+        self.names = {
+            (system.recognizer, system.translator): name
+            for name, system in run.systems.items()
+            if system.recognizer and system.translator
+        }
+        self.recognizers = list(dict.fromkeys(first for first, _ in self.names if first != GOLD))
+        self.translators = list(dict.fromkeys(second for _, second in self.names))
+
+    def score(self, recognizer: str, translator: str, metric: str, split: str) -> Measurement | None:
+        return self._run.get(self.names.get((recognizer, translator), ""), metric, split)
+
+
+def _losses(run: MeasuredRun, cascades: _Cascades, splits: list[str]) -> Table:
+    spoken = language_name(run.record.direction.source)
+    header = [f"{name} {what}" for name in cascades.translators for what in ("sacreBLEU", "unseen words %")]
+    table = Table("cascade-loss", "Where the cascade loses", ["Test set", f"{spoken} from", "WER", *header])
+    for split in splits:
+        for first in [GOLD, *cascades.recognizers]:
+            cells: list[Cell] = [number(None) if first == GOLD else figure(wer_of(run, first, split))]
+            for second in cascades.translators:
+                bleu = cascades.score(first, second, "bleu", split)
+                words = bleu.row.unknown_words if bleu else None
+                unseen = 100 * words["unknown"] / max(1, words["words"]) if words else None
+                cells += [figure(bleu), Figure(unseen, digits=1, expected=bleu is None)]
+            table.rows.append([split, "true transcript" if first == GOLD else run.title(first), *cells])
+    table.notes.append(f"Unseen words are those of the {spoken} input that the translation model's vocabulary lacks.")
+    return table
+
+
+def _hurt_most(run: MeasuredRun, cascades: _Cascades, split: str) -> Table:
+    title, header = "Sentences that recognition errors hurt most", ["Line, chrF lost", "System", "Text"]
+    table, translator = Table("cascade-hurt", title, header, prose=True, detail=True), cascades.translators[-1]
+    gold = cascades.score(GOLD, translator, "chrf", split)
+    for first in cascades.recognizers:
+        heard, pair = wer_of(run, first, split), cascades.score(first, translator, "chrf", split)
+        if not (gold and heard and pair):
+            continue
+        lost = [error - least for error, least in zip(pair.segment_errors, gold.segment_errors, strict=True)]
+        texts = [
+            reference_text(run, heard, "true transcript"),
+            *(output_text(run, each) for each in (heard, gold, pair)),
+        ]
+        for line in sorted(range(len(lost)), key=lambda line: -lost[line])[:_HURT_MOST]:
+            if lost[line] > 0:
+                table.rows += line_rows(f"{line + 1}, {lost[line]:.0f}", line, [*texts, reference_text(run, gold)])
+    table.notes.append(
+        "For each recognizer, "
+        f"up to {_HURT_MOST} lines of {split} whose chrF falls furthest below that from the true transcript."
+    )
+    return table
+
+
+def cascade_tables(run: MeasuredRun) -> list[Table]:
+    cascades = _Cascades(run)
+    splits = run.splits(cascades.names.values())
+    first_test = next((split for split in splits if split != "dev"), "dev")
+    return [_losses(run, cascades, splits), _hurt_most(run, cascades, first_test)] if splits else []

@@ -1,0 +1,84 @@
+"""The systems' outputs and what explains them, packed for the page's script to open on demand."""
+
+import base64
+import gzip
+import json
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from orchestrator.report.analysis.contests import RECOGNITION
+from orchestrator.report.analysis.explain import Explanation
+from orchestrator.report.analysis.measurements import Measurement, lines_of, lower_is_better, p_value
+from orchestrator.report.wording import metric_name
+from orchestrator.scoring.bootstrap import SIGNIFICANCE
+from orchestrator.text.direction import ANY_LANGUAGE
+from orchestrator.text.languages import language
+
+MAX_OUTPUT_BYTES = 5_000_000  # packed; the page must stay small enough to mail
+_ALWAYS_KEPT = 50  # lines of a sample: those on which the systems differ most
+
+
+def text_attributes(code: str) -> dict[str, str]:
+    """HTML's lang and dir. The language picks the font for Han characters, and the side on which a line starts."""
+    if code == ANY_LANGUAGE:
+        return {"lang": "", "dir": "auto"}
+    return {"lang": code, "dir": "rtl" if language(code).right_to_left else "auto"}
+
+
+def _overview(explanation: Explanation, outputs: list[Measurement]) -> dict[str, Any]:
+    contest, by_line = explanation.contest, outputs[0].row.metric
+    pair = [contest.winner, contest.runner_up or next(iter(contest.bounds), contest.winner)]
+    return {
+        "metric": metric_name(contest.metric),
+        "lowerIsBetter": lower_is_better(contest.metric),
+        "lineMetric": metric_name(by_line),
+        "lineScoreIsError": lower_is_better(by_line),
+        "byCharacter": contest.by_character,
+        "short": contest.language is not None or by_line == "ned",
+        "source": text_attributes(contest.direction.source),
+        "target": text_attributes(contest.output_language),
+        "total": contest.lines,
+        "systems": [each.system for each in contest.entries],
+        "scores": [each.value for each in contest.entries],
+        "p": [[round(p_value(one, other) or 1, 4) for other in contest.entries] for one in contest.entries],
+        "significance": SIGNIFICANCE,
+        "pair": [contest.entries.index(each) for each in pair],
+        "breakdowns": [asdict(each) for each in explanation.breakdowns],
+        "confusions": explanation.confusions,
+    }
+
+
+def _packed(explanation: Explanation, most: int) -> bytes:
+    """With about `most` lines: every nth, and those on which the systems differ most."""
+    contest = explanation.contest
+    outputs = [contest.run.line_errors(each.system, contest.split) or each for each in contest.entries]
+    errors, first = np.array([each.segment_errors for each in outputs]), outputs[0].row
+    lines = np.arange(0, contest.lines, -(-contest.lines // most))
+    lines = np.union1d(lines, np.argsort(np.ptp(errors, axis=0))[-min(most, _ALWAYS_KEPT) :])
+    kept = lines.tolist()
+
+    def sample(path: Any) -> list[str]:
+        return list(map(lines_of(path).__getitem__, kept))
+
+    texts = {
+        "lines": (lines + 1).tolist(),
+        "sources": sample(first.sources) if first.sources and contest.job != RECOGNITION else [],
+        # A line's reference and outputs stay together, since alike text packs best.
+        "texts": list(zip(sample(first.references), *(sample(each.row.hypotheses) for each in outputs), strict=True)),
+        "errors": errors[:, lines].round().astype(int).tolist(),
+    }
+    text = json.dumps(_overview(explanation, outputs) | texts, ensure_ascii=False, separators=(",", ":"))
+    return gzip.compress(text.encode(), compresslevel=5, mtime=0)
+
+
+def packed_outputs(explanations: list[Explanation]) -> list[str]:
+    """Base64 of gzipped JSON for each. If all together are too large, the longest sets are sampled."""
+    most = max((each.contest.lines for each in explanations), default=1)
+    packed = [_packed(each, most) for each in explanations]
+    while sum(map(len, packed)) > MAX_OUTPUT_BYTES and most > 1:
+        most = max(1, most // 3)
+        pairs = zip(explanations, packed, strict=True)
+        packed = [_packed(each, most) if each.contest.lines > most else whole for each, whole in pairs]
+    return [base64.b64encode(each).decode() for each in packed]

@@ -1,0 +1,100 @@
+"""Tables for any run: the main scores, every score, the paired tests and the data."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+from orchestrator.report.analysis.contests import Contest
+from orchestrator.report.analysis.measurements import MeasuredRun, Measurement, p_value
+from orchestrator.report.content.cascade_tables import wer_of
+from orchestrator.report.tables import Cell, Figure, Table, figure, number
+from orchestrator.report.wording import METRIC_NAMES, listed, metric_name
+from orchestrator.scoring.records import OutputRecord
+
+Signs = dict[tuple[str, str], OutputRecord]
+# Shown in the main table beside the metric that ranks.
+_COMPANIONS = ("accuracy", "accuracy_top3", "wer", "cer", "bleu", "chrf")
+
+
+def _header(metrics: Sequence[str]) -> list[str]:
+    return [
+        name for metric in metrics for name in [METRIC_NAMES[metric], *(["Length ratio"] if metric == "chrf" else [])]
+    ]
+
+
+def _score_cells(contest: Contest, metrics: Sequence[str], signs: Signs) -> dict[str, list[Cell]]:
+    """By system. The length ratio follows chrF, since output that is too long raises that score."""
+    cells: dict[str, list[Cell]] = {each.system: [] for each in contest.entries}
+    for metric in metrics:
+        bold = contest.leaders(metric)
+        for system, row in cells.items():
+            score = contest.run.get(system, metric, contest.split)
+            row.append(figure(score, bold) if score else number(contest.run.stored(system, metric, contest.split)))
+            if metric == "chrf":
+                row.append(number(signs[system, contest.split].length_ratio if score else None))
+    return cells
+
+
+def _against_winner(contest: Contest, score: Measurement) -> Figure:
+    same = contest.run.stands_for(score.system) == contest.run.stands_for(contest.winner.system)
+    return number(None if same else p_value(score, contest.winner), 3)
+
+
+def _p_note(contests: list[Contest]) -> str:
+    metrics = listed(list(dict.fromkeys(metric_name(each.metric) for each in contests))).replace(" and ", " or ")
+    return f"p is from a paired bootstrap test of {metrics}, against the best system on the same lines."
+
+
+def main_table(run: MeasuredRun, contests: list[Contest], signs: Signs) -> Table:
+    """Each contest's systems, best first."""
+    ranking = list(dict.fromkeys(each.metric for each in contests))
+    wanted = {*ranking, *_COMPANIONS} - ({"cer"} - set(ranking) if len(ranking) > 1 else set())
+    metrics = [metric for metric in METRIC_NAMES if metric in wanted]
+    title = f"Scores on {contests[0].split}" if len(contests) == 1 else "Main scores"
+    table = Table("main", title, ["Set", "System", *_header(metrics), "p"], grouped=True)
+    for contest in contests:
+        cells = _score_cells(contest, metrics, signs)
+        for score in [*contest.ranked, *contest.bounds]:
+            recognizer = run.systems[score.system].recognizer
+            if heard := recognizer and wer_of(run, recognizer, contest.split):
+                cells[score.system][metrics.index("wer")] = number(heard.value)
+            names: list[Cell] = [contest.title, run.title(score.system)]
+            table.rows.append([*names, *cells[score.system], _against_winner(contest, score)])
+    if any(each.runner_up for each in contests):
+        table.notes.append(_p_note(contests))
+    return table.trimmed()
+
+
+def all_scores(run: MeasuredRun, contests: list[Contest], signs: Signs) -> Table:
+    metrics = [metric for metric in METRIC_NAMES if metric in run.metrics]
+    table = Table("scores", "All scores", ["System", "Set", "Lines", *_header(metrics), "p against the best"])
+    for contest in contests:
+        cells = _score_cells(contest, metrics, signs)
+        for score in contest.entries:
+            names: list[Cell] = [run.title(score.system), contest.split, number(contest.lines, 0)]
+            table.rows.append([*names, *cells[score.system], _against_winner(contest, score)])
+    table.notes += [_p_note(contests), *run.record.notes]
+    if unfinished := [name for name, system in run.systems.items() if not system.complete]:
+        table.notes.append(f"{len(unfinished)} systems are not run yet. To finish this run: {run.record.command}")
+    return table
+
+
+def paired_tests(run: MeasuredRun, contests: list[Contest]) -> Table:
+    header = ["Set", "Metric", "System", "Against", "Difference", "p"]
+    table = Table("paired-tests", "Paired tests", header, detail=True)
+    for contest in contests:
+        for metric in dict.fromkeys([contest.metric, "bleu", "bleu_tok"]):
+            scores = filter(None, (run.get(each.system, metric, contest.split) for each in contest.entries))
+            for one, other in combinations(scores, 2):
+                names: list[Cell] = [contest.split, METRIC_NAMES[metric], one.system, other.system]
+                table.rows.append([*names, Figure(one.value - other.value), Figure(p_value(one, other), digits=3)])
+    return table
+
+
+def data_table(run: MeasuredRun) -> Table:
+    table = Table("data", "Data", ["Data", "Step", "Lines", "Dropped, or also in training"], prose=True, detail=True)
+    for entry in run.record.data:
+        facts = [f"{count:,} dropped: {reason}" for reason, count in entry.dropped.items() if count]
+        facts += [f"{name}: {each.seen:,} of {each.lines:,} in training" for name, each in entry.overlap.items()]
+        table.rows.append([entry.name, entry.step, number(entry.lines, 0), "; ".join(facts)])
+    table.notes += run.record.warnings
+    return table

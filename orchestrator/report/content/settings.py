@@ -1,0 +1,104 @@
+"""Each system's settings as it trained with them, and where it came from."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from orchestrator.messages import duration
+from orchestrator.report.analysis.measurements import MeasuredRun
+from orchestrator.report.content.study import setting_text
+from orchestrator.report.wording import direction_name, listed, metric_name, names
+from orchestrator.scoring.records import SystemRecord, TrainingRecord
+from orchestrator.specs.base import merged
+from orchestrator.specs.yaml_files import dump_yaml
+
+
+@dataclass(frozen=True)
+class Card:
+    name: str
+    summary: str
+    facts: list[str]  # sentences, in which backticks mark a system's name
+    settings: str  # YAML
+
+
+def _nested(key: str, value: Any) -> dict[str, Any]:
+    first, dot, rest = key.partition(".")
+    return {first: _nested(rest, value) if dot else value}
+
+
+def settings_in_force(system: SystemRecord) -> dict[str, Any]:
+    """The spec, with the first training's values in place of those that were scaled to the data."""
+    settings = system.spec or {}
+    for key, value in system.runs[0].trained_with.items() if system.runs else ():
+        if value is not None:
+            settings = merged(settings, _nested(key, value))
+    return settings
+
+
+def _rounded(value: Any) -> str:
+    return f"{value:.4g}" if isinstance(value, float) else setting_text(value)
+
+
+def _flat(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in settings.items():
+        flat |= _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+    return flat
+
+
+def _scaling(system: SystemRecord) -> list[str]:
+    asked, in_force = _flat(system.spec or {}), _flat(settings_in_force(system))
+    changes = [
+        f"{key} {_rounded(value)}" + ("" if asked.get(key) is None else f" (the recipe has {_rounded(asked[key])})")
+        for key, value in in_force.items()
+        if value != asked.get(key)
+    ]
+    if not changes:
+        return []
+    estimate = " These were worked out from the learning curve." if system.runs[0].trained_with_is_estimate else ""
+    return [f"Scaled to the data: {', '.join(changes)}.{estimate}"]
+
+
+def _training(training: TrainingRecord) -> str:
+    took = "" if training.training_seconds is None else f" for {duration(training.training_seconds)}"
+    place = ", ".join(filter(None, [training.device, training.precision]))
+    versions = ", ".join(f"{package} {version}" for package, version in training.versions.items())
+    text = f"Seed {training.seed} trained{took}" + (f" on {place}" if place else "")
+    text += f", with {versions}." if versions else "."
+    if training.chosen:
+        steps = listed([f"{step:,}" for step in sorted(training.chosen)], most=10)
+        text += (
+            f" The model is the mean of steps {steps}" if len(training.chosen) > 1 else f" The model is step {steps}"
+        )
+        text += f", chosen by {metric_name(training.chosen_by)} on dev." if training.chosen_by else "."
+    if training.length_penalty is not None:
+        text += f" The length penalty chosen on dev is {training.length_penalty:g}."
+    return text
+
+
+def _origin(system: SystemRecord, model: SystemRecord) -> list[str]:
+    facts = [f"Its parent is `{system.parent}`."] if system.parent else []
+    if system.started_from and system.started_from != system.parent and not model.hub_models:
+        facts.append(f"It starts from {system.started_from}.")
+    if system.choice and system.choice.chosen:
+        facts.append(f"It stands for `{system.choice.chosen}`, the best on dev.")
+    elif system.parts:
+        facts.append(f"It is made with {names(system.parts)}.")
+    for hub in model.hub_models or system.hub_models:
+        commit = f" at commit {hub.commit}" if hub.commit else ""
+        facts.append(f"It uses {hub.id}{commit}" + (f", whose licence is {hub.licence}." if hub.licence else "."))
+    return facts
+
+
+def cards(run: MeasuredRun) -> list[Card]:
+    found = []
+    for name, system in run.systems.items():
+        if system.kind in ("cascade", "language"):
+            continue  # their parts have the settings
+        model = run.model(name)
+        facts = [*_origin(system, model), *map(_training, model.runs), *_scaling(model), *model.notes]
+        if not system.complete:
+            facts.append("It is not finished yet.")
+        shown = {"settings": settings_in_force(model), "data": [each.stored() for each in model.data]}
+        settings = dump_yaml({key: value for key, value in shown.items() if value}) if any(shown.values()) else ""
+        found.append(Card(name, f"{model.kind}, {direction_name(system.direction)}", facts, settings))
+    return found

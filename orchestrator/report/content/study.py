@@ -1,0 +1,146 @@
+"""A run as a study: what each choice on dev found, what each change gained, and what each system cost."""
+
+import json
+import statistics
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from orchestrator.report.analysis.contests import Contest
+from orchestrator.report.analysis.measurements import (
+    MeasuredRun,
+    Measurement,
+    best_of,
+    leaders,
+    lower_is_better,
+    p_value,
+)
+from orchestrator.report.rendering.plots import draw_dots
+from orchestrator.report.sections import Dot, DotPlot, Part, Plot
+from orchestrator.report.tables import Cell, Figure, Table, figure, number
+from orchestrator.report.wording import METRIC_NAMES, metric_name
+from orchestrator.scoring.bootstrap import SIGNIFICANCE, Resampled
+from orchestrator.scoring.output_checks import LONGEST_FAIR_RATIO
+from orchestrator.scoring.records import Choice
+
+_MOST_DOTS = 24
+
+
+def setting_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def settings_label(settings: dict[str, Any]) -> str:
+    return ", ".join(f"{key} {setting_text(value)}" for key, value in settings.items())
+
+
+def _choice(run: MeasuredRun, name: str, choice: Choice, place: int) -> DotPlot:
+    keys = list(dict.fromkeys(key for each in choice.candidates for key in each.settings))
+    metric, lower = METRIC_NAMES.get(choice.metric, choice.metric), lower_is_better(choice.metric)
+    title = f"The sweep of {name}" if keys else f"The choice of {name}"
+    table = Table(f"choice-{place}", title, [*(keys or ["System"]), f"{metric} on dev", "Chosen"])
+    scores = [run.on_dev(each.system, choice.metric) for each in choice.candidates]
+    bold, dots = leaders(scores), []
+    for candidate, score in zip(choice.candidates, scores, strict=True):
+        cell, chosen = figure(score, bold) if score else Figure(candidate.dev), candidate.system == choice.chosen
+        passed_over = "too long" if candidate.is_padded else ""
+        labels: list[Cell] = [setting_text(candidate.settings.get(key, "")) for key in keys]
+        table.rows.append([*(labels or [candidate.system]), cell, "yes" if chosen else passed_over])
+        dots.append(Dot(settings_label(candidate.settings) or candidate.system, cell, "chosen" if chosen else ""))
+    table.notes.append("No test set took part in the choice." if choice.chosen else "Nothing is chosen yet.")
+    if any(each.is_padded for each in choice.candidates):
+        table.notes.append(
+            f"{metric} rewards padding, so output over {LONGEST_FAIR_RATIO - 1:.0%} longer than the references "
+            "wins only if all others are longer still."
+        )
+    if len(dots) > _MOST_DOTS:
+        sign, scored = 1 if lower else -1, [dot for dot in dots if dot.figure.measured is not None]
+        dots = sorted(scored, key=lambda dot: sign * (dot.figure.measured or 0))[:_MOST_DOTS]
+        table.notes.append(f"The plot shows the best {len(dots)} of {len(scores):,}, and the table has them all.")
+    return DotPlot(table, f"{metric} on dev ({'lower' if lower else 'higher'} is better)", dots)
+
+
+def _baseline(contest: Contest, score: Measurement) -> Measurement | None:
+    """The parent's score on the same lines. An ensemble's parent is its best member."""
+    run, system = contest.run, contest.run.systems[score.system]
+    if system.kind == "ensemble" and system.parts:
+        return best_of(each for each in contest.entries if each.system in system.parts)
+    parents = (each for each in contest.entries if system.parent in (each.system, run.systems[each.system].base))
+    return next(parents, None)
+
+
+def _gain(score: Measurement, parent: Measurement) -> Figure:
+    """Positive where the system is the better one, whichever way the metric points."""
+    sign = -1 if lower_is_better(score.row.metric) else 1
+    gain = Resampled(parent.loss - score.loss, sign * (score.resampled.samples - parent.resampled.samples), None)
+    significant = (p_value(score, parent) or 1) < SIGNIFICANCE
+    return Figure(gain.value, gain.interval(), bold=significant, signed=True)
+
+
+def _gains(contests: list[Contest]) -> DotPlot:
+    header = ["Set", "System", "Parent", "Score", "Parent's score", "Gain", "p"]
+    table, dots = Table("gains", "What each system gains over its parent", header, grouped=True), []
+    pairs = [(each, score, parent) for each in contests for score in each.entries if (parent := _baseline(each, score))]
+    several = len({contest for contest, _, _ in pairs}) > 1
+    for contest, score, parent in pairs:
+        gain, names = _gain(score, parent), [contest.title, score.system, parent.system]
+        table.rows.append([*names, number(score.value), number(parent.value), gain, number(p_value(score, parent), 3)])
+        label = f"{score.system} over {parent.system}"
+        dots.append(Dot(f"{label} ({contest.title})" if several else label, gain, "significant" if gain.bold else ""))
+    metrics = " or ".join(dict.fromkeys(metric_name(contest.metric) for contest, _, _ in pairs))
+    table.notes.append(
+        f"A positive gain is a better {metrics}, and a bold one is significant. A system's parent is the one that it "
+        "is like or from. An ensemble's is its best member."
+    )
+    where = "" if several or not pairs else f" on {pairs[0][0].title}"
+    return DotPlot(table.trimmed(), f"Gain in {metrics}{where}", dots, from_zero=True)
+
+
+def _mean(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return statistics.fmean(known) if known else None
+
+
+def _costs(run: MeasuredRun) -> Table:
+    header = ["System", "Kind", "Parameters", "Training, minutes", "Decoding, lines a second"]
+    table, devices = Table("costs", "What each system costs", header), dict[str, None]()
+    for name in run.own_models():
+        system, model = run.systems[name], run.model(name)
+        parameters = system.parameters or model.parameters or _mean(each.parameters for each in model.runs)
+        seconds, decoding = _mean(each.training_seconds for each in model.runs), system.decoding or model.decoding
+        cells = [
+            number(parameters, 0),
+            number(None if seconds is None else seconds / 60, 1),
+            number(decoding.lines / decoding.seconds if decoding and decoding.seconds else None, 1),
+        ]
+        if any(cell.measured is not None for cell in cells):
+            table.rows.append([name, model.kind, *cells])
+            devices |= dict.fromkeys(each.device for each in model.runs if each.device)
+    if devices:
+        table.notes.append(f"The training time is that of one model, on: {'; '.join(devices)}.")
+    return table.trimmed()
+
+
+def _synthetic(run: MeasuredRun) -> Table:
+    table = Table("synthetic", "Synthetic training data", ["System", "Text", "Translated by", "Lines", "Dropped"])
+    for name in run.own_models():
+        for made in run.model(name).synthetic:
+            dropped = "; ".join(f"{lines:,} {reason}" for reason, lines in made.dropped.items() if lines)
+            table.rows.append([name, made.text, made.translated_by, Figure(made.lines, digits=0), dropped])
+    return replace(table, prose=True)
+
+
+def study(run: MeasuredRun, contests: list[Contest]) -> Part:
+    """contests are the deciding ones."""
+    choices = [(name, system.choice) for name, system in run.systems.items() if system.choice]
+    dot_plots = [_gains(contests), *(_choice(run, *each, place) for place, each in enumerate(choices, 1))]
+    dot_plots = [each for each in dot_plots if each.table.rows]
+    plots = [
+        Plot(each.table.key, each.table.title, partial(draw_dots, each), 1 + 0.28 * len(each.dots))
+        for each in dot_plots
+        if any(dot.figure.measured is not None for dot in each.dots)
+    ]
+    tables = [*(each.table for each in dot_plots), _costs(run), _synthetic(run)]
+    title = "The study: gains, choices, costs and learning curves" if dot_plots else "Costs and learning curves"
+    return Part("study", title, [table for table in tables if table.rows], plots, dot_plots)

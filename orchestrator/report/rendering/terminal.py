@@ -1,0 +1,100 @@
+"""What `report` and `run` print."""
+
+import textwrap
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from orchestrator.report.analysis.caveats import absences, hub_warnings
+from orchestrator.report.analysis.output_signs import output_signs
+from orchestrator.report.rendering import terminal_tables
+from orchestrator.report.tables import Figure, Table, number
+from orchestrator.scoring.records import RunRecord
+from orchestrator.scoring.results import Results
+
+if TYPE_CHECKING:
+    from orchestrator.report.sections import Section
+
+LINES_FOR_A_RUN = 36  # which leaves four for the report's closing lines
+_LINES_OF_ANSWER, _LINES_OF_WARNINGS = 12, 7
+_SUMMARY_METRICS = ("ned", "ned_lc", "accuracy", "accuracy_top3", "wer", "cer", "bleu", "bleu_tok", "chrf")
+
+
+def _wrapped(sentences: Iterable[str], first: str = "", rest: str = "", widest: int = 110) -> list[str]:
+    width = min(widest, terminal_tables.width())
+    wrapper = textwrap.TextWrapper(width, first, rest, break_on_hyphens=False, break_long_words=False)
+    return [line for sentence in sentences for line in wrapper.wrap(sentence)]
+
+
+def _at_most(lines: list[str], most: int) -> list[str]:
+    return lines if len(lines) <= most else [*lines[: most - 1], "  … (more on the page, and with --all)"]
+
+
+def brief(section: "Section") -> list[str]:
+    """The answer, the main table and the warnings, in LINES_FOR_A_RUN lines or fewer."""
+    opening = ["", f"== {section.title} ==", *_at_most(_wrapped(section.answer), _LINES_OF_ANSWER)]
+    notes = section.run.record.notes if section.run else []
+    closing = _at_most(_wrapped(section.warnings, "! ", "  ") + _wrapped(notes, "", "  "), _LINES_OF_WARNINGS)
+    if section.main:
+        room = LINES_FOR_A_RUN - len(opening) - len(closing) - 2
+        opening += ["", section.main.title, *terminal_tables.in_brief(section.main, room)]
+    return opening + closing
+
+
+def everything(section: "Section") -> Iterator[str]:
+    yield from ("", f"== {section.title} ==", *_wrapped(section.answer), *_wrapped(section.warnings, "! ", "  "))
+    said: set[str] = set()
+    for table in section.tables():
+        if not table.detail:
+            yield from ("", table.title, *terminal_tables.in_full(table))
+            yield from (f"  {note}" for note in table.notes if note not in said)
+            said.update(table.notes)
+
+
+def _data_facts(record: RunRecord) -> Iterator[str]:
+    dropped, seen, lines = Counter[str](), Counter[str](), Counter[str]()
+    for entry in record.data:
+        dropped.update(entry.dropped)
+        for name, counts in entry.overlap.items():
+            seen[name] += counts.seen
+            lines[name] += counts.lines
+    yield f"Dropped by filtering: {', '.join(f'{count:,} {why}' for why, count in (+dropped).items()) or 'nothing'}."
+    if lines:
+        shares = (f"{seen[name]:,} of {count:,} {name} lines" for name, count in lines.items())
+        yield f"Also in training data: {', '.join(shares)}."
+    for row in record.rows:
+        is_cascade = record.systems[row.system].kind == "cascade"
+        if row.unknown_words and row.metric == "bleu" and is_cascade and row.seed in record.seeds[:1]:
+            unknown, words = row.unknown_words["unknown"], row.unknown_words["words"]
+            yield (
+                f"{row.system} on {row.split}: "
+                f"the translation model has never seen {unknown:,} of the {words:,} words it was given."
+            )
+
+
+def _stand_ins(record: RunRecord, scored: set[str]) -> Iterator[str]:
+    for name, system in record.systems.items():
+        if name in scored and system.spec and "hub_id" in system.spec:
+            yield f"{name} is {system.spec['hub_id']}{', fine-tuned' if system.spec.get('finetune') else ''}."
+        if system.choice and system.choice.chosen:
+            yield f"{name} is {system.choice.chosen}, the best of {len(system.choice.candidates):,} on dev."
+
+
+def run_summary(results: Results) -> Iterator[str]:
+    """What `run` prints: its scores as stored, without the report's resampling."""
+    record = results.record
+    cells: dict[tuple[str, str], dict[str, Figure]] = {}
+    for entry in record.summary:
+        cells.setdefault((entry.system, entry.split), {})[entry.metric] = Figure(entry.mean, sd=entry.sd)
+    if not cells:
+        return
+    for key, signs in output_signs(results).items():
+        if "chrf" in cells.get(key, {}):
+            cells[key]["length ratio"] = number(signs.length_ratio)
+    metrics = list(dict.fromkeys([*_SUMMARY_METRICS, "length ratio", record.choose_by or "bleu"]))
+    table = Table("summary", f"{results.name} ({results.profile} profile)", ["system", "split", *metrics])
+    table.rows = [[*key, *(row.get(metric, "") for metric in metrics)] for key, row in cells.items()]
+    yield from ("", table.title, *terminal_tables.drawn(table.trimmed()))
+    stand_ins = _stand_ins(record, {system for system, _ in cells})
+    notes = [*stand_ins, *hub_warnings(record), *absences(record), *_data_facts(record), *record.notes]
+    yield from _wrapped(notes, "", "  ", widest=200)

@@ -1,0 +1,75 @@
+"""From a folder or a hub id to a model. Nothing in a folder is ever run."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from orchestrator.engine.devices import find_gpus, usable_cores
+from orchestrator.errors import OrchestratorError
+from orchestrator.inference.text_models import Translator, Transliterator
+from orchestrator.systems.exports.model_folder import MANIFEST, read_model_folder
+from orchestrator.systems.hub.families import hub_values
+from orchestrator.systems.kind import Place, Route
+from orchestrator.systems.table import kind_of, stored_spec
+from orchestrator.text.languages import same_language
+from orchestrator.toolkits.decoding.line_translator import LineTranslator
+
+if TYPE_CHECKING:
+    from orchestrator.inference.speech.recognizer import Recognizer
+
+
+def _matching(model: Path, routes: list[Route], source: str | None, target: str | None) -> list[Route]:
+    def fits(known: str, asked: str | None) -> bool:
+        return asked is None or same_language(known, asked)
+
+    found = [route for route in routes if fits(route.source, source) and fits(route.target, target)]
+    if not found:
+        asked = " ".join(f"{word} {code}" for word, code in (("from", source), ("into", target)) if code)
+        raise OrchestratorError(
+            f"{model} translates {', '.join(str(route.direction) for route in routes)}, not {asked}."
+        )
+    return found
+
+
+def _hub_model(name: str, split_sentences: bool, source: str | None, target: str | None) -> "Translator | Recognizer":
+    spec = stored_spec(hub_values(name))
+    kind, place = kind_of(spec), Place(Path(), Path(), usable_cores(), 0)
+    if kind.takes == "speech":
+        return kind.open_recognizer(spec, place, source)
+    translator = kind.open_translator(spec, place)(kind.hub_route(spec, source, target))
+    return Translator(replace(translator, by_sentence=split_sentences))
+
+
+def load_model(
+    model: str | Path, *, split_sentences: bool = True, source: str | None = None, target: str | None = None
+) -> "Translator | Transliterator | Recognizer":
+    """Load an exported folder, or a pretrained model by its hub id or folder.
+
+    source and target are language codes. An exported model knows its own, so there they only choose among its
+    directions. For a recognizer, source is the spoken language; Whisper also takes "auto".
+    """
+    folder = Path(model).expanduser()
+    if not (folder / MANIFEST).exists():
+        return _hub_model(str(folder), split_sentences, source, target)
+    manifest, spec = read_model_folder(folder)
+    kind = kind_of(spec)
+    gpus = min(1, len(find_gpus())) if manifest.engine != "ctranslate2" else 0
+    place = Place(folder, folder, usable_cores(), gpus, None, manifest.compute_type)
+    if kind.takes == "speech":
+        spoken = manifest.routes[0].source
+        if source and not same_language(source, spoken):
+            raise OrchestratorError(f"{folder} recognizes '{spoken}' alone, so it cannot take the language '{source}'.")
+        return kind.open_recognizer(spec, place, spoken)
+    routes = _matching(folder, manifest.routes, source, target)
+    opened = kind.open_translator(spec, place)
+
+    def along(route: Route, by_sentence: bool) -> LineTranslator:
+        translator = opened(route)
+        return replace(
+            translator, by_sentence=by_sentence, alphabet=translator.alphabet or frozenset(manifest.alphabet)
+        )
+
+    if manifest.task == "translation":
+        return Translator(along(routes[0], split_sentences))
+    both = zip(manifest.languages, manifest.routes, strict=True)
+    return Transliterator({language: along(route, False) for language, route in both if route in routes})

@@ -1,0 +1,1 @@
+"""Translation and transliteration models that OpenNMT-py trains."""

@@ -1,0 +1,26 @@
+"""Scores a checkpoint for the trainer: METRIC UNITS STYLE, run in a training's folder.
+
+It reads the tokens of dev's translations, and prints one number, where higher is better.
+"""
+
+import sys
+from pathlib import Path
+
+from orchestrator.files import stored_lines
+from orchestrator.scoring.metrics import LOWER_IS_BETTER, score
+from orchestrator.text.languages import mostly_unspaced
+from orchestrator.text.tokenizing.codec import make_codec
+
+
+def main(metric: str, units: str, style: str) -> None:
+    codec = make_codec(units, style, style, Path("data"))
+    hypotheses, references = (
+        [codec.output("", [line.split()]) for line in lines] for lines in (sys.stdin, stored_lines("data/dev.tgt"))
+    )
+    tokenize = "char" if metric == "bleu" and mostly_unspaced(references) else None
+    value = score(metric, hypotheses, references, tokenize=tokenize).value
+    print(-value if metric in LOWER_IS_BETTER else value)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,164 @@
+"""LSTMs and Transformers that OpenNMT-py trains, from scratch or from a parent."""
+
+import shlex
+import sys
+from pathlib import Path
+from typing import Any, TypeVar
+
+from orchestrator.engine.step import Step, revised
+from orchestrator.engine.worker import Job
+from orchestrator.files import read_json
+from orchestrator.specs.systems import LstmSpec, NmtSpec, TransformerSpec
+from orchestrator.specs.yaml_files import dump_yaml
+from orchestrator.systems.kind import Configs, Model, Setup, TrainingData
+from orchestrator.systems.opennmt.kind import OpenNmtKind
+from orchestrator.systems.opennmt.tokenizing import tokenize_step
+from orchestrator.toolkits.configs import opennmt
+from orchestrator.toolkits.launch import Launched
+from orchestrator.toolkits.versions import toolkit_versions
+
+S = TypeVar("S", bound=NmtSpec)
+# A training's settings name the first release's toolkits for good, so that its folder is still found after an
+# upgrade. The versions in use are in Step.versions.
+_FIRST_TOOLKITS = ["3.5.1", "2.11.0"]
+_CPU_FLOPS = 4e10  # roughly what one thread reaches in these trainings
+_SCALED_KEYS = {
+    *("steps", "checkpoint_steps", "learning_rate", "decay_method", "warmup_steps"),
+    *("start_decay_steps", "decay_steps", "average"),
+}
+
+
+def _training_step(label: str, spec: NmtSpec, seed: int, inputs: dict[str, Step]) -> Step:
+    parameters = opennmt.estimated_parameters(spec)
+    tokens = spec.batch_size * spec.batches_per_update * (1 if spec.batch_unit == "tokens" else 20)
+    steps = (spec.finetune.steps or spec.steps // 4) if spec.finetune else spec.steps
+    settings = spec.settings("decoding", "max_gpus")
+    settings.get("text", {}).pop("vocabulary_from", None)  # a name; the vocabulary itself comes with the data
+    return Step(
+        "train",
+        label,
+        "train",
+        train,
+        {"spec": settings, "seed": seed, "versions": _FIRST_TOOLKITS},
+        inputs,
+        needs=("runtime",),
+        versions=toolkit_versions("opennmt-py"),
+        gpu_gb=opennmt.estimated_gpu_gb(spec),
+        gpu_counts=opennmt.gpu_counts(spec),
+        disk_bytes=4 * parameters * (2 + (2 + spec.average) * (1 if spec.optimizer == "sgd" else 3)),
+        cost=parameters * tokens * steps,
+        cpu_seconds=6 * opennmt.products_for_a_token(spec) * tokens * steps / _CPU_FLOPS,
+    )
+
+
+def _data_label(setup: Setup, data: TrainingData) -> str:
+    return data.train[0].corpus.label if len(data.train) == 1 else setup.name
+
+
+class Nmt(OpenNmtKind[S]):
+    fixed_keys = (
+        *("layers", "units", "embeddings", "bidirectional", "d_model", "d_ff", "heads", "tie_embeddings"),
+        *("text.units", "text.source_style", "text.target_style", "text.vocabulary", "text.vocabulary_from"),
+        *("multilingual", "passes", "learning_rate_decay", *_SCALED_KEYS),
+    )
+
+    def _borrowed_vocabulary(self, spec: S, setup: Setup, data: TrainingData) -> Step | None:
+        if not (name := spec.text.vocabulary_from):
+            return None
+        owner = next(iter(setup.models_of(name, "text.vocabulary_from").values()))
+        if owner.vocabulary is None:
+            raise setup.refusal(f"text.vocabulary_from: {name} has no vocabulary that it can share.")
+        if owner.spec.text.units != spec.text.units:
+            raise setup.refusal(f"text.vocabulary_from: {name} has text.units: {owner.spec.text.units}. Set the same.")
+        if spec.text.units != "subwords" and owner.routes[0].direction == data.routes[0].direction.reversed():
+            raise setup.refusal(f"text.vocabulary_from: only subwords serve both directions, and {name} goes backward.")
+        if missing := {route.tag for route in data.routes} - {None, *(route.tag for route in owner.routes)}:
+            raise setup.refusal(f"text.vocabulary_from: {name} has no token for the language '{missing.pop()}'.")
+        return owner.vocabulary
+
+    def models(self, spec: S, setup: Setup) -> dict[int | None, Model]:
+        data = setup.training_data()
+        borrowed = self._borrowed_vocabulary(spec, setup, data)
+
+        def training(spec: NmtSpec, seed: int) -> Step:
+            tokens = tokenize_step(_data_label(setup, data), spec.text, data, borrowed)
+            return _training_step(setup.label(seed), spec, seed, {"data": tokens})
+
+        # The first release took the vocabulary's size as given, and its trainings stay in use.
+        unfitted = spec.model_copy(update={"text": spec.text.model_copy(update={"fit_vocabulary": False})})
+        models: dict[int | None, Model] = {}
+        for seed in setup.seeds:
+            trained = setup.keep(training(spec, seed), training(unfitted, seed) if spec.text.fit_vocabulary else None)
+            models[seed] = Model(
+                spec, {"model": trained}, data.routes, borrowed or trained.inputs["data"], data=data.train
+            )
+        return models
+
+    def tuned(self, spec: S, setup: Setup, parent: Model, seed: int) -> Model:
+        assert spec.finetune
+        if parent.vocabulary is None:
+            raise setup.refusal(
+                "this export is from an earlier release, and lacks the files that fine-tuning needs. "
+                "Export the model again from its work folder."
+            )
+        data = setup.tuning_data(parent, spec.finetune.mix)
+        tokens = tokenize_step(setup.name, spec.text, data, parent.vocabulary, spec.finetune.mix)
+        inputs = {"data": tokens, "parent": parent.steps["model"]}
+        trained = setup.keep(_training_step(setup.label(seed), spec, seed, inputs))
+        return Model(spec, {"model": trained}, data.routes, parent.vocabulary, data=data.train)
+
+    def configs(self, spec: S, seed: int, with_lm: bool) -> Configs:
+        return {"train": opennmt.train_config(spec, seed), "decode": opennmt.decode_config(spec)}
+
+
+class Lstm(Nmt[LstmSpec]):
+    spec = LstmSpec
+
+
+class Transformer(Nmt[TransformerSpec]):
+    spec = TransformerSpec
+
+    def decodes_with_ctranslate2(self, spec: TransformerSpec) -> bool:
+        return opennmt.is_convertible(spec) and spec.decoding.engine == "auto" and not spec.decoding.toolkit
+
+    def warnings(self, spec: TransformerSpec) -> list[str]:
+        if obstacle := opennmt.conversion_obstacle(spec):
+            return [f"{obstacle} blocks export to CTranslate2. The model will need the runtime, and be slower."]
+        return []
+
+
+def _launcher_options(job: Job, spec: NmtSpec) -> list[str]:
+    options = [f"--gpus={job.gpus}", f"--precision={spec.precision}", f"--average={spec.average}"]
+    if spec.optimizer == "muon" and "optim" not in spec.toolkit:
+        options.append("--muon")
+    if opennmt.is_convertible(spec):
+        options.append("--convert")
+    if opennmt.starts_from_cooccurrence(spec):
+        options.append("--vectors")
+    if "parent" in job.inputs:
+        options.append("--start-from=parent/model.pt")
+    if spec.choose_checkpoint_by != "token_accuracy":
+        judge = [sys.executable, "-m", "orchestrator.systems.opennmt.judge", spec.choose_checkpoint_by]
+        options.append(f"--judge={shlex.join([*judge, spec.text.units, spec.text.target_style])}")
+    return options
+
+
+@revised(
+    "Checkpoint averaging gives tied embeddings their true mean. The order of the data follows from the seed and "
+    "the step, and repeated sentences are no longer dropped from a batch."
+)
+def train(job: Job) -> dict[str, Any]:
+    values, data = job.settings["spec"], job.result_of("data")
+    spec = (LstmSpec if values["type"] == "lstm" else TransformerSpec).model_validate(values)
+    size = opennmt.TrainingSize(data["lines"], data["tokens"], data.get("vocabulary", 0))
+    fitted = opennmt.fitted(spec, size)
+    Path("train.yaml").write_text(dump_yaml(opennmt.train_config(spec, job.settings["seed"], size)))
+    Launched("opennmt", ["train", "train.yaml", *_launcher_options(job, fitted)], job).wait()
+    facts: dict[str, Any] = {"trained_with": fitted.model_dump(include=_SCALED_KEYS)}
+    if spec.fit_dropout:
+        facts["trained_with"]["dropout"] = fitted.dropout
+    if spec.text.units == "subwords" and size.vocabulary:
+        facts["trained_with"]["text.vocabulary"] = size.vocabulary
+    if spec.choose_checkpoint_by != "token_accuracy":
+        facts["chosen_by"] = spec.choose_checkpoint_by
+    return dict(read_json(Path("training.json"))) | facts

@@ -1,0 +1,1 @@
+"""Specs, in each toolkit's own keys."""

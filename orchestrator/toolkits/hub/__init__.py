@@ -1,0 +1,1 @@
+"""Models from the Hugging Face hub: getting them, and running each family."""

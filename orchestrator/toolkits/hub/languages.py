@@ -1,0 +1,130 @@
+"""Which languages a hub translator knows, and the tokens by which it is told them."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from orchestrator.errors import OrchestratorError
+from orchestrator.files import read_mapping
+from orchestrator.messages import some
+from orchestrator.text.direction import Direction
+from orchestrator.text.languages import language_code, language_name, same_language
+from orchestrator.toolkits.hub import hub_cache
+
+# M2M-100's __de__, NLLB's deu_Latn, and a multilingual Marian model's >>deu<<.
+_TOKEN = re.compile(r"__[a-z]{2,3}__|[a-z]{3}_[A-Z][a-z]{3}|>>[a-z]{2,3}(?:_\w+)?<<")
+_T5_TASK = re.compile(r"translation_(\w+?)_to_(\w+)")
+_ANY_LANGUAGE = "mul"
+# A family of varieties, and the one that is written as its standard.
+_STANDARD_VARIETY = {
+    **{"ara": "arb", "aym": "ayr", "aze": "azj", "din": "dik", "fas": "pes", "fil": "tgl", "ful": "fuv"},
+    **{"kau": "knc", "kur": "kmr", "lav": "lvs", "mlg": "plt", "mon": "khk", "msa": "zsm", "nep": "npi"},
+    **{"nor": "nob", "ori": "ory", "orm": "gaz", "pus": "pbt", "que": "quy", "sqi": "als", "swa": "swh"},
+    **{"uzb": "uzn", "yid": "ydd", "zho": "cmn"},
+}
+_SCRIPT_OF_REGION = {"tw": "hant", "hk": "hant", "mo": "hant", "cn": "hans", "sg": "hans"}
+_USUAL_SCRIPT = "hans"  # of the one language whose two scripts have a common default
+
+
+class _Code(NamedTuple):
+    base: str
+    variant: str  # a script or a region, in lower case
+
+
+def _parsed(code: str) -> _Code:
+    base, *rest = re.split("[-_]", code.strip("_<>").lower())
+    return _Code(base, rest[0] if rest else "")
+
+
+def _is_variety(family: str, variety: str) -> bool:
+    return any(same_language(family, one) and same_language(variety, other) for one, other in _STANDARD_VARIETY.items())
+
+
+def language_tokens(vocabulary: Iterable[str]) -> list[str]:
+    return [token for token in vocabulary if _TOKEN.fullmatch(token)]
+
+
+def token_for(language: str, tokens: Sequence[str]) -> str | None:
+    """The one of a model's language tokens that stands for a code, such as ayr_Latn for `aym`."""
+    base, variant = _parsed(language)
+    codes = {token: _parsed(token) for token in tokens}
+    found = (
+        [token for token, code in codes.items() if code.base == base]
+        or [token for token, code in codes.items() if same_language(code.base, base)]
+        or [token for token, code in codes.items() if _is_variety(base, code.base) or _is_variety(code.base, base)]
+    )
+    for wanted in (variant, _SCRIPT_OF_REGION.get(variant), ""):
+        if exact := [token for token in found if codes[token].variant == wanted]:
+            return exact[0]
+    if len(variant) == 4 or not found:  # it has no token, or none for that script
+        return None
+    usual = [token for token in found if len(found) == 1 or codes[token].variant == _USUAL_SCRIPT]
+    if not usual:
+        raise OrchestratorError(f"The model writes '{language}' in several ways. Name one: {', '.join(found)}.")
+    return usual[0]
+
+
+def _named(language: str) -> str:
+    name = language_name(language)
+    return f"'{language}'" if name == language else f"'{language}' ({name})"
+
+
+def missing_token(language: str, tokens: Sequence[str]) -> str:
+    """The end of a sentence about a model."""
+    return f"has no token for the language {_named(language)}. It knows {some([t.strip('_<>') for t in tokens], 12)}."
+
+
+def _settings(model: str, name: str) -> dict[str, object]:
+    path = hub_cache.small_file(model, name)
+    return read_mapping(path) if path else {}
+
+
+def _listed_tokens(model: str, family: str) -> list[str]:
+    names = ["vocab.json"] if family == "marian" else ["special_tokens_map.json", "tokenizer_config.json"]
+    texts = [path.read_text(encoding="utf-8") for name in names if (path := hub_cache.small_file(model, name))]
+    listed = re.compile(f'(?<!_lang": )"({_TOKEN.pattern})"')  # `src_lang` is only the language last used
+    return list(dict.fromkeys(token for text in texts for token in listed.findall(text)))
+
+
+def marian_languages(model: str) -> tuple[str | None, str | None]:
+    """A Marian model's source and target. A side is None if it is a group of languages, or is not stated."""
+    settings = _settings(model, "tokenizer_config.json")
+    source, target = (str(settings.get(key) or _ANY_LANGUAGE) for key in ("source_lang", "target_lang"))
+
+    def single(code: str) -> str | None:
+        return code if code != _ANY_LANGUAGE and language_code(code) else None
+
+    return single(source), single(target)
+
+
+def _t5_obstacle(model: str, direction: Direction) -> str | None:
+    tasks = _settings(model, "config.json").get("task_specific_params")
+    matches = map(_T5_TASK.fullmatch, tasks if isinstance(tasks, dict) else ())
+    known = [Direction(match[1], match[2]) for match in matches if match]
+    if not known or any(all(map(same_language, each, direction)) for each in known):
+        return None
+    return f"translates {', '.join(map(str, known))}, not {direction}."
+
+
+def _marian_obstacle(model: str, direction: Direction) -> str | None:
+    (source, target), tokens = marian_languages(model), _listed_tokens(model, "marian")
+
+    def fits(own: str | None, asked: str) -> bool:
+        return own is None or token_for(_parsed(asked).base, [_parsed(own).base]) is not None
+
+    if not fits(source, direction.source) or not (tokens or fits(target, direction.target)):
+        return f"translates {source or 'several languages'} into {target or 'several languages'}, not {direction}."
+    return missing_token(direction.target, tokens) if tokens and not token_for(direction.target, tokens) else None
+
+
+def obstacle(model: str, direction: Direction) -> str | None:
+    """Why a hub model cannot translate this way as it is. Only its small files are fetched for the answer."""
+    family = hub_cache.family_of(model)
+    if family == "m2m_100":
+        tokens = _listed_tokens(model, family)
+        cause = next(
+            (missing_token(side, tokens) for side in direction if tokens and not token_for(side, tokens)), None
+        )
+    else:
+        cause = _t5_obstacle(model, direction) if family == "t5" else _marian_obstacle(model, direction)
+    return f"{model} {cause}" if cause else None

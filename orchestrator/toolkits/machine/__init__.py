@@ -1,0 +1,1 @@
+"""What this machine has, and which build of torch runs on it."""

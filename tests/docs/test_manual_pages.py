@@ -1,0 +1,59 @@
+"""The tutorial and the page on little data, command by command, with models that train in a moment."""
+
+import re
+
+import pytest
+import sacrebleu
+from helpers import TINY_NMT, lines, parallel_text, sets, write
+from manual import follow
+
+import orchestrator
+
+pytestmark = pytest.mark.toolkits
+
+QUICK = {"all.embedding_init": "random", "all.decoding.length_penalty": 1.0, "all.decoding.beam_size": 2}
+TINY = sets(TINY_NMT, QUICK)
+
+
+def outline(line):
+    """What stays of a printed line when the models are smaller: its words, without figures or spacing."""
+    return " ".join(re.findall(r"[A-Za-z]{3,}", re.sub(r"\bin \S+ (s|min)$", "", line)))
+
+
+def test_the_tutorial(tmp_path, toolkit_python):
+    printed = follow("tutorial.md", tmp_path, TINY)
+    results = orchestrator.read_results(tmp_path / "work/results/numbers-demo")
+
+    for output, shown in printed[:3]:
+        assert outline(shown.splitlines()[0]) == outline(output.splitlines()[0])
+    assert printed[0][0] == printed[0][1]
+    assert "tuned: its best candidate on dev is not known yet" in printed[2][0]
+    choice = results.record.systems["tuned"].choice
+    assert [each.system for each in choice.candidates] == ["tuned@layers=1", "tuned@layers=2"]
+    assert len(list(tmp_path.glob("work/steps/train-*"))) == 2
+    assert (tmp_path / "work/results/report/index.html").exists()
+    translator = orchestrator.load_model(tmp_path / "numbers-model")
+    row = next(row for row in results.rows if (row.system, row.split) == ("tuned", "test"))
+    assert (translator.source, translator.target) == ("es", "fr")
+    assert translator.translate(lines(row.sources)[:20]) == lines(row.hypotheses)[:20]
+
+
+def test_the_page_on_little_data(tmp_path, toolkit_python):
+    corpus = tmp_path / "corpus"
+    for part, size in [("train", 120), ("dev", 10), ("test", 10)]:
+        parallel_text(corpus / part, part, size)
+        (corpus / f"{part}.en").rename(corpus / f"{part}.es")
+        (corpus / f"{part}.de").rename(corpus / f"{part}.aym")
+    write(corpus / "mono.aym", lines(corpus / "train.aym")[:30])
+
+    printed = follow("little-data.md", tmp_path, TINY + sets({"all.text.max_length": 300}))
+
+    assert [output.count("train started") for output, _ in printed] == [1, 0, 2]
+    results = orchestrator.read_results(tmp_path / "work/results/aymara-small")
+    copied = sacrebleu.corpus_chrf(lines(corpus / "test.es"), [lines(corpus / "test.aym")]).score
+    assert results.value("copy", "chrf") == pytest.approx(copied)
+    (made,) = orchestrator.read_results(tmp_path / "work/results/more-small").record.systems["augmented"].synthetic
+    assert made.lines + sum(made.dropped.values()) == 30
+    row = next(row for row in results.rows if (row.system, row.split) == ("final", "test"))
+    assert results.record.systems["final"].choice.metric == "chrf"
+    assert lines(tmp_path / "translated.aym") == lines(row.hypotheses)
