@@ -14,6 +14,7 @@ def speak() -> None:
     onnxruntime.set_seed(1)  # the voices sample their noise inside the network
     session = onnxruntime.SessionOptions()
     session.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS", "0"))
+    session.add_session_config_entry("session.intra_op.allow_spinning", "0")  # other programs may need the cores
     voice = PiperVoice.load(sys.argv[1])
     # piper's own session takes every core, whatever else is running.
     voice.session = onnxruntime.InferenceSession(sys.argv[1], session, ["CPUExecutionProvider"])

@@ -17,6 +17,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO, NoReturn
 
+from for_all import spinning
+
 # Whatever a toolkit asks of torch.load, a checkpoint never runs code.
 os.environ.pop("TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD", None)
 os.environ["TORCH_FORCE_WEIGHTS_ONLY_LOAD"] = "1"
@@ -188,6 +190,7 @@ def main(action: Callable[[], Any], out_of_memory: str = "Try fewer --jobs.") ->
     # Standard output carries answers alone; what the toolkits print goes to the log.
     _answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
+    spinning.stop_while_busy()
     guarded(action, out_of_memory)
     sys.stderr.flush()
     os._exit(0)  # unloading torch takes a second and does nothing for us
