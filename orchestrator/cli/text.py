@@ -3,6 +3,7 @@
 import json
 import sys
 from dataclasses import asdict
+from functools import cached_property
 from pathlib import Path
 
 import click
@@ -12,7 +13,19 @@ from orchestrator.errors import OrchestratorError
 from orchestrator.messages import log
 
 STYLE = click.Choice(["thesis", "spoken"])
-METRIC = click.Choice(["ned", "wer", "bleu", "ed", "accuracy", "chrf", "cer", "ter", "chrf++", "mrr"])
+
+
+class _MetricChoice(click.Choice[str]):
+    """Reads the table only when `score` is used, so that other commands start at once."""
+
+    def __init__(self) -> None:
+        self.case_sensitive = True
+
+    @cached_property
+    def choices(self) -> list[str]:  # type: ignore[override]
+        from orchestrator.scoring.table import METRICS
+
+        return list(METRICS)
 
 
 def _warn_about(lang: str, style: str | None) -> None:
@@ -53,7 +66,7 @@ def _lines_with_tabs(file: Path) -> list[str]:
 
 
 @click.command()
-@click.argument("metric", type=METRIC)
+@click.argument("metric", type=_MetricChoice())
 @click.argument("hyp", type=options.FILE)
 @click.argument("refs", metavar="REF [REF]...", type=options.FILE, nargs=-1, required=True)
 @click.option("--lang", metavar="CODE", help="The language of the text, which picks the tokenizer and the normalizer.")

@@ -1,6 +1,5 @@
 """The steps that score output, and that measure how much of it training had already seen."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, NotRequired, TypedDict
@@ -12,13 +11,13 @@ from orchestrator.errors import OrchestratorError
 from orchestrator.experiments.respelling import spelling_warnings
 from orchestrator.files import stored_lines, write_lines
 from orchestrator.scoring import output_checks
-from orchestrator.scoring.metrics import reads_candidates, score
+from orchestrator.scoring.line_statistics import write_statistics
+from orchestrator.scoring.metrics import score_lines
 from orchestrator.scoring.resegment import resegment_talks
+from orchestrator.scoring.table import METRICS
 from orchestrator.scoring.word_counts import write_frequencies
 from orchestrator.text.direction import Direction
-from orchestrator.text.languages import lower
 from orchestrator.text.normalize import normalizer, style_warning
-from orchestrator.text.tokenizing.tokenizers import conservative_tokens
 
 if TYPE_CHECKING:  # the kinds would double the time that each scoring takes to start
     from orchestrator.systems.kind import Output
@@ -98,7 +97,7 @@ def score_step(label: str, scoring: Scoring, sets: list[Scored], **more: Step) -
     for index, (output, corpus) in enumerate(sets):
         inputs |= {f"output{index}": output.step, f"corpus{index}": corpus}
     settings = vars(scoring) | {"subfolders": [each.output.subfolder for each in sets]}
-    libraries = ["sacrebleu"] if {"bleu", "chrf", "chrf++", "ter"} & set(scoring.metrics) else []
+    libraries = list(dict.fromkeys(each for metric in scoring.metrics for each in METRICS[metric].libraries))
     libraries += {"raw": [], "thesis": ["nltk"], "spoken": ["nltk", "num2words"]}[scoring.style]
     if scoring.side == SOURCE or "recognition" in more:
         libraries.append("mweralign")
@@ -106,27 +105,32 @@ def score_step(label: str, scoring: Scoring, sets: list[Scored], **more: Step) -
 
 
 def _row(
-    metric: str, scoring: Scoring, hypotheses: list[str], references: list[list[str]], marks: list[str]
+    name: str,
+    scoring: Scoring,
+    hypotheses: list[str],
+    references: list[list[str]],
+    sources: list[str],
+    marks: list[str],
 ) -> ScoreRow:
-    """Scores, and writes the text exactly as it was scored."""
-    beneath, stem = metric.removesuffix("_lc"), "candidates" if reads_candidates(metric) else "text"
-    options: dict[str, Any] = {"lang": scoring.language}
-    change: Callable[[str], str] = str
-    if metric == "bleu_tok":
-        stem, change = metric, conservative_tokens
-    elif metric != beneath:
-        stem, change, options["lowercase"] = metric, lambda line: lower(line, scoring.language), True
-    elif metric == "bleu" or (scoring.tokenize == "none" and metric in ("ter", "chrf++")):
-        options["tokenize"] = scoring.tokenize
-    hypotheses, references = list(map(change, hypotheses)), [list(map(change, lines)) for lines in references]
-    write_lines(f"{stem}.hyp", hypotheses)
-    for number, lines in enumerate(references):
+    """Scores, and writes each line's statistics and the text exactly as it was scored."""
+    metric = METRICS[name]
+    # A recipe's tokenizer is BLEU's, and `none` also says that the text is tokenized already.
+    is_tokenized = scoring.tokenize == "none" and metric.tokenizers == ("none",)
+    tokenize = scoring.tokenize if name == "bleu" or is_tokenized else None
+    result, texts, statistics = score_lines(name, hypotheses, references, sources, scoring.language, tokenize=tokenize)
+    stem = name if metric.lowercase or metric.tokenize else "candidates" if metric.reads_candidates else "text"
+    write_statistics(Path(statistics_file(name)), statistics)
+    write_lines(f"{stem}.hyp", texts.hypotheses)
+    for number, lines in enumerate(texts.references):
         write_lines(reference_file(stem, number), lines)
-    result = score(beneath, hypotheses, *references, **options)
     signature = "|".join([result.signature, *marks])
     return ScoreRow(
-        metric=metric, value=result.value, n=result.n, signature=signature, stem=stem, references=len(references)
+        metric=name, value=result.value, n=result.n, signature=signature, stem=stem, references=len(references)
     )
+
+
+def statistics_file(metric: str) -> str:
+    return f"{metric}.stats"
 
 
 def reference_file(stem: str, number: int) -> str:
@@ -147,7 +151,10 @@ def _reference_files(job: Job, side: str) -> list[list[Path]]:
     return [[corpus / side for corpus in corpora], *([file] for file in further)]
 
 
-@revised("Scores follow the language, and the spoken style keeps the value of amounts, ranges, fractions and units.")
+@revised(
+    "Scores follow the language, and the spoken style keeps the value of amounts, ranges, fractions and units.",
+    "It keeps each line's statistics, from which the report takes its intervals and tests.",
+)
 def evaluate(job: Job) -> Scores:
     scoring = Scoring(**{key: value for key, value in job.settings.items() if key != "subfolders"})
     outputs = [Path(f"output{index}", subfolder) for index, subfolder in enumerate(job.settings["subfolders"])]
@@ -180,10 +187,10 @@ def evaluate(job: Job) -> Scores:
         marks.append("resegmented:mwer")
     for metric in scoring.metrics:
         given = hypotheses
-        if reads_candidates(metric) and all((folder / CANDIDATES).exists() for folder in outputs):
+        if METRICS[metric].reads_candidates and all((folder / CANDIDATES).exists() for folder in outputs):
             listed = lines_of([folder / CANDIDATES for folder in outputs])
             given = ["\t".join(map(styled, line.split("\t"))) for line in listed]
-        result["rows"].append(_row(metric, scoring, given, references, marks))
+        result["rows"].append(_row(metric, scoring, given, references, sources, marks))
     if "train" in job.inputs:
         write_frequencies(
             Path(FREQUENCIES_FILE), map(styled, stored_lines(Path("train", TARGET))), [*hypotheses, *references[0]]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from orchestrator.scoring.metrics import LOWER_IS_BETTER
+from orchestrator.scoring.table import METRICS
 
 TOO_LONG, TOO_SHORT = 1.25, 0.75  # the output's length over the references'
 WORRYING_SHARE = 0.05  # of the lines, beyond the references' own share
@@ -28,7 +28,7 @@ def output_faults(output: dict[str, float], references: dict[str, float]) -> Ite
 
 
 def tuning_fault(metric: str, tuned: float, parent: float, has_own_data: bool) -> str | None:
-    if tuned <= parent if metric in LOWER_IS_BETTER else tuned >= parent:
+    if METRICS[metric].loss(tuned) <= METRICS[metric].loss(parent):
         return None
     remedy = "a lower finetune.learning_rate"
     if has_own_data:

@@ -6,20 +6,20 @@ from orchestrator.corpora.corpus import SOURCE
 from orchestrator.errors import OrchestratorError, suggest
 from orchestrator.experiments.evaluation import Scoring
 from orchestrator.scoring.metrics import score
+from orchestrator.scoring.table import METRICS
 from orchestrator.specs.recipe import Recipe
 from orchestrator.text.direction import DEFAULT_DIRECTION, Direction
 
 CANDIDATES_OF_A_NAME = 5
 _FOR_NAMES = ["ned", "ed", "accuracy", "accuracy_top3", "mrr"]
 _FOR_SPEECH = ["wer", "cer"]
-_FOR_TEXT = ["bleu", "bleu_tok", "chrf", "chrf++", "ter", "ned", "ed", "accuracy", *_FOR_SPEECH]
 
 
 class Metrics:
     def __init__(self, recipe: Recipe, systems_choose_by: Iterable[str]) -> None:
         self._recipe, self._is_names = recipe, recipe.task == "translit"
         self._asked = [*recipe.metrics, *filter(None, [recipe.choose_by]), *systems_choose_by]
-        known = [*_FOR_TEXT, *_FOR_NAMES, "ned_lc"] if self._is_names else _FOR_TEXT
+        known = [name for name, each in METRICS.items() if ("names" if self._is_names else "translation") in each.suits]
         for metric in self._asked:
             if metric not in known:
                 raise OrchestratorError(
@@ -30,7 +30,7 @@ class Metrics:
 
     def _fits(self, metric: str, takes: str) -> bool:
         """In a cascade, WER and CER are meant for the recognizers, and the others for the translators."""
-        return self._recipe.task != "speech-cascade" or (metric in _FOR_SPEECH) == (takes == "speech")
+        return self._recipe.task != "speech-cascade" or ("recognition" in METRICS[metric].suits) == (takes == "speech")
 
     def choosing(self, takes: str, own: str | None = None) -> str:
         usual = "ned" if self._is_names else "wer" if takes == "speech" else "bleu"
@@ -41,7 +41,7 @@ class Metrics:
         recipe, asked = self._recipe, [metric for metric in self._asked if self._fits(metric, takes)]
         if takes == "speech":
             assert direction
-            return Scoring(_FOR_SPEECH, direction.source, "spoken", side=SOURCE)
+            return Scoring(list(dict.fromkeys(_FOR_SPEECH + asked)), direction.source, "spoken", side=SOURCE)
         if self._is_names:
             usual = [*_FOR_NAMES, "ned_lc"] if recipe.clean_names else _FOR_NAMES
         else:

@@ -8,9 +8,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
+from orchestrator import __version__
 from orchestrator.engine.ledger import Ledger
 from orchestrator.engine.step import Step, with_inputs
-from orchestrator.experiments.evaluation import FREQUENCIES_FILE, SOURCES_FILE, reference_file
+from orchestrator.experiments.evaluation import FREQUENCIES_FILE, SOURCES_FILE, reference_file, statistics_file
 from orchestrator.experiments.findings import output_faults, tuning_fault
 from orchestrator.experiments.outdated import Outdated
 from orchestrator.experiments.plan import Plan, Synthetic, System
@@ -58,7 +59,7 @@ class _Writer:
         """Under the step's key. A copy that differs from the step's own file is replaced."""
         target, source = self._folder / "text" / step.key, self._store.steps / step.key
         for name in os.listdir(source):
-            is_text = name in (SOURCES_FILE, FREQUENCIES_FILE) or name.endswith((".hyp", ".ref"))
+            is_text = name in (SOURCES_FILE, FREQUENCIES_FILE) or name.endswith((".hyp", ".ref", ".stats"))
             if is_text and _size_and_time(target / name) != _size_and_time(source / name):
                 target.mkdir(parents=True, exist_ok=True)
                 Path(shutil.copy2(source / name, target / ".draft")).replace(target / name)
@@ -85,6 +86,7 @@ class _Writer:
                     hypotheses=f"{text}/{row['stem']}.hyp",
                     references=first,
                     sources=f"{text}/{SOURCES_FILE}",
+                    statistics=f"{text}/{statistics_file(row['metric'])}",
                     seed=seed,
                     **more,
                 )
@@ -228,6 +230,7 @@ def write_results(ledger: Ledger, name: str, recipe: Recipe, plan: Plan, command
         warnings += [finding for each, system in plan.systems.items() for finding in writer.findings(each, system)]
         record = records.RunRecord(
             format=FORMAT,
+            version=__version__,
             recipe=recipe.name,
             profile=recipe.profile,
             name=name,

@@ -2,31 +2,19 @@
 
 from collections.abc import Sequence
 
+from orchestrator.scoring.table import METRICS
 from orchestrator.text.direction import ANY_LANGUAGE, Direction
 from orchestrator.text.languages import language_name
-
-# In the order of the tables' columns.
-METRIC_NAMES = {
-    "ned": "NED",
-    "ned_lc": "NED, lower case",
-    "ed": "ED",
-    "accuracy": "Accuracy",
-    "accuracy_top3": "Top-3 accuracy",
-    "mrr": "MRR",
-    "wer": "WER",
-    "cer": "CER",
-    "bleu": "BLEU",
-    "bleu_tok": "Tokenized BLEU",
-    "chrf": "chrF",
-    "chrf++": "chrF++",
-    "ter": "TER",
-}
 
 
 def metric_name(metric: str) -> str:
     """The name as it reads inside a sentence."""
-    inside = {"ned_lc": "lower-case NED", "accuracy": "accuracy", "accuracy_top3": "top-3 accuracy"}
-    return inside.get(metric) or METRIC_NAMES.get(metric, metric)
+    return METRICS[metric].title if metric in METRICS else metric
+
+
+def metric_heading(metric: str) -> str:
+    name = metric_name(metric)
+    return sentence_case(name) if name.partition(" ")[0].islower() else name
 
 
 def language_label(code: str) -> str:

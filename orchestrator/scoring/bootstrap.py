@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from orchestrator.scoring.scorers import scorer_for
+from orchestrator.scoring.table import METRICS
 
 RESAMPLES = 1000
 SIGNIFICANCE = 0.05
@@ -36,19 +35,9 @@ class Resampled:
         return float(ordered[tail]), float(ordered[-tail - 1])
 
 
-def resample(
-    metric: str, hypotheses: list[str], references: list[str], *more_references: list[str], signature: str = ""
-) -> Resampled:
-    """A stored row's score and its resamples, from the row's metric, the lines of its files and its signature."""
-    scorer = scorer_for(metric, signature)
-    rows = scorer.statistics(hypotheses, references, *more_references)
-    statistics = np.fromiter(chain.from_iterable(rows), np.float64).reshape(len(rows), -1)
-    sums = _draws(len(references)) @ statistics.astype(np.float32)
-    return Resampled(
-        scorer.value(statistics.sum(axis=0).tolist()),
-        np.array([scorer.value(row) for row in sums.tolist()]),
-        statistics,
-    )
+def resample(metric: str, statistics: Any) -> Resampled:
+    sums, value = _draws(len(statistics)) @ statistics.astype(np.float32), METRICS[metric].value
+    return Resampled(value(statistics.sum(axis=0).tolist()), np.array(list(map(value, sums.tolist()))), statistics)
 
 
 def mean_of(seeds: list[Resampled]) -> Resampled:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from orchestrator.scoring.table import METRICS
 from orchestrator.text.distance import edit_distance
 from orchestrator.text.languages import UNSPACED, language
 
@@ -12,7 +13,7 @@ _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~¡-¿\u2010-\u205e\u3001-\u3004\u3008-
 _LONGEST_PHRASE = 30
 _SHORTEST_COPY = 3  # words. Names and greetings are rightly the same on both sides
 _COPY_DISTANCE = 0.1
-_REWARD_PADDING, LONGEST_FAIR_RATIO = ("chrf", "chrf++"), 1.1
+LONGEST_FAIR_RATIO = 1.1
 
 
 def _times_that_loop(phrase_length: int) -> int:
@@ -65,4 +66,4 @@ def length_ratio(hypotheses: Iterable[str], references: Iterable[str]) -> float:
 
 def padding(metric: str, ratio: float) -> float:
     """By how much output of this length ratio is too long to be judged by the metric. A choice puts the least first."""
-    return max(0.0, ratio - LONGEST_FAIR_RATIO) if metric in _REWARD_PADDING else 0.0
+    return max(0.0, ratio - LONGEST_FAIR_RATIO) if METRICS[metric].rewards_padding else 0.0

@@ -9,7 +9,7 @@ from orchestrator.text.direction import Direction
 GOLD = "gold"  # the recognizer of a cascade that translates the true transcript
 
 
-class Record(BaseModel):
+class ResultsRecord(BaseModel):
     """Keys that this release does not know are kept, and keys that were never given are not written."""
 
     model_config = ConfigDict(extra="allow", frozen=True, defer_build=True)
@@ -19,7 +19,7 @@ class Record(BaseModel):
         return self.model_dump(mode="json", exclude_unset=True)
 
 
-class OutputRecord(Record):
+class OutputRecord(ResultsRecord):
     """Signs of bad output. All but the first are shares of the lines, from 0 to 1."""
 
     length_ratio: float | None = None  # the output's length over the reference's
@@ -28,7 +28,7 @@ class OutputRecord(Record):
     at_limit: float | None = None
 
 
-class RowRecord(Record):
+class RowRecord(ResultsRecord):
     """One score of one seed. The paths are relative to results.json."""
 
     system: str
@@ -44,10 +44,12 @@ class RowRecord(Record):
     unknown_words: dict[str, int] | None = None
     further_references: list[str] = []
     frequencies: str | None = None  # lines of "word TAB count in the training data"
+    statistics: str | None = None  # for each line, the numbers whose sums give the value
+    mean_of: list[str] = []  # the systems, one for each direction, whose mean the value is
     output: OutputRecord | None = None
 
 
-class SummaryRecord(Record):
+class SummaryRecord(ResultsRecord):
     """One score over its seeds."""
 
     system: str
@@ -58,7 +60,7 @@ class SummaryRecord(Record):
     sd: float | None = None
 
 
-class CurvePoint(Record):
+class CurvePoint(ResultsRecord):
     """One evaluation on dev during a training."""
 
     step: int
@@ -68,7 +70,7 @@ class CurvePoint(Record):
     score: float | None = None  # of the metric that the training's chosen_by names; negated if lower is better
 
 
-class TrainingRecord(Record):
+class TrainingRecord(ResultsRecord):
     """One system trained with one seed."""
 
     seed: int | None = None
@@ -86,7 +88,7 @@ class TrainingRecord(Record):
     trained_with_is_estimate: bool = False  # worked out from the curve of a file that did not record it
 
 
-class SourceRecord(Record):
+class SourceRecord(ResultsRecord):
     """A corpus that a system read."""
 
     name: str
@@ -96,14 +98,14 @@ class SourceRecord(Record):
     step: str = ""
 
 
-class Candidate(Record):
+class Candidate(ResultsRecord):
     system: str
     settings: dict[str, Any] = {}  # by dotted key; empty for best_of
     dev: float | None = None
     is_padded: bool = False  # its output is too long for its chrF to count
 
 
-class Choice(Record):
+class Choice(ResultsRecord):
     """A sweep or a best_of. Nothing is chosen until every candidate has its score on dev."""
 
     metric: str
@@ -111,18 +113,18 @@ class Choice(Record):
     candidates: list[Candidate] = []
 
 
-class HubModel(Record):
+class HubModel(ResultsRecord):
     id: str
     commit: str | None = None
     licence: str | None = None
 
 
-class DecodingRecord(Record):
+class DecodingRecord(ResultsRecord):
     lines: int
     seconds: float
 
 
-class SyntheticRecord(Record):
+class SyntheticRecord(ResultsRecord):
     """Training pairs that another system made from monolingual text."""
 
     text: str
@@ -131,7 +133,7 @@ class SyntheticRecord(Record):
     dropped: dict[str, int] = {}
 
 
-class SystemRecord(Record):
+class SystemRecord(ResultsRecord):
     kind: str  # a spec's type, or transcripts, cascade, language or choice
     direction: Direction  # a recognizer has the spoken language on both sides
     base: str  # the name without its language
@@ -156,12 +158,12 @@ class SystemRecord(Record):
     synthetic: list[SyntheticRecord] = []
 
 
-class Overlap(Record):
+class Overlap(ResultsRecord):
     seen: int  # lines that are also training data
     lines: int
 
 
-class DataRecord(Record):
+class DataRecord(ResultsRecord):
     """What one step that prepares data counted."""
 
     name: str
@@ -173,7 +175,7 @@ class DataRecord(Record):
     overlap: dict[str, Overlap] = {}
 
 
-class PublishedRecord(Record):
+class PublishedRecord(ResultsRecord):
     """A score that the recipe states. It holds for the sets that fit its split, direction and lines."""
 
     system: str
@@ -186,12 +188,13 @@ class PublishedRecord(Record):
     is_rerun: bool = False
 
 
-class RunRecord(Record):
+class RunRecord(ResultsRecord):
     format: int
     recipe: str
     profile: str
     task: str
     direction: Direction
+    version: str | None = None  # of this package
     name: str = ""
     command: str = ""
     seeds: list[int] = []

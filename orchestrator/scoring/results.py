@@ -1,5 +1,6 @@
 """results.json, as programs and the report read it. docs/results.md gives the format."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
@@ -32,6 +33,8 @@ class Row:
     unknown_words: dict[str, int] | None = None
     further_references: tuple[Path, ...] = ()
     frequencies: Path | None = None
+    statistics: Path | None = None
+    mean_of: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,7 @@ class Results:
         """The whole file as typed records, with what an earlier release did not write filled in."""
         from pydantic import ValidationError
 
-        from orchestrator.scoring.older_results import completed
+        from orchestrator.migrations.results import completed
         from orchestrator.scoring.records import RunRecord
 
         try:
@@ -76,7 +79,7 @@ def _inside(folder: Path, relative: str) -> Path:
 
 def _row(stored: dict[str, Any], folder: Path) -> Row:
     values = {each.name: stored[each.name] for each in fields(Row) if each.name in stored}
-    for key in ("hypotheses", "references", "sources", "frequencies"):
+    for key in ("hypotheses", "references", "sources", "frequencies", "statistics"):
         if values.get(key):
             values[key] = _inside(folder, values[key])
     values["further_references"] = tuple(_inside(folder, path) for path in values.get("further_references", ()))

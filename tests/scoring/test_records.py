@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from orchestrator import OrchestratorError, read_results
-from orchestrator.scoring.older_results import completed
+from orchestrator.migrations.results import completed
 from orchestrator.scoring.records import RunRecord
 
 STORED = Path(__file__).parents[1] / "stored/format-1/results"

@@ -2,17 +2,20 @@ import json
 import random
 import re
 
+import numpy as np
 import pytest
 import sacrebleu
 import sacremoses
 from helpers import cli, real_data, write
 from sacrebleu.significance import PairedTest
 
-from orchestrator import OrchestratorError, score
+from orchestrator import OrchestratorError, Row, score
 from orchestrator.corpora.registered import phrasebook
 from orchestrator.scoring import blocks, bootstrap, resegment
-from orchestrator.scoring.metrics import METRICS, reads_candidates, scorer_for
+from orchestrator.scoring.line_statistics import read_statistics
+from orchestrator.scoring.metrics import score_lines
 from orchestrator.scoring.resegment import resegment_talks
+from orchestrator.scoring.table import METRICS
 from orchestrator.text.lines import read_lines
 
 REFERENCES = [pair.target for pair in phrasebook.sentences("test", 300)]
@@ -78,12 +81,10 @@ def test_a_signature_is_enough_to_score_again(lang):
         ["我们 今天去学校, ok.", "a b\tc d e"],
         [["我们明天去学校, ok", "c d e"], ["他去学校", "a b c"]],
     )
-    for metric in METRICS.keys() - {"bleu_tok"}:
-        lines = hypotheses if reads_candidates(metric) else [line.replace("\t", " ") for line in hypotheses]
-        result = score(metric, lines, *references, lang=lang)
-        scorer = scorer_for(metric, result.signature)
-        sums = [sum(column) for column in zip(*scorer.statistics(lines, *references), strict=True)]
-        assert scorer.value(sums) == pytest.approx(result.value)
+    for metric in (name for name, each in METRICS.items() if "names" in each.suits):
+        result, texts, statistics = score_lines(metric, hypotheses, references, lang=lang)
+        row = Row("old", "test", metric, result.value, 2, result.signature, None, None)
+        assert read_statistics(row, texts.hypotheses, texts.references).tolist() == list(map(list, statistics))
 
 
 @pytest.mark.parametrize("lang", [None, "en", "de"])
@@ -192,7 +193,10 @@ def test_the_score_command(tmp_path):
 def test_intervals_and_p_values_agree_with_sacrebleu():
     systems = {"base": damaged(0.2, 1), "alike": damaged(0.2, 2), "near": damaged(0.22, 3), "worse": damaged(0.3, 4)}
     test = PairedTest(list(systems.items()), {"bleu": sacrebleu.BLEU(references=[REFERENCES])}, None, test_type="bs")
-    ours = [bootstrap.resample("bleu", output, REFERENCES) for output in systems.values()]
+    ours = [
+        bootstrap.resample("bleu", np.array(score_lines("bleu", output, [REFERENCES]).statistics))
+        for output in systems.values()
+    ]
     for resampled, theirs in zip(ours, test()[1]["BLEU"], strict=True):
         low, high = resampled.interval()
         assert (high - low) / 2 == pytest.approx(theirs.ci, rel=0.12)

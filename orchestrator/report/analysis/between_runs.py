@@ -7,7 +7,7 @@ from orchestrator.report.analysis.measurements import Measurement, best_of, lead
 from orchestrator.report.content.answer import margin, score_in_words
 from orchestrator.report.sections import Part, Section
 from orchestrator.report.tables import Cell, Table, figure, number
-from orchestrator.report.wording import METRIC_NAMES, count
+from orchestrator.report.wording import count, metric_heading
 
 _MOST_VERDICTS = 3
 _NOTHING_SHARED = (
@@ -48,7 +48,7 @@ def comparison(task: str, contests: list[Contest]) -> list[Section]:
     for place, rivals in enumerate(shared or groups, 1):
         best, bold = best_of(rivals), leaders(rivals)
         for each in rivals:
-            names: list[Cell] = [f"{place}: {each.row.split}", METRIC_NAMES[each.row.metric], each.run, each.system]
+            names: list[Cell] = [f"{place}: {each.row.split}", metric_heading(each.row.metric), each.run, each.system]
             p = p_value(each, best) if best and each is not best else None
             table.rows.append([*names, figure(each, bold), number(p, 3)])
     table.notes.append(

@@ -5,7 +5,7 @@ from dataclasses import replace
 from orchestrator.report.analysis.contests import Contest
 from orchestrator.report.analysis.measurements import MeasuredRun, Measurement, leaders
 from orchestrator.report.tables import Cell, Table, figure
-from orchestrator.report.wording import METRIC_NAMES, direction_name, language_label
+from orchestrator.report.wording import direction_name, language_label, metric_heading
 from orchestrator.scoring import bootstrap
 
 
@@ -36,7 +36,7 @@ class ByLanguage:
     def table(self) -> Table:
         first = self.contests[0]
         order = sorted(self.systems, key=lambda base: self.means[base].loss if base in self.means else float("inf"))
-        table = Table("main", f"{METRIC_NAMES[first.metric]} on {first.split}, by language", ["Language", *order])
+        table = Table("main", f"{metric_heading(first.metric)} on {first.split}, by language", ["Language", *order])
         if self.means:
             bold = leaders(self.means.values())
             table.rows.append(["Mean", *(figure(self.means.get(base), bold) for base in order)])

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from orchestrator.report.analysis.measurements import MeasuredRun, Measurement, leaders
-from orchestrator.report.wording import METRIC_NAMES, direction_name, sentence_case
+from orchestrator.report.wording import direction_name, sentence_case
 from orchestrator.scoring.records import GOLD
+from orchestrator.scoring.table import METRICS
 from orchestrator.text.direction import Direction
 from orchestrator.text.languages import language
 
@@ -97,7 +98,7 @@ def _main_score(run: MeasuredRun, system: str, split: str) -> Measurement | None
     usual = {TRANSLITERATION: ["ned_lc", "ned"], RECOGNITION: ["wer"]}.get(job, ["bleu"])
     if job == RECOGNITION and not language(run.systems[system].direction.source).spaces:
         usual = ["cer", "wer"]
-    metrics = [*([chosen] if chosen and chosen not in usual else []), *usual, *METRIC_NAMES]
+    metrics = [*([chosen] if chosen and chosen not in usual else []), *usual, *METRICS]
     return next(filter(None, (run.get(system, metric, split) for metric in metrics)), None)
 
 

@@ -12,7 +12,7 @@ from orchestrator.report.analysis.contests import RECOGNITION, TRANSLITERATION, 
 from orchestrator.report.analysis.examples import most_different
 from orchestrator.report.analysis.measurements import Measurement, lines_of
 from orchestrator.report.tables import Cell, Quoted, Table, number
-from orchestrator.report.wording import METRIC_NAMES, metric_name
+from orchestrator.report.wording import metric_heading, metric_name
 from orchestrator.scoring.word_counts import read_frequencies, words
 
 _LENGTH_GROUPS = 5
@@ -58,7 +58,7 @@ def by_length(contest: Contest) -> Breakdown:
     starts = np.unique(np.quantile(lengths, np.arange(_LENGTH_GROUPS) / _LENGTH_GROUPS, method="higher"))
     groups = [(lengths >= start) & (lengths < end) for start, end in pairwise([*starts, np.inf])]
     return Breakdown(
-        f"{METRIC_NAMES[contest.metric]} by length",
+        f"{metric_heading(contest.metric)} by length",
         "Characters" if contest.by_character else "Words",
         "Names" if contest.job == TRANSLITERATION else "Lines",
         [_span(int(lengths[group].min()), int(lengths[group].max())) for group in groups],

@@ -1,4 +1,4 @@
-"""A run's scores with their uncertainty, recomputed from the text that was scored."""
+"""A run's scores with their uncertainty, resampled from each line's statistics."""
 
 import copy
 import hashlib
@@ -14,11 +14,11 @@ from typing import Any
 import numpy as np
 
 from orchestrator.errors import OrchestratorError
-from orchestrator.report.wording import METRIC_NAMES
 from orchestrator.scoring import bootstrap
-from orchestrator.scoring.metrics import LOWER_IS_BETTER, scorer_for
+from orchestrator.scoring.line_statistics import read_statistics
 from orchestrator.scoring.records import SystemRecord
 from orchestrator.scoring.results import Results, Row
+from orchestrator.scoring.table import METRICS, Metric
 from orchestrator.text.lines import raw_lines
 
 # Beside test scores, these get no interval on dev. For the thesis' 91 systems that saves a third of the time.
@@ -31,14 +31,10 @@ def lines_of(path: Path) -> list[str]:
     return [line.rstrip("\r") for line in lines] if lines and lines[0].endswith("\r") else lines
 
 
-def lower_is_better(metric: str) -> bool:
-    return metric.removesuffix("_lc") in LOWER_IS_BETTER
-
-
 def _resampled(row: Row) -> bootstrap.Resampled:
     hypotheses, *references = map(lines_of, (row.hypotheses, row.references, *row.further_references))
     if all(len(lines) == row.n for lines in (hypotheses, *references)):
-        resampled = bootstrap.resample(row.metric, hypotheses, *references, signature=row.signature)
+        resampled = bootstrap.resample(row.metric, read_statistics(row, hypotheses, references))
         if abs(resampled.value - row.value) < 0.01:
             return resampled
     raise OrchestratorError(
@@ -74,26 +70,29 @@ class Measurement:
         return self.row.system
 
     @property
+    def metric(self) -> Metric:
+        return METRICS[self.row.metric]
+
+    @property
     def value(self) -> float:
         return self.resampled.value
 
     @property
     def loss(self) -> float:
-        return self.value if lower_is_better(self.row.metric) else -self.value
+        return self.metric.loss(self.value)
 
     def value_on(self, lines: Any) -> float:
         """The first seed's score on some lines alone, given as a mask or as indices."""
         sums = self.resampled.statistics[lines].sum(axis=0)
-        return scorer_for(self.row.metric, self.row.signature).value(sums.tolist())
+        return self.metric.value(sums.tolist())
 
     @cached_property
     def segment_errors(self) -> list[float]:
         """For each line, in percent: its NED, WER or CER, or 100 less its chrF."""
         counts = self.resampled.statistics
-        if lower_is_better(self.row.metric):
+        if self.metric.lower_is_better:
             return list((100 * counts[:, 0] / np.maximum(1, counts[:, 1])).tolist())
-        value = scorer_for(self.row.metric, self.row.signature).value
-        return [100 - value(row) for row in counts.tolist()]
+        return [100 - self.metric.value(row) for row in counts.tolist()]
 
 
 def best_of(measurements: Iterable[Measurement | None]) -> Measurement | None:
@@ -122,7 +121,7 @@ class MeasuredRun:
         self.systems = {name: system for name, system in self.record.systems.items() if not system.candidate_of}
         self._rows: dict[tuple[str, str, str], list[Row]] = defaultdict(list)
         for row in results.rows:
-            if row.metric in METRIC_NAMES:
+            if row.metric in METRICS and not row.mean_of:  # ByLanguage takes the mean itself
                 self._rows[row.system, row.split, row.metric].append(row)
         self.metrics = {metric for system, _, metric in self._rows if system in self.systems}
         tested = {system for system, split, _ in self._rows if split != "dev"}

@@ -4,19 +4,12 @@ import statistics
 from collections import defaultdict
 
 from orchestrator.report.tables import Table, number
+from orchestrator.scoring.output_checks import length_ratio
 from orchestrator.scoring.records import OutputRecord
-from orchestrator.scoring.results import Results, Row
+from orchestrator.scoring.results import Results
 from orchestrator.text.lines import raw_lines
 
 _SHARES = {"looping": "Looping %", "copied": "Copied %", "at_limit": "At the limit %"}
-
-
-def _from_text(row: Row) -> OutputRecord:
-    """For a file of an earlier release."""
-    output, wanted = (
-        sum(len("".join(line.split())) for line in raw_lines(path)) for path in (row.hypotheses, row.references)
-    )
-    return OutputRecord(length_ratio=output / max(1, wanted))
 
 
 def _mean(seeds: list[OutputRecord]) -> OutputRecord:
@@ -32,7 +25,8 @@ def output_signs(results: Results) -> dict[tuple[str, str], OutputRecord]:
             seeds[row.system, row.split][row.seed] = row.output
     for scored in results.rows:
         if scored.metric == "chrf" and scored.seed not in seeds[scored.system, scored.split]:
-            seeds[scored.system, scored.split][scored.seed] = _from_text(scored)
+            ratio = length_ratio(raw_lines(scored.hypotheses), raw_lines(scored.references))
+            seeds[scored.system, scored.split][scored.seed] = OutputRecord(length_ratio=ratio)
     return {key: _mean(list(found.values())) for key, found in seeds.items()}
 
 

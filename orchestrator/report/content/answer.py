@@ -4,8 +4,8 @@ from orchestrator.report import wording
 from orchestrator.report.analysis.by_language import ByLanguage
 from orchestrator.report.analysis.caveats import absences, hub_warnings
 from orchestrator.report.analysis.contests import RECOGNITION, SPEECH_TRANSLATION, TRANSLITERATION, Contest
-from orchestrator.report.analysis.measurements import MeasuredRun, Measurement, lower_is_better, p_value
-from orchestrator.report.wording import count, direction_name, metric_name
+from orchestrator.report.analysis.measurements import MeasuredRun, Measurement, p_value
+from orchestrator.report.wording import count, direction_name
 from orchestrator.scoring.bootstrap import SIGNIFICANCE
 
 _MOST_VERDICTS = 3
@@ -29,8 +29,7 @@ def _subject(run: MeasuredRun, contests: list[Contest]) -> str:
 
 
 def score_in_words(score: Measurement) -> str:
-    metric = score.row.metric
-    return f"{metric_name(metric)} {score.value:.2f}" + (" (lower is better)" if lower_is_better(metric) else "")
+    return f"{score.metric.title} {score.value:.2f}" + (" (lower is better)" if score.metric.lower_is_better else "")
 
 
 def margin(winner: Measurement, other: Measurement, other_name: str) -> str:

@@ -3,10 +3,11 @@
 import math
 from dataclasses import dataclass
 
-from orchestrator.report.analysis.measurements import MeasuredRun, lower_is_better
+from orchestrator.report.analysis.measurements import MeasuredRun
 from orchestrator.report.content.study import settings_label
 from orchestrator.report.wording import direction_name, language_label, metric_name, sentence_case
 from orchestrator.scoring.records import TrainingRecord
+from orchestrator.scoring.table import METRICS
 
 WIDTH, HEIGHT = 320, 170  # of the area inside the axes
 COLOURS = 8
@@ -58,7 +59,7 @@ def _measured(training: TrainingRecord) -> tuple[str, list[tuple[int, float]]]:
     """What the curve best shows, and its points."""
     names = {"score": metric_name(training.chosen_by or "score"), "accuracy": "token accuracy (%)", "loss": "loss"}
     for key, name in names.items():
-        sign = -1 if key == "score" and lower_is_better(training.chosen_by or "") else 1
+        sign = -metric.loss(1) if key == "score" and (metric := METRICS.get(training.chosen_by or "")) else 1
         values = ((point.step, getattr(point, key)) for point in training.curve)
         if points := [(step, sign * value) for step, value in values if value is not None and math.isfinite(value)]:
             return name, points

@@ -10,7 +10,7 @@ import numpy as np
 
 from orchestrator.report.analysis.contests import RECOGNITION
 from orchestrator.report.analysis.explain import Explanation
-from orchestrator.report.analysis.measurements import Measurement, lines_of, lower_is_better, p_value
+from orchestrator.report.analysis.measurements import Measurement, lines_of, p_value
 from orchestrator.report.wording import metric_name
 from orchestrator.scoring.bootstrap import SIGNIFICANCE
 from orchestrator.text.direction import ANY_LANGUAGE
@@ -32,9 +32,9 @@ def _overview(explanation: Explanation, outputs: list[Measurement]) -> dict[str,
     pair = [contest.winner, contest.runner_up or next(iter(contest.bounds), contest.winner)]
     return {
         "metric": metric_name(contest.metric),
-        "lowerIsBetter": lower_is_better(contest.metric),
+        "lowerIsBetter": contest.winner.metric.lower_is_better,
         "lineMetric": metric_name(by_line),
-        "lineScoreIsError": lower_is_better(by_line),
+        "lineScoreIsError": outputs[0].metric.lower_is_better,
         "byCharacter": contest.by_character,
         "short": contest.language is not None or by_line == "ned",
         "source": text_attributes(contest.direction.source),

@@ -7,8 +7,9 @@ from orchestrator.report.analysis.contests import Contest
 from orchestrator.report.analysis.measurements import MeasuredRun, Measurement, p_value
 from orchestrator.report.content.cascade_tables import wer_of
 from orchestrator.report.tables import Cell, Figure, Table, figure, number
-from orchestrator.report.wording import METRIC_NAMES, listed, metric_name
+from orchestrator.report.wording import listed, metric_heading, metric_name
 from orchestrator.scoring.records import OutputRecord
+from orchestrator.scoring.table import METRICS
 
 Signs = dict[tuple[str, str], OutputRecord]
 # Shown in the main table beside the metric that ranks.
@@ -17,7 +18,7 @@ _COMPANIONS = ("accuracy", "accuracy_top3", "wer", "cer", "bleu", "chrf")
 
 def _header(metrics: Sequence[str]) -> list[str]:
     return [
-        name for metric in metrics for name in [METRIC_NAMES[metric], *(["Length ratio"] if metric == "chrf" else [])]
+        name for metric in metrics for name in [metric_heading(metric), *(["Length ratio"] if metric == "chrf" else [])]
     ]
 
 
@@ -48,7 +49,7 @@ def main_table(run: MeasuredRun, contests: list[Contest], signs: Signs) -> Table
     """Each contest's systems, best first."""
     ranking = list(dict.fromkeys(each.metric for each in contests))
     wanted = {*ranking, *_COMPANIONS} - ({"cer"} - set(ranking) if len(ranking) > 1 else set())
-    metrics = [metric for metric in METRIC_NAMES if metric in wanted]
+    metrics = [metric for metric in METRICS if metric in wanted]
     title = f"Scores on {contests[0].split}" if len(contests) == 1 else "Main scores"
     table = Table("main", title, ["Set", "System", *_header(metrics), "p"], grouped=True)
     for contest in contests:
@@ -65,7 +66,7 @@ def main_table(run: MeasuredRun, contests: list[Contest], signs: Signs) -> Table
 
 
 def all_scores(run: MeasuredRun, contests: list[Contest], signs: Signs) -> Table:
-    metrics = [metric for metric in METRIC_NAMES if metric in run.metrics]
+    metrics = [metric for metric in METRICS if metric in run.metrics]
     table = Table("scores", "All scores", ["System", "Set", "Lines", *_header(metrics), "p against the best"])
     for contest in contests:
         cells = _score_cells(contest, metrics, signs)
@@ -85,7 +86,7 @@ def paired_tests(run: MeasuredRun, contests: list[Contest]) -> Table:
         for metric in dict.fromkeys([contest.metric, "bleu", "bleu_tok"]):
             scores = filter(None, (run.get(each.system, metric, contest.split) for each in contest.entries))
             for one, other in combinations(scores, 2):
-                names: list[Cell] = [contest.split, METRIC_NAMES[metric], one.system, other.system]
+                names: list[Cell] = [contest.split, metric_heading(metric), one.system, other.system]
                 table.rows.append([*names, Figure(one.value - other.value), Figure(p_value(one, other), digits=3)])
     return table
 

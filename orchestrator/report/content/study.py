@@ -8,21 +8,15 @@ from functools import partial
 from typing import Any
 
 from orchestrator.report.analysis.contests import Contest
-from orchestrator.report.analysis.measurements import (
-    MeasuredRun,
-    Measurement,
-    best_of,
-    leaders,
-    lower_is_better,
-    p_value,
-)
+from orchestrator.report.analysis.measurements import MeasuredRun, Measurement, best_of, leaders, p_value
 from orchestrator.report.rendering.plots import draw_dots
 from orchestrator.report.sections import Dot, DotPlot, Part, Plot
 from orchestrator.report.tables import Cell, Figure, Table, figure, number
-from orchestrator.report.wording import METRIC_NAMES, metric_name
+from orchestrator.report.wording import metric_heading, metric_name
 from orchestrator.scoring.bootstrap import SIGNIFICANCE, Resampled
 from orchestrator.scoring.output_checks import LONGEST_FAIR_RATIO
 from orchestrator.scoring.records import Choice
+from orchestrator.scoring.table import METRICS
 
 _MOST_DOTS = 24
 
@@ -37,7 +31,7 @@ def settings_label(settings: dict[str, Any]) -> str:
 
 def _choice(run: MeasuredRun, name: str, choice: Choice, place: int) -> DotPlot:
     keys = list(dict.fromkeys(key for each in choice.candidates for key in each.settings))
-    metric, lower = METRIC_NAMES.get(choice.metric, choice.metric), lower_is_better(choice.metric)
+    metric, lower = metric_heading(choice.metric), METRICS[choice.metric].lower_is_better
     title = f"The sweep of {name}" if keys else f"The choice of {name}"
     table = Table(f"choice-{place}", title, [*(keys or ["System"]), f"{metric} on dev", "Chosen"])
     scores = [run.on_dev(each.system, choice.metric) for each in choice.candidates]
@@ -72,7 +66,7 @@ def _baseline(contest: Contest, score: Measurement) -> Measurement | None:
 
 def _gain(score: Measurement, parent: Measurement) -> Figure:
     """Positive where the system is the better one, whichever way the metric points."""
-    sign = -1 if lower_is_better(score.row.metric) else 1
+    sign = -1 if score.metric.lower_is_better else 1
     gain = Resampled(parent.loss - score.loss, sign * (score.resampled.samples - parent.resampled.samples), None)
     significant = (p_value(score, parent) or 1) < SIGNIFICANCE
     return Figure(gain.value, gain.interval(), bold=significant, signed=True)

@@ -1,8 +1,7 @@
 """Fills in the keys that earlier releases did not write to results.json. Nothing else may parse a system's name."""
 
+import re
 from typing import Any
-
-from orchestrator.text.direction import ANY_LANGUAGE, DEFAULT_DIRECTION, DEFAULT_NAME_LANGUAGE, Direction
 
 _RECOGNIZERS = ("rnn-recognizer", "conformer-recognizer", "whisper", "transcripts")
 _SCALED = ("warmup_steps", "start_decay_steps", "decay_steps")
@@ -12,8 +11,7 @@ Stored = dict[str, Any]
 def completed(stored: Stored) -> Stored:
     """A copy of the file's content with every key that RunRecord needs. What the file says always stands."""
     task = stored.get("task", stored["recipe"].removesuffix("-tuned"))
-    usual = Direction(ANY_LANGUAGE, DEFAULT_NAME_LANGUAGE) if task == "translit" else DEFAULT_DIRECTION
-    direction = Direction(*stored.get("direction", usual))
+    direction = tuple(stored.get("direction", ("*", "en") if task == "translit" else ("en", "de")))
     unrecorded = {"differences": ["settings that were not recorded"]}
     systems = dict(stored.get("systems", {}))
     systems |= {row["system"]: unrecorded for row in stored["rows"] if row["system"] not in systems}
@@ -21,7 +19,16 @@ def completed(stored: Stored) -> Stored:
     return stored | {"task": task, "direction": direction, "systems": systems}
 
 
-def _system(name: str, stored: Stored, direction: Direction) -> Stored:
+def scored_with(signature: str) -> tuple[str | None, int | None, bool]:
+    """For a row without statistics: its tokenizer, how many candidates count, and whether its language has spaces."""
+    settings = dict(part.split(":", 1) for part in signature.split("|") if ":" in part)
+    tokenize = re.sub(r"(?<=mecab)-.*", "", settings.get("tok", "tercom"))  # without MeCab's version
+    top = int(settings["top"]) if settings.get("top", "").isdigit() else None
+    spaces = settings.get("space") != "no" and settings.get("asian") != "yes"
+    return None if tokenize == "tercom" else tokenize, top, spaces
+
+
+def _system(name: str, stored: Stored, direction: tuple[str, ...]) -> Stored:
     spec = stored.get("spec") or {}
     runs = [run if "trained_with" in run else run | _trained_with(spec, run) for run in stored.get("runs", [])]
     if "kind" in stored:
@@ -29,13 +36,13 @@ def _system(name: str, stored: Stored, direction: Direction) -> Stored:
     found: Stored = {"kind": spec.get("type", "transcripts" if name == "transcripts" else "outputs"), "base": name}
     if "/" in name:
         language, _, base = name.partition("/")
-        direction = Direction(*(language if side == ANY_LANGUAGE else side for side in direction))
+        direction = tuple(language if side == "*" else side for side in direction)
         found |= {"kind": spec.get("type", "language"), "language": language, "base": base}
     elif "+" in name and not spec:
         recognizer, _, translator = name.partition("+")
         found |= {"kind": "cascade", "takes": "speech", "recognizer": recognizer, "translator": translator}
     if found["kind"] in (*_RECOGNIZERS, "character-lm"):
-        direction = Direction(direction.source, direction.source)
+        direction = (direction[0], direction[0])
     if found["kind"] in _RECOGNIZERS:
         found["takes"] = "speech"
     if "hub_id" in spec:

@@ -1,0 +1,79 @@
+"""Every metric. Recipes, `score`, choices on dev and the report all take them from this table."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Literal
+
+from orchestrator.scoring import scorers
+from orchestrator.scoring.scorers import TOKENIZERS, Counts, Statistics, Texts, sacrebleu_statistics, sacrebleu_value
+
+Work = Literal["names", "translation", "recognition"]  # what a route does
+
+
+@dataclass(frozen=True)
+class Metric:
+    title: str
+    better: Literal["higher", "lower"]
+    statistics: Callable[[Texts], Statistics]  # a row of numbers for each line, and the signature
+    value: Callable[[Counts], float] = scorers.percent  # the score, from the sums of any of those rows
+    suits: tuple[Work, ...] = ("names", "translation")
+    libraries: tuple[str, ...] = ()  # an upgrade of one of these scores again
+    tokenizers: tuple[str, ...] = ()  # what `tokenize` may say
+    takes_top: bool = False
+    reads_candidates: bool = False  # each hypothesis is a line of tab-separated candidates, best first
+    rewards_padding: bool = False
+    # A variant of another metric is that one with an option set.
+    variant_of: str | None = None
+    lowercase: bool = False
+    top: int | None = None
+    tokenize: str | None = None  # applied to the text beforehand
+
+    @property
+    def lower_is_better(self) -> bool:
+        return self.better == "lower"
+
+    def loss(self, value: float) -> float:
+        """The score, turned so that lower is better."""
+        return value if self.lower_is_better else -value
+
+
+_ALL: tuple[Work, ...] = ("names", "translation", "recognition")
+_sacrebleu = partial(Metric, libraries=("sacrebleu",))
+_NED = Metric("NED", "lower", scorers.ned)
+_ACCURACY = Metric("accuracy", "higher", scorers.accuracy, takes_top=True)
+
+# In the order of the report's columns.
+METRICS: dict[str, Metric] = {
+    "ned": _NED,
+    "ned_lc": replace(_NED, title="lower-case NED", suits=("names",), variant_of="ned", lowercase=True),
+    "ed": Metric("ED", "lower", scorers.ed, scorers.mean),
+    "accuracy": _ACCURACY,
+    "accuracy_top3": replace(
+        _ACCURACY, title="top-3 accuracy", suits=("names",), reads_candidates=True, variant_of="accuracy", top=3
+    ),
+    "mrr": Metric("MRR", "higher", scorers.mrr, suits=("names",), takes_top=True, reads_candidates=True),
+    "wer": Metric("WER", "lower", scorers.wer, suits=_ALL, tokenizers=TOKENIZERS),
+    "cer": Metric("CER", "lower", scorers.cer, suits=_ALL),
+    "bleu": _sacrebleu("BLEU", "higher", scorers.bleu, sacrebleu_value("BLEU"), tokenizers=TOKENIZERS),
+    "bleu_tok": _sacrebleu(
+        "tokenized BLEU",
+        "higher",
+        scorers.unsmoothed_bleu,
+        sacrebleu_value("BLEU", smooth_method="none"),
+        tokenizers=TOKENIZERS,
+        tokenize="conservative",
+    ),
+    "chrf": _sacrebleu(
+        "chrF", "higher", partial(sacrebleu_statistics, "CHRF"), sacrebleu_value("CHRF"), rewards_padding=True
+    ),
+    "chrf++": _sacrebleu(
+        "chrF++",
+        "higher",
+        partial(sacrebleu_statistics, "CHRF", word_order=2),
+        sacrebleu_value("CHRF", word_order=2),
+        tokenizers=("none",),
+        rewards_padding=True,
+    ),
+    "ter": _sacrebleu("TER", "lower", scorers.ter, sacrebleu_value("TER"), tokenizers=("none",)),
+}
