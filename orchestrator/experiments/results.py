@@ -16,6 +16,7 @@ from orchestrator.experiments.findings import output_faults, tuning_fault
 from orchestrator.experiments.outdated import Outdated
 from orchestrator.experiments.plan import Plan, Synthetic, System
 from orchestrator.files import locked, remove, write_json
+from orchestrator.local_paths import without_local_paths
 from orchestrator.scoring import records
 from orchestrator.scoring.results import FORMAT, RESULTS_FILE
 from orchestrator.specs.recipe import Recipe
@@ -265,7 +266,7 @@ def write_results(ledger: Ledger, name: str, recipe: Recipe, plan: Plan, command
             },
             steps=[step.key for step in plan.steps()],
         )
-        write_json(folder / RESULTS_FILE, record.stored())
+        write_json(folder / RESULTS_FILE, without_local_paths(record.stored()))
         for stale in set(folder.glob("text/score-*")) - {folder / "text" / step.key for step, _ in done}:
             remove(stale)
     return folder / RESULTS_FILE

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from orchestrator.errors import OrchestratorError
 from orchestrator.files import read_versioned
+from orchestrator.local_paths import without_local_paths
 
 if TYPE_CHECKING:
     from orchestrator.scoring.records import RunRecord
@@ -48,14 +49,14 @@ class Results:
 
     @cached_property
     def record(self) -> "RunRecord":
-        """The whole file as typed records, with what an earlier release did not write filled in."""
+        """The whole file as typed records, with what an earlier release did not write filled in, and no local paths."""
         from pydantic import ValidationError
 
         from orchestrator.migrations.results import completed
         from orchestrator.scoring.records import RunRecord
 
         try:
-            return RunRecord.model_validate(completed(self.details))
+            return RunRecord.model_validate(without_local_paths(completed(self.details)))
         except ValidationError as failure:
             error = failure.errors()[0]
             cause = f"{'.'.join(map(str, error['loc']))}: {error['msg']}"

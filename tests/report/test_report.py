@@ -62,9 +62,20 @@ def test_every_thesis_table_is_there_with_what_fills_it(work):
     shown = (work / "terminal.txt").read_text()
     assert all(f"Table {number}:" in shown for number in (1, 2, 3, 4, 5, 6, 8, 9, 11, 12))
     assert "other data (data.names)" in shown and "the demo profile" in shown and "Δ+" not in shown
-    assert "To finish this run: python -m orchestrator run translit --profile demo --set data.names=" in shown
+    assert "To finish this run: python -m orchestrator run translit --profile demo --set data.names=…/names" in shown
     assert "python -m orchestrator run speech-cascade --profile thesis" in shown
     assert (work / "report/tables/full_1/figure-14.pdf").exists()
+
+
+def test_nothing_to_share_names_a_local_folder(work, tmp_path):
+    stored = shutil.copytree(work / "part", tmp_path / "part") / "results.json"
+    assert str(work.parent) not in stored.read_text()
+    earlier = {"command": "run /home/jo/a.yaml", "warnings": ["/mnt/jo smith/b.tsv is short."]}
+    write(stored, json.dumps(read(stored) | earlier))
+    shown = cli("report", "--workdir", tmp_path).stdout
+    shared = b"".join(path.read_bytes() for path in (tmp_path / "report").rglob("*.*")).decode(errors="ignore")
+    assert "run ~/a.yaml" in shared and "…/b.tsv is short." in shown
+    assert not any(part in shared for part in ("/home/jo", "jo smith", str(tmp_path), str(work.parent)))
 
 
 def test_measured_published_and_missing_cells(work):
