@@ -10,7 +10,8 @@ if TYPE_CHECKING:  # `run` prints a table, and must not wait for numpy
 NOT_RUN = "–"
 LEGEND = (
     "Figures are measured here, with half the width of their 95% bootstrap interval after ±, and sd over seeds if "
-    "there are several. A dash is not run yet. Bold marks the best system on a set and those not significantly "
+    "there are several. Intervals and tests cover the choice of lines, and the luck of a training only where there "
+    "are several seeds. A dash is not run yet. Bold marks the best system on a set and those not significantly "
     "worse (paired bootstrap, p ≥ 0.05)."
 )
 
@@ -98,7 +99,7 @@ def figure(measurement: "Measurement | None", bold: Iterable["Measurement"] = ()
     if measurement is None:
         return Figure()
     interval = measurement.resampled.interval()
-    return Figure(measurement.value, interval, measurement.sd, bold=measurement in bold, remark=remark)
+    return Figure(measurement.value, interval, measurement.resampled.sd, bold=measurement in bold, remark=remark)
 
 
 def number(value: float | None, digits: int = 2, signed: bool = False) -> Figure:

@@ -34,6 +34,11 @@ def direction_name(direction: Direction) -> str:
     return source if direction.source == direction.target else f"{source} into {target}"
 
 
+def group_label(language: str | None, direction: Direction) -> str:
+    """In a run of several directions, the language that tells this one from the others, if one does."""
+    return language_label(language) if language and language in direction else sentence_case(direction_name(direction))
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 

@@ -59,6 +59,37 @@ def test_a_lower_error_rate_wins_and_gains(tmp_path):
     assert cell.measured == pytest.approx(gain) and 0 < cell.interval[0] < gain < cell.interval[1] and cell.bold
 
 
+def test_seeds_are_shown_and_a_lucky_one_proves_nothing(tmp_path):
+    study = Study(tmp_path, "fr", "fr", "speech-cascade", lines=80)
+    for name, errors in {"lucky": (0.1, 0.5), "steady": (0.45, 0.55)}.items():
+        for seed, error in enumerate(errors, 1):
+            study.add(name, error, ("test",), seeds=(seed,), **FAST)
+    found, values = section(study), [row["value"] for row in study.rows]
+    assert "means over 2 seeds" in found.answer[0] and "which is not significant" in found.answer[1]
+    assert "Its seeds score {:.2f} and {:.2f}, against {:.2f} and {:.2f}.".format(*values) in found.answer[1]
+    assert [value for row in numbers(tables(found)["seeds"]) for value in row[3:5]] == pytest.approx(values)
+    study.rows = study.rows[::2]
+    found = section(study)
+    assert "do not cover the luck of a training" in found.answer[0] and "which is significant" in found.answer[1]
+
+
+def test_a_run_prints_its_findings(tmp_path):
+    results = read_results(recognizers(tmp_path, asr=0.1).write(warnings=["asr test: 20% of the lines loop."]))
+    assert list(terminal.run_summary(results))[-1] == "! asr test: 20% of the lines loop."
+
+
+def test_many_directions_are_ranked_by_their_mean(tmp_path):
+    study = Study(tmp_path, "*", "*", lines=20)
+    for base, error in (("good", 0.1), ("bad", 0.6)):
+        for pair in ("es-aym", "aym-es"):
+            study.add(f"{pair}/{base}", error, ("test",), ("wer",), base=base, language=pair, direction=pair.split("-"))
+        study.add(base, error, ("test",), ("wer",), kind="directions")
+        study.rows[-1] |= {"value": 99, "mean_of": [f"es-aym/{base}", f"aym-es/{base}"]}
+    found, mean = section(study), (study.value("es-aym/good", "wer") + study.value("aym-es/good", "wer")) / 2
+    assert "2 systems at translating in 2 directions" in found.answer[0] and f"mean WER {mean:.2f}" in found.answer[1]
+    assert [row[0] for row in found.main.rows] == ["Mean", "Spanish into Aymara", "Aymara into Spanish"]
+
+
 def test_a_small_lead_is_not_called_significant(tmp_path):
     references = ["a b c d"] * 20
     found = written(

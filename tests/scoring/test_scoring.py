@@ -190,15 +190,16 @@ def test_the_score_command(tmp_path):
     assert "case:lc" in result["signature"] and "tok:conservative" in result["signature"]
 
 
-def test_intervals_and_p_values_agree_with_sacrebleu():
+def test_intervals_are_sacrebleus_and_p_is_two_sided():
     systems = {"base": damaged(0.2, 1), "alike": damaged(0.2, 2), "near": damaged(0.22, 3), "worse": damaged(0.3, 4)}
-    test = PairedTest(list(systems.items()), {"bleu": sacrebleu.BLEU(references=[REFERENCES])}, None, test_type="bs")
-    ours = [
-        bootstrap.resample("bleu", np.array(score_lines("bleu", output, [REFERENCES]).statistics))
-        for output in systems.values()
-    ]
-    for resampled, theirs in zip(ours, test()[1]["BLEU"], strict=True):
+    metrics = {"bleu": sacrebleu.BLEU(references=[REFERENCES])}
+    resampling, shuffling = (
+        PairedTest(list(systems.items()), metrics, None, test_type=kind, n_samples=1000)()[1]["BLEU"]
+        for kind in ("bs", "ar")
+    )
+    statistics = (np.array(score_lines("bleu", output, [REFERENCES]).statistics) for output in systems.values())
+    ours = [bootstrap.resample(METRICS["bleu"].value, [each]) for each in statistics]
+    for resampled, theirs, shuffled in zip(ours, resampling, shuffling, strict=True):
         low, high = resampled.interval()
         assert (high - low) / 2 == pytest.approx(theirs.ci, rel=0.12)
-        if theirs.p_value is not None:
-            assert bootstrap.p_value(resampled, ours[0]) == pytest.approx(theirs.p_value, abs=0.04)
+        assert bootstrap.difference(resampled, ours[0]).p == pytest.approx(shuffled.p_value or 1, abs=0.05)

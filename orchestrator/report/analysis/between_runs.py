@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 from orchestrator.report.analysis.contests import Contest
 from orchestrator.report.analysis.measurements import Measurement, best_of, leaders, p_value
-from orchestrator.report.content.answer import margin, score_in_words
+from orchestrator.report.content.answer import margin, score_in_words, seeds_remark
 from orchestrator.report.sections import Part, Section
 from orchestrator.report.tables import Cell, Table, figure, number
 from orchestrator.report.wording import count, metric_heading
@@ -57,5 +57,7 @@ def comparison(task: str, contests: list[Contest]) -> list[Section]:
     answer = [_verdict(place, rivals) for place, rivals in enumerate(shared[:_MOST_VERDICTS], 1)]
     if len(shared) > _MOST_VERDICTS:
         answer.append(f"The runs share {count(len(shared) - _MOST_VERDICTS, 'more set')}.")
+    if shared:
+        answer.append(seeds_remark([each for rivals in shared for each in rivals]))
     parts = [Part("compared", "The scores side by side", [table])]
     return [Section("compared", table.title, answer or [_NOTHING_SHARED], parts=parts)]

@@ -1,11 +1,11 @@
-"""Transliteration in several languages, seen as one contest between the systems over all of them."""
+"""A run in several languages or directions, seen as one contest between the systems over all of them."""
 
 from dataclasses import replace
 
 from orchestrator.report.analysis.contests import Contest
 from orchestrator.report.analysis.measurements import MeasuredRun, Measurement, leaders
 from orchestrator.report.tables import Cell, Table, figure
-from orchestrator.report.wording import direction_name, language_label, metric_heading
+from orchestrator.report.wording import group_label, metric_heading
 from orchestrator.scoring import bootstrap
 
 
@@ -27,7 +27,8 @@ class ByLanguage:
     def _mean(self, base: str) -> Measurement:
         scores = [each[base] for each in self._scores]
         mean = bootstrap.mean_of([each.resampled for each in scores])
-        return replace(scores[0], row=replace(scores[0].row, system=base), resampled=mean, sd=None, test_set="mean")
+        seeds = max((each.seeds for each in scores), key=len)[: len(mean.seeds)]
+        return replace(scores[0], row=replace(scores[0].row, system=base), resampled=mean, seeds=seeds, test_set="mean")
 
     def wins(self, base: str) -> int:
         pairs = zip(self.contests, self._scores, strict=True)
@@ -43,6 +44,6 @@ class ByLanguage:
         for contest, scores in zip(self.contests, self._scores, strict=True):
             bold = contest.leaders(contest.metric)
             cells: list[Cell] = [figure(scores.get(base), bold) for base in order]
-            label = language_label(contest.language) if contest.language else direction_name(contest.direction)
+            label = group_label(contest.language, contest.direction)
             table.rows.append([label, *cells])
         return table

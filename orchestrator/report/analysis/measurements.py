@@ -6,6 +6,7 @@ import re
 import statistics
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -31,15 +32,16 @@ def lines_of(path: Path) -> list[str]:
     return [line.rstrip("\r") for line in lines] if lines and lines[0].endswith("\r") else lines
 
 
-def _resampled(row: Row) -> bootstrap.Resampled:
+def _statistics(row: Row) -> Any:
     hypotheses, *references = map(lines_of, (row.hypotheses, row.references, *row.further_references))
-    if all(len(lines) == row.n for lines in (hypotheses, *references)):
-        resampled = bootstrap.resample(row.metric, read_statistics(row, hypotheses, references))
-        if abs(resampled.value - row.value) < 0.01:
-            return resampled
+    with suppress(ValueError, IndexError):
+        if all(len(lines) == row.n for lines in (hypotheses, *references)):
+            found = read_statistics(row, hypotheses, references)
+            if len(found) == row.n and abs(METRICS[row.metric].value(found.sum(axis=0).tolist()) - row.value) < 0.01:
+                return found
     raise OrchestratorError(
-        f"{row.hypotheses} no longer gives the {row.metric} that results.json holds. Copy the whole results "
-        "folder again, or repeat the run's command, which restores the file."
+        f"{row.hypotheses.parent} no longer gives the {row.metric} that results.json holds. Copy the whole results "
+        "folder again, or repeat the run's command, which restores its files."
     )
 
 
@@ -51,7 +53,7 @@ def _digest(path: Path) -> str:
 def _test_set(row: Row) -> str:
     # Two languages can have the same references, so the sources count too.
     files = [_digest(path) for path in (row.references, *row.further_references, row.sources) if path]
-    return "|".join([row.metric, *re.findall(r"\btok:[^|]*", row.signature), *files])
+    return "|".join([row.metric, *re.findall(r"\b(?:tok|commit):[^|]*", row.signature), *files])
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +63,8 @@ class Measurement:
     run: str
     row: Row  # the first seed's
     resampled: bootstrap.Resampled
-    seeds: int
-    sd: float | None
+    statistics: Any  # the first seed's, with a row for each line
+    seeds: list[int | None]
     test_set: str  # equal for scores that can be paired
 
     @property
@@ -83,13 +85,13 @@ class Measurement:
 
     def value_on(self, lines: Any) -> float:
         """The first seed's score on some lines alone, given as a mask or as indices."""
-        sums = self.resampled.statistics[lines].sum(axis=0)
+        sums = self.statistics[lines].sum(axis=0)
         return self.metric.value(sums.tolist())
 
     @cached_property
     def segment_errors(self) -> list[float]:
         """For each line, in percent: its NED, WER or CER, or 100 less its chrF."""
-        counts = self.resampled.statistics
+        counts = self.statistics
         if self.metric.lower_is_better:
             return list((100 * counts[:, 0] / np.maximum(1, counts[:, 1])).tolist())
         return [100 - self.metric.value(row) for row in counts.tolist()]
@@ -101,7 +103,7 @@ def best_of(measurements: Iterable[Measurement | None]) -> Measurement | None:
 
 def p_value(one: Measurement, other: Measurement) -> float | None:
     """None for scores that were not measured on the same lines."""
-    return bootstrap.p_value(one.resampled, other.resampled) if one.test_set == other.test_set else None
+    return bootstrap.difference(one.resampled, other.resampled).p if one.test_set == other.test_set else None
 
 
 def leaders(measurements: Iterable[Measurement | None]) -> set[Measurement]:
@@ -133,9 +135,9 @@ class MeasuredRun:
         }
 
     def _measure(self, rows: list[Row]) -> Measurement:
-        resampled = bootstrap.mean_of([_resampled(row) for row in rows])
-        sd = statistics.stdev(row.value for row in rows) if len(rows) > 1 else None
-        return Measurement(self.name, rows[0], resampled, len(rows), sd, _test_set(rows[0]))
+        seeds = list(map(_statistics, rows))
+        resampled = bootstrap.resample(METRICS[rows[0].metric].value, seeds)
+        return Measurement(self.name, rows[0], resampled, seeds[0], [row.seed for row in rows], _test_set(rows[0]))
 
     def only(self, systems: Iterable[str]) -> "MeasuredRun":
         """The same run, as if it had these systems alone."""

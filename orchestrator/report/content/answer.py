@@ -7,6 +7,7 @@ from orchestrator.report.analysis.contests import RECOGNITION, SPEECH_TRANSLATIO
 from orchestrator.report.analysis.measurements import MeasuredRun, Measurement, p_value
 from orchestrator.report.wording import count, direction_name
 from orchestrator.scoring.bootstrap import SIGNIFICANCE
+from orchestrator.text.direction import ANY_LANGUAGE
 
 _MOST_VERDICTS = 3
 
@@ -18,14 +19,27 @@ def _subject(run: MeasuredRun, contests: list[Contest]) -> str:
     direction = direction_name(first.direction)
     if len(languages) > 1:
         direction = direction_name(run.record.direction).replace("several", str(len(languages)))
+        if set(run.record.direction) == {ANY_LANGUAGE}:
+            direction = f"in {len(languages)} directions"
     job = {
         TRANSLITERATION: f"transliterating names from {direction}",
         SPEECH_TRANSLATION: f"translating speech from {direction}",
         RECOGNITION: f"recognizing {direction} speech",
     }.get(first.job, f"translating {direction}")
     opening = f"This run compares {systems:,} systems" if systems > 1 else "This run measures one system"
-    seeds = max(each.seeds for contest in contests for each in contest.entries)
-    return f"{opening} at {job}." + (f" Scores are means over {seeds} seeds." if seeds > 1 else "")
+    return f"{opening} at {job}. {seeds_remark([each for contest in contests for each in contest.entries])}"
+
+
+def seeds_remark(scores: list[Measurement]) -> str:
+    most = max(len(each.seeds) for each in scores)
+    if most == 1:
+        return "With one seed, intervals and tests do not cover the luck of a training."
+    remark = f"Scores are means over {most} seeds, and intervals and tests cover the luck of a training"
+    if lone := list(
+        dict.fromkeys(each.system for each in scores if len(each.seeds) == 1 and each.row.seed is not None)
+    ):
+        remark += f", except that of {wording.names(lone)}, with one seed"
+    return f"{remark}." + (" Two seeds can prove only a large difference." if most == 2 else "")
 
 
 def score_in_words(score: Measurement) -> str:
@@ -38,7 +52,9 @@ def margin(winner: Measurement, other: Measurement, other_name: str) -> str:
         return f"{other_name} has the same score."
     p = p_value(winner, other) or 1
     verdict = "significant" if p < SIGNIFICANCE else "not significant"
-    return f"It beats {other_name} by {other.loss - winner.loss:.2f}, which is {verdict} (p = {p:.3f})."
+    text = f"It beats {other_name} by {other.loss - winner.loss:.2f}, which is {verdict} (p = {p:.3f})."
+    ours, theirs = (wording.listed([f"{seed:.2f}" for seed in each.resampled.seeds], 5) for each in (winner, other))
+    return text + (f" Its seeds score {ours}, against {theirs}." if len(winner.seeds) > 1 else "")
 
 
 def _choices(contest: Contest) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from orchestrator.report.analysis.measurements import MeasuredRun
 from orchestrator.report.content.study import settings_label
-from orchestrator.report.wording import direction_name, language_label, metric_name, sentence_case
+from orchestrator.report.wording import group_label, metric_name
 from orchestrator.scoring.records import TrainingRecord
 from orchestrator.scoring.table import METRICS
 
@@ -93,7 +93,7 @@ def charts(run: MeasuredRun) -> list[Chart]:
     related: dict[str, dict[str, list[TrainingRecord]]] = {}
     for name in run.own_models():
         system = run.systems[name]
-        title = language_label(system.language) if system.language else sentence_case(direction_name(system.direction))
+        title = group_label(system.language, system.direction)
         if system.direction.source == system.direction.target:
             title += " recognizers" if system.takes == "speech" else " language model"
         related.setdefault(title, {})[system.base] = run.model(name).runs

@@ -21,6 +21,7 @@ def run_section(run: MeasuredRun) -> Section:
         main = overview.table() if overview.contests else score_tables.main_table(run, overview.rest, signs)
     scores = [
         score_tables.all_scores(run, every, signs),
+        score_tables.seed_scores(every),
         *cascade_tables(run),
         signs_table(signs, set(run.systems)),
         score_tables.paired_tests(run, decisive),

@@ -13,7 +13,7 @@ from orchestrator.scoring.table import METRICS
 
 Signs = dict[tuple[str, str], OutputRecord]
 # Shown in the main table beside the metric that ranks.
-_COMPANIONS = ("accuracy", "accuracy_top3", "wer", "cer", "bleu", "chrf")
+_COMPANIONS = ("accuracy", "accuracy_top3", "wer", "cer", "bleu", "chrf", "comet")
 
 
 def _header(metrics: Sequence[str]) -> list[str]:
@@ -79,11 +79,24 @@ def all_scores(run: MeasuredRun, contests: list[Contest], signs: Signs) -> Table
     return table
 
 
+def seed_scores(contests: list[Contest]) -> Table:
+    found = [(contest, score) for contest in contests for score in contest.entries if len(score.seeds) > 1]
+    seeds = list(dict.fromkeys(seed for _, score in found for seed in score.seeds))
+    table = Table(
+        "seeds", "Each seed's score", ["System", "Set", "Metric", *(f"Seed {seed}" for seed in seeds), "Mean"]
+    )
+    for contest, score in found:
+        by_seed = dict(zip(score.seeds, score.resampled.seeds, strict=True))
+        names: list[Cell] = [score.system, contest.split, metric_heading(contest.metric)]
+        table.rows.append([*names, *(number(by_seed.get(seed)) for seed in seeds), figure(score)])
+    return table
+
+
 def paired_tests(run: MeasuredRun, contests: list[Contest]) -> Table:
     header = ["Set", "Metric", "System", "Against", "Difference", "p"]
     table = Table("paired-tests", "Paired tests", header, detail=True)
     for contest in contests:
-        for metric in dict.fromkeys([contest.metric, "bleu", "bleu_tok"]):
+        for metric in dict.fromkeys([contest.metric, "bleu", "bleu_tok", "comet"]):
             scores = filter(None, (run.get(each.system, metric, contest.split) for each in contest.entries))
             for one, other in combinations(scores, 2):
                 names: list[Cell] = [contest.split, metric_heading(metric), one.system, other.system]

@@ -13,7 +13,7 @@ from orchestrator.report.rendering.plots import draw_dots
 from orchestrator.report.sections import Dot, DotPlot, Part, Plot
 from orchestrator.report.tables import Cell, Figure, Table, figure, number
 from orchestrator.report.wording import metric_heading, metric_name
-from orchestrator.scoring.bootstrap import SIGNIFICANCE, Resampled
+from orchestrator.scoring.bootstrap import SIGNIFICANCE, difference
 from orchestrator.scoring.output_checks import LONGEST_FAIR_RATIO
 from orchestrator.scoring.records import Choice
 from orchestrator.scoring.table import METRICS
@@ -66,10 +66,9 @@ def _baseline(contest: Contest, score: Measurement) -> Measurement | None:
 
 def _gain(score: Measurement, parent: Measurement) -> Figure:
     """Positive where the system is the better one, whichever way the metric points."""
-    sign = -1 if score.metric.lower_is_better else 1
-    gain = Resampled(parent.loss - score.loss, sign * (score.resampled.samples - parent.resampled.samples), None)
-    significant = (p_value(score, parent) or 1) < SIGNIFICANCE
-    return Figure(gain.value, gain.interval(), bold=significant, signed=True)
+    found = difference(score.resampled, parent.resampled)
+    gain = parent.loss - score.loss
+    return Figure(gain, (gain - found.margin, gain + found.margin), bold=found.p < SIGNIFICANCE, signed=True)
 
 
 def _gains(contests: list[Contest]) -> DotPlot:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 LINES_FOR_A_RUN = 36  # which leaves four for the report's closing lines
 _LINES_OF_ANSWER, _LINES_OF_WARNINGS = 12, 7
-_SUMMARY_METRICS = ("ned", "ned_lc", "accuracy", "accuracy_top3", "wer", "cer", "bleu", "bleu_tok", "chrf")
+_SUMMARY_METRICS = ("ned", "ned_lc", "accuracy", "accuracy_top3", "wer", "cer", "bleu", "bleu_tok", "chrf", "comet")
 
 
 def _wrapped(sentences: Iterable[str], first: str = "", rest: str = "", widest: int = 110) -> list[str]:
@@ -98,3 +98,4 @@ def run_summary(results: Results) -> Iterator[str]:
     stand_ins = _stand_ins(record, {system for system, _ in cells})
     notes = [*stand_ins, *hub_warnings(record), *absences(record), *_data_facts(record), *record.notes]
     yield from _wrapped(notes, "", "  ", widest=200)
+    yield from _wrapped(record.warnings, "! ", "  ", widest=200)
