@@ -90,11 +90,11 @@ def speech(
     if both and not (mt and out):
         raise click.UsageError("--both writes a file for each language: it needs --mt and --out.")
     if len(set(forms)) > 1 and not out:
-        log.warning(f"Several formats need --out. Only the last, {forms[-1]}, is printed.")
+        raise click.UsageError("Several formats need --out.")
     from orchestrator.files import write_output
     from orchestrator.inference.speech.recognizer import transcript_of
 
-    wanted = list(dict.fromkeys(forms)) if out else [forms[-1]]
+    wanted = list(dict.fromkeys(forms))
     recognizer, translator = _load(asr, mt, lang and lang.lower(), target)
     if out:
         out.mkdir(parents=True, exist_ok=True)

@@ -145,7 +145,7 @@ def test_a_language_that_whisper_lacks_needs_a_stand_in(toolkit_python):
 
 def test_a_recognizer_without_punctuation_ends_sentences_at_pauses(talk, tmp_path):
     answers = iter(["why not", "", "i agree"])
-    recognizer = speech.EspnetRecognizer(SimpleNamespace(ask=lambda _: [next(answers)]))
+    recognizer = speech.EspnetRecognizer(SimpleNamespace(ask=lambda _: [next(answers)]), "en")
     translator = SimpleNamespace(source="en", target="de", _reads_written_text=True, translate=list)
     cues = recognizer.transcribe(wav(tmp_path, talk), translator)
     assert [(round(cue.start), cue.text, cue.translation) for cue in cues] == [

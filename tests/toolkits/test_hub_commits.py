@@ -55,15 +55,6 @@ def test_each_commit_has_its_conversion_and_a_run_holds_one(publish, tmp_path):
     assert (hub_cache.known_commit(MODEL), converted()) == (SECOND, SECOND)
 
 
-def test_a_conversion_without_a_commit_serves_until_there_is_another(publish, tmp_path):
-    os.utime(publish(FIRST) / "config.json", (1, 1))
-    write(tmp_path / "cache/hub/some--whisper/family.json", '"whisper"')
-    write(tmp_path / "cache/hub/some--whisper/model.bin", "converted long ago")
-    assert converted() == "converted long ago"
-    publish(SECOND)
-    assert converted() == SECOND
-
-
 def test_a_folder_is_known_by_its_content(publish, tmp_path):
     folder = publish(FIRST)
     copy = shutil.copytree(folder, tmp_path / "copy")

@@ -213,7 +213,7 @@ class EspnetRecognizer(Recognizer):
 
     _punctuates = False
 
-    def __init__(self, server: Launched, language: str = DEFAULT_DIRECTION.source) -> None:
+    def __init__(self, server: Launched, language: str) -> None:
         self._server, self.language = server, language
 
     def _sentences(self, recording: Recording) -> Iterator[Sentence]:

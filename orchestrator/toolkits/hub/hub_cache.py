@@ -173,15 +173,7 @@ def converted_folder(model: str) -> Path:
     commit = known_commit(model)
     if Path(model).is_dir():
         return cache_folder() / "hub" / str(commit)
-    # Conversions were once kept by id alone. One still serves if no other commit can have been its source.
-    by_id = cache_folder() / "hub" / _flat_name(model)
-    with suppress(FileNotFoundError):
-        converted, snapshots = (by_id / "family.json").stat().st_mtime, list(_hub_cache(model).glob("snapshots/*"))
-        if [path.name for path in snapshots] == [commit] and (
-            snapshots[0] / "config.json"
-        ).lstat().st_mtime < converted:
-            return by_id
-    return by_id.with_name(f"{by_id.name}@{commit}") if commit else by_id
+    return cache_folder() / "hub" / f"{_flat_name(model)}@{commit or _UNKNOWN}"
 
 
 def is_converted(model: str) -> bool:

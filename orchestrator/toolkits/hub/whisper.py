@@ -8,14 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from orchestrator.errors import OrchestratorError
-from orchestrator.text.direction import DEFAULT_DIRECTION
 from orchestrator.text.languages import language_code, language_name
 from orchestrator.text.lines import clean
 from orchestrator.toolkits.decoding.decoders import on_best_device
 
 AUTO = "auto"
 _RATE, _CLIP_SECONDS = 16_000, 30
-_SPELLED_OTHERWISE = {"jv": "jw", "nb": "no", "fil": "tl", "cmn": "zh"}  # ISO 639's code, and Whisper's
 _MOST_TOKENS = 215  # decoding stops at 224 tokens, or a few before with a long prompt
 # Whisper's own tests of a result.
 _LOOPING_COMPRESSION, _SILENCE_PROBABILITY, _POOR_LOG_PROBABILITY = 2.4, 0.6, -1.0
@@ -26,7 +24,7 @@ def language_token(language: str) -> str | None:
     from faster_whisper.tokenizer import _LANGUAGE_CODES
 
     code = language_code(language) or language.lower()
-    code = _SPELLED_OTHERWISE.get(code, code)
+    code = "jw" if code == "jv" else code
     return code if code in _LANGUAGE_CODES else None
 
 
@@ -65,14 +63,7 @@ class Whisper:
     the model was fine-tuned to take in its place.
     """
 
-    def __init__(
-        self,
-        folder: Path,
-        beam_size: int,
-        threads: int,
-        language: str = DEFAULT_DIRECTION.source,
-        stand_in: str | None = None,
-    ) -> None:
+    def __init__(self, folder: Path, beam_size: int, threads: int, language: str, stand_in: str | None = None) -> None:
         from faster_whisper import WhisperModel
 
         self._model = on_best_device(
