@@ -24,10 +24,10 @@ SOURCES, TARGETS = map(list, zip(*PAIRS, strict=True))
 REVERSED = [" ".join(reversed(source.split())) for source in SOURCES]
 
 
-def pieces(name, size, kind="bpe", **options):
+def pieces(name, size, kind="bpe", text=TEXT, **options):
     with open(name, "wb") as file:
         sentencepiece.SentencePieceTrainer.train(
-            sentence_iterator=iter(TEXT),
+            sentence_iterator=iter(text),
             model_writer=file,
             model_type=kind,
             vocab_size=size,
@@ -58,7 +58,9 @@ def loss_of(model, batch, end):
 
 
 def learn(name, model, tokenizer, batches):
-    optimizer = torch.optim.Adam(model.parameters(), 0.01 if name == "t5" else 0.004, betas=(0.9, 0.95))
+    optimizer = torch.optim.Adam(
+        model.parameters(), 0.01 if model.config.model_type == "t5" else 0.004, betas=(0.9, 0.95)
+    )
     for _ in range(1000):
         loss = sum(loss_of(model, batch, tokenizer.eos_token_id) for batch in batches)
         if loss < 0.03:
@@ -136,6 +138,7 @@ def nllb():
     multilingual("nllb", tokenizer, len(tokenizer) + 2, codes)
 
 
-for build in (marian, t5, m2m100, nllb):
-    torch.manual_seed(1)
-    build()
+if __name__ == "__main__":
+    for build in (marian, t5, m2m100, nllb):
+        torch.manual_seed(1)
+        build()

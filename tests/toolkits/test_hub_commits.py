@@ -55,6 +55,13 @@ def test_each_commit_has_its_conversion_and_a_run_holds_one(publish, tmp_path):
     assert (hub_cache.known_commit(MODEL), converted()) == (SECOND, SECOND)
 
 
+def test_what_an_earlier_converter_wrote_is_converted_again(publish, tmp_path):
+    publish(FIRST)
+    write(tmp_path / f"cache/hub/some--whisper@{FIRST}/family.json", '"whisper"')
+    write(tmp_path / f"cache/hub/some--whisper@{FIRST}/model.bin", "faulty")
+    assert converted() == FIRST
+
+
 def test_a_folder_is_known_by_its_content(publish, tmp_path):
     folder = publish(FIRST)
     copy = shutil.copytree(folder, tmp_path / "copy")

@@ -49,6 +49,30 @@ def test_other_families_tokens_and_a_language_with_two_scripts():
         token_for("ace", NLLB)
 
 
+@pytest.mark.parametrize(
+    ("code", "tokens", "token"),
+    [
+        ("pt-BR", ">>por<< >>pob<<", ">>pob<<"),
+        ("pt", ">>pob<< >>por<<", ">>por<<"),
+        ("zh", ">>cmn<< >>zho<< >>cmn_Hant<< >>cmn_Hans<<", ">>cmn_Hans<<"),
+        ("zh-TW", ">>cmn<< >>zho<< >>cmn_Hant<< >>cmn_Hans<<", ">>cmn_Hant<<"),
+        ("zh", "<2zh_Hant> <2zh>", "<2zh>"),
+        ("nso", "__no__ __ns__", "__ns__"),
+        ("hr", ">>hbs<< >>slv<<", ">>hbs<<"),
+        ("hr", ">>hbs<< >>hrv<<", ">>hrv<<"),
+        ("hr", ">>srp_Latn<<", None),
+    ],
+)
+def test_codes_as_models_spell_them(code, tokens, token):
+    assert token_for(code, tokens.split()) == token
+
+
+def test_a_serbo_croatian_model_reads_each_of_its_standards(tmp_path):
+    languages = {"source_lang": "sh", "target_lang": "en"}
+    model = folder_with(tmp_path / "sh", config={"model_type": "marian"}, tokenizer_config=languages)
+    assert [obstacle(model, Direction(code, "en")) is None for code in ("hr", "sr", "bs", "sl")] == [1, 1, 1, 0]
+
+
 def test_a_marian_model_with_one_target_or_several(tmp_path):
     config = {"model_type": "marian"}
     one = folder_with(tmp_path / "one", config=config, tokenizer_config={"source_lang": "eng", "target_lang": "de"})

@@ -21,7 +21,10 @@ _TOKENIZERS = {
     "t5": [["tokenizer.json"], ["spiece.model"]],
     "m2m_100": [["tokenizer.json"], ["sentencepiece.bpe.model", "vocab.json"]],
 }
-_WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
+# Whole or in shards. Variants such as model.fp32-00001-of-00002.safetensors are the same weights again.
+_SAFE_WEIGHTS = ["model.safetensors", "model-*-of-*.safetensors"]
+_PICKLED_WEIGHTS = ["pytorch_model.bin", "pytorch_model-*-of-*.bin"]
+_CONVERTER_REVISION = 2  # raised when run_converter.py mends what it writes, so that models are converted again
 _HUB_ID = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 _SMALL_FILES = ["*.json", "*.spm", "spiece.model", "sentencepiece.bpe.model", "merges.txt", "README.md"]
 _VERSION_PREFIX = "hub model "
@@ -53,6 +56,26 @@ def _explained(hub_id: str) -> Iterator[None]:
             f"'{hub_id}' is not a folder, and could not be downloaded from the hub: {reason} "
             "Check the name and the network."
         ) from None
+
+
+def _has_weights(folder: Path) -> bool:
+    """Whether the one file is there, or every shard."""
+    for whole, pattern in (_SAFE_WEIGHTS, _PICKLED_WEIGHTS):
+        shards = [path.stem for path in folder.glob(pattern)]
+        if (folder / whole).is_file() or (shards and shards[0].endswith(f"-of-{len(shards):05}")):
+            return True
+    return False
+
+
+@contextmanager
+def _unless_cached(hub_id: str) -> Iterator[None]:
+    """Without a network, what transformers has cached will do, though it fetches fewer files than we ask for."""
+    try:
+        with _explained(hub_id):
+            yield
+    except OrchestratorError:
+        if not _has_weights(source_folder(hub_id)):
+            raise
 
 
 @contextmanager
@@ -150,7 +173,7 @@ def small_file(model: str, name: str) -> Path | None:
     path = source_folder(model) / name
     if path.is_file() or Path(model).is_dir() or is_converted(model):
         return path if path.is_file() else None
-    with _explained(model), suppress(errors.RemoteEntryNotFoundError):
+    with _unless_cached(model), suppress(errors.RemoteEntryNotFoundError):
         return Path(hf_hub_download(model, name, revision=known_commit(model)))
     return None
 
@@ -177,7 +200,7 @@ def converted_folder(model: str) -> Path:
 
 
 def is_converted(model: str) -> bool:
-    return (converted_folder(model) / "family.json").exists()
+    return bool(read_json(converted_folder(model) / "revision.json") == _CONVERTER_REVISION)
 
 
 def source_folder(model: str) -> Path:
@@ -209,23 +232,24 @@ def _check_whole(model: str, folder: Path, family: str) -> None:
             f"{model} lacks its tokenizer, which is {needed}. Save the tokenizer into the model's folder, "
             "or copy it from the model that this one was trained from."
         )
-    if not any(any(folder.glob(pattern)) for pattern in _WEIGHTS):
+    if not _has_weights(folder):
         raise OrchestratorError(f"{model} lacks its weights, which are model.safetensors or pytorch_model.bin.")
 
 
 def ensure_downloaded(model: str) -> tuple[Path, str]:
     """The folder of the model's own files, and its family."""
-    family, folder = family_of(model), Path(model).absolute()  # from here on, the commit is known
-    if not folder.is_dir():
+    family = family_of(model)  # from here on, the commit is known
+    folder = source_folder(model)
+    if not Path(model).is_dir():
         from huggingface_hub import snapshot_download
 
-        commit, (safe, pickled) = known_commit(model), _WEIGHTS
-        if not any(any(source_folder(model).glob(pattern)) for pattern in _WEIGHTS):
+        commit = known_commit(model)
+        if not _has_weights(folder):
             log.info(f"Downloading {model} from the Hugging Face hub.")
-        with _explained(model):
-            folder = Path(snapshot_download(model, revision=commit, allow_patterns=[*_SMALL_FILES, safe]))
-            if not any(folder.glob(safe)):  # as for older Marian models; loaded as weights only
-                snapshot_download(model, revision=commit, allow_patterns=[pickled])
+        with _unless_cached(model):
+            folder = Path(snapshot_download(model, revision=commit, allow_patterns=[*_SMALL_FILES, *_SAFE_WEIGHTS]))
+            if not _has_weights(folder):  # as for older Marian models; loaded as weights only
+                snapshot_download(model, revision=commit, allow_patterns=_PICKLED_WEIGHTS)
     _check_whole(model, folder, family)
     return folder, family
 
@@ -244,4 +268,5 @@ def ensure_converted(model: str) -> tuple[Path, str]:
                     remove(target)
                     Launched("converter", [str(source), str(target)]).wait()
                     write_json(target / "family.json", family)
+                    write_json(target / "revision.json", _CONVERTER_REVISION)
         return converted_folder(model), read_json(converted_folder(model) / "family.json")

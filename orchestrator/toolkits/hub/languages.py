@@ -11,8 +11,15 @@ from orchestrator.text.direction import Direction
 from orchestrator.text.languages import language_code, language_name, same_language
 from orchestrator.toolkits.hub import hub_cache
 
-# M2M-100's __de__, NLLB's deu_Latn, and a multilingual Marian model's >>deu<<.
-_TOKEN = re.compile(r"__[a-z]{2,3}__|[a-z]{3}_[A-Z][a-z]{3}|>>[a-z]{2,3}(?:_\w+)?<<")
+# M2M-100's __de__, NLLB's deu_Latn, a multilingual Marian model's >>deu<<, and MADLAD's <2de>.
+_TOKEN = re.compile(r"__[a-z]{2,3}__|[a-z]{3}_[A-Z][a-z]{3}|>>[a-z]{2,3}(?:_\w+)?<<|<2[a-z]{2,3}(?:_\w+)?>")
+_FRAME = "_<>2"
+_OWN_CODES = {"pob": "pt_br", "ns": "nso"}  # of OPUS and of M2M-100; in ISO 639 they mean something else, or nothing
+_FILES_WITH_TOKENS = {
+    "marian": ["vocab.json"],
+    "m2m_100": ["special_tokens_map.json", "tokenizer_config.json"],
+    "t5": ["tokenizer.json"],
+}
 _T5_TASK = re.compile(r"translation_(\w+?)_to_(\w+)")
 _ANY_LANGUAGE = "mul"
 # A family of varieties, and the one that is written as its standard.
@@ -22,6 +29,7 @@ _STANDARD_VARIETY = {
     **{"nor": "nob", "ori": "ory", "orm": "gaz", "pus": "pbt", "que": "quy", "sqi": "als", "swa": "swh"},
     **{"uzb": "uzn", "yid": "ydd", "zho": "cmn"},
 }
+_VARIETIES = [*_STANDARD_VARIETY.items(), *(("hbs", each) for each in ("bos", "cnr", "hrv", "srp"))]
 _SCRIPT_OF_REGION = {"tw": "hant", "hk": "hant", "mo": "hant", "cn": "hans", "sg": "hans"}
 _USUAL_SCRIPT = "hans"  # of the one language whose two scripts have a common default
 
@@ -32,12 +40,13 @@ class _Code(NamedTuple):
 
 
 def _parsed(code: str) -> _Code:
-    base, *rest = re.split("[-_]", code.strip("_<>").lower())
+    bare = code.strip(_FRAME).lower()
+    base, *rest = re.split("[-_]", _OWN_CODES.get(bare, bare))
     return _Code(base, rest[0] if rest else "")
 
 
 def _is_variety(family: str, variety: str) -> bool:
-    return any(same_language(family, one) and same_language(variety, other) for one, other in _STANDARD_VARIETY.items())
+    return any(same_language(family, one) and same_language(variety, other) for one, other in _VARIETIES)
 
 
 def language_tokens(vocabulary: Iterable[str]) -> list[str]:
@@ -48,12 +57,11 @@ def token_for(language: str, tokens: Sequence[str]) -> str | None:
     """The one of a model's language tokens that stands for a code, such as ayr_Latn for `aym`."""
     base, variant = _parsed(language)
     codes = {token: _parsed(token) for token in tokens}
-    found = (
-        [token for token, code in codes.items() if code.base == base]
-        or [token for token, code in codes.items() if same_language(code.base, base)]
-        or [token for token, code in codes.items() if _is_variety(base, code.base) or _is_variety(code.base, base)]
-    )
-    for wanted in (variant, _SCRIPT_OF_REGION.get(variant), ""):
+    alike = [token for token, code in codes.items() if same_language(code.base, base)]
+    found = sorted(alike, key=lambda token: codes[token].base != base) or [
+        token for token, code in codes.items() if _is_variety(base, code.base) or _is_variety(code.base, base)
+    ]
+    for wanted in (variant or _USUAL_SCRIPT, _SCRIPT_OF_REGION.get(variant), ""):
         if exact := [token for token in found if codes[token].variant == wanted]:
             return exact[0]
     if len(variant) == 4 or not found:  # it has no token, or none for that script
@@ -71,7 +79,8 @@ def _named(language: str) -> str:
 
 def missing_token(language: str, tokens: Sequence[str]) -> str:
     """The end of a sentence about a model."""
-    return f"has no token for the language {_named(language)}. It knows {some([t.strip('_<>') for t in tokens], 12)}."
+    known = some([token.strip(_FRAME) for token in tokens], 12)
+    return f"has no token for the language {_named(language)}. It knows {known}."
 
 
 def _settings(model: str, name: str) -> dict[str, object]:
@@ -80,8 +89,8 @@ def _settings(model: str, name: str) -> dict[str, object]:
 
 
 def _listed_tokens(model: str, family: str) -> list[str]:
-    names = ["vocab.json"] if family == "marian" else ["special_tokens_map.json", "tokenizer_config.json"]
-    texts = [path.read_text(encoding="utf-8") for name in names if (path := hub_cache.small_file(model, name))]
+    paths = (hub_cache.small_file(model, name) for name in _FILES_WITH_TOKENS[family])
+    texts = [path.read_text(encoding="utf-8") for path in paths if path]
     listed = re.compile(f'(?<!_lang": )"({_TOKEN.pattern})"')  # `src_lang` is only the language last used
     return list(dict.fromkeys(token for text in texts for token in listed.findall(text)))
 
@@ -101,7 +110,10 @@ def _t5_obstacle(model: str, direction: Direction) -> str | None:
     tasks = _settings(model, "config.json").get("task_specific_params")
     matches = map(_T5_TASK.fullmatch, tasks if isinstance(tasks, dict) else ())
     known = [Direction(match[1], match[2]) for match in matches if match]
-    if not known or any(all(map(same_language, each, direction)) for each in known):
+    if not known:
+        tokens = _listed_tokens(model, "t5")
+        return missing_token(direction.target, tokens) if tokens and not token_for(direction.target, tokens) else None
+    if any(all(map(same_language, each, direction)) for each in known):
         return None
     return f"translates {', '.join(map(str, known))}, not {direction}."
 

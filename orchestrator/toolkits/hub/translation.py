@@ -1,12 +1,12 @@
-"""Marian, T5, M2M-100 and NLLB models, behind the same interface as our own."""
+"""Marian, T5, MADLAD, M2M-100 and NLLB models, behind the same interface as our own."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from orchestrator.errors import OrchestratorError
-from orchestrator.files import read_json
+from orchestrator.files import read_json, read_mapping
 from orchestrator.text.direction import Direction
 from orchestrator.text.languages import language_name
 from orchestrator.text.tokenizing.codec import Codec, Tokens
@@ -68,6 +68,15 @@ class HubText:
         return list(shared or read_json(self.folder / "source_vocabulary.json"))
 
     @cached_property
+    def target_vocabulary(self) -> list[str]:
+        return list(read_json(self.folder / "target_vocabulary.json") or self.vocabulary)
+
+    def room(self, wanted: int, start: Piece) -> int:
+        """How many tokens fit between a start and the end token. Only T5 has no last position."""
+        positions = read_mapping(self.folder / "tokenizer_config.json").get("model_max_length")
+        return min(wanted, int(positions) - len(start) - 1) if positions and self.family != "t5" else wanted
+
+    @cached_property
     def _pieces(self) -> tuple[Tokenizer, Tokenizer]:
         if self.family == "marian":
             return Subwords(self.folder / "source.spm"), Subwords(self.folder / "target.spm")
@@ -88,10 +97,13 @@ class HubText:
         return token or UNKNOWN
 
     def framing(self, direction: Direction) -> Framing:
+        tokens, split = language_tokens(self.vocabulary), self._pieces[0].split
+        if self.family == "t5" and self.prefix is None and tokens:  # MADLAD
+            token = self._token(direction.target, tokens)
+            return Framing(tuple(split(token)) if token in split(token) else (token,))  # it may get a ▁ before it
         if self.family == "t5":
             task = f"translate {language_name(direction.source)} to {language_name(direction.target)}:"
-            return Framing(tuple(self._pieces[0].split((task if self.prefix is None else self.prefix).strip())))
-        tokens = language_tokens(self.vocabulary)
+            return Framing(tuple(split((task if self.prefix is None else self.prefix).strip())))
         if self.family == "marian":
             return Framing((self._token(direction.target, tokens),) if tokens else ())
         return Framing((self._token(direction.source, tokens),), (self._token(direction.target, tokens),))
@@ -113,8 +125,8 @@ def hub_translator(text: HubText, decoder: CTranslate2Decoder, direction: Direct
     return LineTranslator(
         text.codec(direction),
         _StartingWith(decoder, framing.target),
-        search,
-        MAX_INPUT,
+        replace(search, max_length=text.room(search.max_length, framing.target)),
+        text.room(MAX_INPUT, framing.source),
         before=framing.source,
         after=(END,),
         alphabet=frozenset("".join(text.vocabulary)),

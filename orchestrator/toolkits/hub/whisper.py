@@ -8,9 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from orchestrator.errors import OrchestratorError
+from orchestrator.files import read_json, read_mapping
 from orchestrator.text.languages import language_code, language_name
 from orchestrator.text.lines import clean
 from orchestrator.toolkits.decoding.decoders import on_best_device
+from orchestrator.toolkits.hub import whisper_tasks
+from orchestrator.toolkits.hub.whisper_tasks import ENGLISH, Task, is_translation, known_tokens, task_for
+from orchestrator.toolkits.machine.compute_types import compute_type_on
 
 AUTO = "auto"
 _RATE, _CLIP_SECONDS = 16_000, 30
@@ -21,16 +25,24 @@ _LOOPING_COMPRESSION, _SILENCE_PROBABILITY, _POOR_LOG_PROBABILITY = 2.4, 0.6, -1
 
 def language_token(language: str) -> str | None:
     """Multilingual Whisper's name for a language code, or None if it has no token for that language."""
-    from faster_whisper.tokenizer import _LANGUAGE_CODES
-
-    code = language_code(language) or language.lower()
-    code = "jw" if code == "jv" else code
-    return code if code in _LANGUAGE_CODES else None
+    token = whisper_tasks.language_token(language)
+    return token if token in known_tokens(whisper_tasks.MULTILINGUAL_VOCABULARY + 1) else None
 
 
 def _code(token: str) -> str:
     """From <|de|> to de."""
-    return "jv" if token == "<|jw|>" else token[2:-2]
+    code = token.strip("<|>")
+    return "jv" if code == "jw" else code
+
+
+def _check_translates(folder: Path, target: str) -> None:
+    advice = "Add a translation model with --mt, or fine-tune it."
+    if is_translation(ENGLISH, target):
+        raise OrchestratorError(f"By itself, Whisper translates only into English, not into '{target}'. {advice}")
+    if not read_mapping(folder / "config.json").get("translates", True):
+        raise OrchestratorError(
+            f"This Whisper model, like turbo and the distilled ones, has not learnt to translate. {advice}"
+        )
 
 
 class Word(NamedTuple):
@@ -57,45 +69,72 @@ class Hypothesis:
 
 
 class Whisper:
-    """Recognizes speech in one language, or with language="auto" in the one that it hears.
+    """Recognizes speech in one language, or with language="auto" in the one that it hears, or translates it.
 
     A language that the model has no token for is refused, unless stand_in names the language whose token
-    the model was fine-tuned to take in its place.
+    the model was fine-tuned to take in its place. Only a fine-tuned model takes another target than English.
     """
 
-    def __init__(self, folder: Path, beam_size: int, threads: int, language: str, stand_in: str | None = None) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        beam_size: int,
+        threads: int,
+        language: str,
+        stand_in: str | None = None,
+        target: str | None = None,
+        is_tuned: bool = False,
+    ) -> None:
         from faster_whisper import WhisperModel
 
+        self._known, self._stand_in = known_tokens(len(read_json(folder / "vocabulary.json"))), stand_in
+        self.language = ENGLISH if language == AUTO and len(self._known) == 1 else language
+        self.target = target if is_translation(self.language, target) else None
+        self.tells_languages_apart = len(self._known) > 1 and not stand_in and not (is_tuned and self.target)
+        if self.target and not is_tuned:
+            _check_translates(folder, self.target)
+        if self.language != AUTO:
+            self._task(self.language)
         self._model = on_best_device(
-            lambda device: WhisperModel(str(folder), device=device, compute_type="int8", cpu_threads=threads),
+            lambda device: WhisperModel(
+                str(folder), device=device, compute_type=compute_type_on(device, "int8"), cpu_threads=threads
+            ),
             lambda model: model.encode(model.feature_extractor(np.zeros(480_000, np.float32))[:, :3000]),
         )
-        known = self._model.supported_languages
-        self.language = known[0] if language == AUTO and len(known) == 1 else language
-        self.tells_languages_apart = len(known) > 1 and not stand_in
-        self._token = None if self.language == AUTO else self._known_token(stand_in or self.language)
         # One temperature: the fallback to sampling would make scores differ from run to run.
         self._search = {"beam_size": beam_size, "temperature": 0.0}
 
-    def _known_token(self, language: str) -> str:
-        token, known = language_token(language), self._model.supported_languages
-        if token and token in known:
-            return token
-        named = f"'{language}'" + (f" ({language_name(language)})" if language_code(language) else "")
-        if len(known) == 1:
+    def _task(self, spoken: str) -> Task:
+        token = whisper_tasks.language_token(self._stand_in or spoken)
+        if token in self._known:
+            return task_for(spoken, token, self.target, self._known)
+        named = f"'{spoken}'" + (f" ({language_name(spoken)})" if language_code(spoken) else "")
+        if len(self._known) == 1:
             raise OrchestratorError(
                 f"This Whisper model knows only English, not {named}. Use one without '.en' in its name."
             )
-        raise OrchestratorError(f"Whisper does not know the language {named}. It knows {', '.join(sorted(known))}.")
+        known = ", ".join(sorted(map(_code, self._known)))
+        raise OrchestratorError(f"Whisper does not know the language {named}. It knows {known}.")
 
-    def text(self, samples: Any) -> str:
+    def text(self, samples: Any, language: str | None = None, prompt: str | None = None) -> str:
         """All that is said in 16 kHz samples of any length. Without timestamps, Whisper would skip quiet sentences."""
-        segments, _ = self._model.transcribe(samples, self._token, condition_on_previous_text=False, **self._search)
+        segments, _ = self._model.transcribe(
+            samples,
+            *self._task(language or self.language),
+            hotwords=prompt,
+            condition_on_previous_text=False,
+            **self._search,
+        )
         return clean("".join(segment.text for segment in segments))
 
-    def languages(self, clip: Any) -> dict[str, float]:
-        """The probability of each language, in a clip of up to 30 s."""
-        return {_code(f"<|{token}|>"): probability for token, probability in self._model.detect_language(clip)[2]}
+    def languages(self, clip: Any, roughly: bool = False) -> dict[str, float]:
+        """The probability of each language, in a clip of up to 30 s. A rough answer does without the padding."""
+        if roughly:
+            encoded = self._model.encode(self._model.feature_extractor(clip)[:, :3000])
+            [found] = self._model.model.detect_language(encoded)
+        else:
+            found = self._model.detect_language(clip)[2]
+        return {_code(token): probability for token, probability in found}
 
     def recognize(
         self, clips: Sequence[Any], language: str | None = None, prompt: str | None = None, with_languages: bool = False
@@ -122,7 +161,7 @@ class Whisper:
         segments = list(
             Pipeline(model).transcribe(
                 np.concatenate([np.pad(clip, (0, _CLIP_SECONDS * _RATE - len(clip))) for clip in clips]),
-                self._token or self._known_token(language or self.language),
+                *self._task(language or self.language),
                 clip_timestamps=[
                     {"start": start, "end": start + len(clip) / _RATE}
                     for start, clip in zip(starts, clips, strict=True)

@@ -13,10 +13,15 @@ from typing import Any, NamedTuple, NotRequired, TypedDict
 from orchestrator.errors import OrchestratorError
 from orchestrator.files import read_json
 from orchestrator.text import languages
-from orchestrator.text.direction import DEFAULT_DIRECTION
+from orchestrator.toolkits.hub.whisper_tasks import (
+    ENGLISH,
+    MULTILINGUAL_VOCABULARY,
+    known_tokens,
+    language_token,
+    task_for,
+)
 
 WINDOW_SECONDS = 30.0
-MULTILINGUAL_VOCABULARY = 51_865  # a model with fewer tokens knows English alone
 _SECONDS_IN_A_TICK = 0.02
 _MOST_TOKENS_OF_A_CLIP, _MOST_TOKENS_JOINED = 440, 200
 _SHARE_OF_LONE_CLIPS = 0.25  # of the windows, since test sets come clip by clip
@@ -49,7 +54,7 @@ class WhisperText:
     def __init__(self, folder: Path, stand_in: str | None = None) -> None:
         self._folder, self._stand_in = folder, stand_in
         self._ids = {token: number for number, token in enumerate(read_json(folder / "vocabulary.json"))}
-        self._is_multilingual = len(self._ids) >= MULTILINGUAL_VOCABULARY
+        self._known = known_tokens(len(self._ids))
         self._special = cache(self._special_ids)
 
     @cached_property
@@ -60,32 +65,28 @@ class WhisperText:
         tokenizer.encode_special_tokens = True  # an <|endoftext|> in a transcript is text
         return tokenizer
 
-    def _language_id(self, language: str) -> int | None:
-        from orchestrator.toolkits.hub.whisper import language_token
-
-        knows_it = self._is_multilingual or languages.same_language(language, DEFAULT_DIRECTION.source)
-        return self._ids.get(f"<|{language_token(language)}|>") if knows_it else None
-
     def stand_in_for(self, language: str) -> str | None:
         """None for a language that has its own token."""
-        if self._language_id(language) is not None:
+        if language_token(language) in self._known:
             return None
-        if self._stand_in and self._language_id(self._stand_in) is None:
+        if self._stand_in and language_token(self._stand_in) not in self._known:
             raise OrchestratorError(f"finetune.stand_in: the model has no token for '{self._stand_in}' either.")
-        return self._stand_in or DEFAULT_DIRECTION.source
+        return self._stand_in or ENGLISH
 
-    def _special_ids(self, language: str) -> _Ids:
-        told = self._language_id(self.stand_in_for(language) or language)
-        start = [told, self._ids["<|transcribe|>"]] if self._is_multilingual and told else []
+    def _special_ids(self, language: str, target: str | None) -> _Ids:
+        task = task_for(language, language_token(self.stand_in_for(language) or language), target, self._known)
+        start = [self._ids[f"<|{token}|>"] for token in task] if len(self._ids) >= MULTILINGUAL_VOCABULARY else []
         return _Ids(start, self._ids["<|notimestamps|>"], self._ids["<|endoftext|>"])
 
-    def utterance(self, path: str, seconds: float, text: str, language: str) -> Utterance | None:
-        """None for a clip that does not fit a window."""
-        gap = " " if languages.language(language).spaces else ""
+    def utterance(
+        self, path: str, seconds: float, text: str, language: str, target: str | None = None
+    ) -> Utterance | None:
+        """The text is a transcript, or with a target a translation. None for a clip that does not fit a window."""
+        gap = " " if languages.language(target or language).spaces else ""
         tokens = self._tokenizer.encode(gap + text, add_special_tokens=False).ids
         if seconds > WINDOW_SECONDS or len(tokens) > _MOST_TOKENS_OF_A_CLIP:
             return None
-        start, no_timestamps, end = self._special(language)
+        start, no_timestamps, end = self._special(language, target)
         return Utterance(path=path, seconds=seconds, tokens=tokens, start=start, no_timestamps=no_timestamps, end=end)
 
 
