@@ -9,10 +9,11 @@ import soundfile
 import orchestrator
 from benchmarks.bench import PROGRAM, Bench, against, agreement, stock, timed
 from orchestrator.corpora.speech.audio import RATE, Recording
-from orchestrator.corpora.speech.layouts import find_files, read_set
+from orchestrator.corpora.speech.clip_tables import read_table
 from orchestrator.files import stored_lines, write_lines
 from orchestrator.specs.yaml_files import dump_yaml
 from orchestrator.systems.table import stored_spec
+from orchestrator.text.direction import DEFAULT_DIRECTION
 from orchestrator.text.lines import raw_lines, read_lines
 from orchestrator.text.tokenizing.codec import make_codec
 from orchestrator.toolkits import runtime
@@ -86,7 +87,7 @@ def _wer(output: list[str], references: list[str]) -> float:
 
 
 def fleurs(bench: Bench) -> None:
-    speech = read_set(*find_files(bench.data("speech/fleurs/test.tsv"), "test"))
+    speech = read_table([bench.data("speech/fleurs/test.tsv")], DEFAULT_DIRECTION)
     command = [*PROGRAM, "speech", *(segment.recording for segment in speech.segments), "--asr", WHISPER]
     english, german = (timed(*command, *more).output.splitlines() for more in ([], ["--mt", T5]))
     bleu = orchestrator.score("bleu", german, [pair.target for pair in speech.sentences])
@@ -98,7 +99,7 @@ def fleurs(bench: Bench) -> None:
 
 def _talk(bench: Bench, minutes: int) -> tuple[Path, str]:
     """The FLEURS sentences over and over, with a second between them."""
-    speech = read_set(*find_files(bench.data("speech/fleurs/test.tsv"), "test"))
+    speech = read_table([bench.data("speech/fleurs/test.tsv")], DEFAULT_DIRECTION)
     clips = [np.concatenate([*Recording(segment.recording).blocks(), np.zeros(RATE)]) for segment in speech.segments]
     path, said = bench.scratch / f"{minutes}.wav", []
     with soundfile.SoundFile(path, "w", RATE, 1) as file:

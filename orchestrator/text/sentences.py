@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import Any
 
-from orchestrator.text.direction import DEFAULT_DIRECTION
 from orchestrator.text.languages import UNSPACED, language
 
 _ENDS = ".!?…।॥؟۔።፧։။។"
@@ -45,7 +44,7 @@ def _is_abbreviation(word: str, before_number: bool, lang: str) -> bool:
     return len(_splitter(rules.splitter).split(f"{word} {'1' if before_number else 'A'}")) == 1
 
 
-def ends_sentence(word: str, following: str, lang: str = DEFAULT_DIRECTION.source) -> bool:
+def ends_sentence(word: str, following: str, lang: str) -> bool:
     """Whether a sentence ends between two words, each with its punctuation."""
     last = word.rstrip(_CLOSERS + " ")[-1:]
     if last and last in _WIDE_ENDS:
@@ -68,13 +67,13 @@ def _split_at_spaces(text: str, lang: str) -> list[str]:
     return sentences
 
 
-def split_sentences(paragraph: str, lang: str = DEFAULT_DIRECTION.source) -> list[str]:
+def split_sentences(paragraph: str, lang: str) -> list[str]:
     """The sentences of a paragraph. Nothing but white space is lost."""
     parts = _WIDE_END.sub("\\g<0>\n", " ".join(paragraph.split())).split("\n")
     return [sentence for part in parts for sentence in _split_at_spaces(part, lang)]
 
 
-def join_sentences(sentences: Iterable[str], lang: str = DEFAULT_DIRECTION.target) -> str:
+def join_sentences(sentences: Iterable[str], lang: str) -> str:
     """A paragraph of the sentences that are not empty. Chinese and Japanese get spaces only if they are tokenized."""
     kept = list(filter(None, sentences))
     tokenized = any(len(_SPACED_OUT.findall(sentence)) > 1 for sentence in kept)

@@ -4,11 +4,11 @@ import av
 import numpy as np
 import pytest
 import soundfile
+from corpus_files import speech_at
 from helpers import write
 
 from orchestrator import OrchestratorError
 from orchestrator.corpora.corpus import clips_in
-from orchestrator.corpora.speech import layouts
 from orchestrator.corpora.speech.audio import Recording
 from orchestrator.corpora.speech.clips import store_speech
 from orchestrator.engine.store import StepFolder
@@ -80,15 +80,11 @@ def test_bad_clips_are_named_and_the_others_keep_their_places(tmp_path, monkeypa
     table = write(tmp_path / "a.csv", ["Audio;Start;End;EN", *(f"{row};words" for row in rows)])
     monkeypatch.chdir(tmp_path)
     job = SimpleNamespace(folder=StepFolder(tmp_path), threads=1, report=lambda *_: None)
-    warnings = store_speech(layouts.read_set(*layouts.find_files(table, "test")), job)["warnings"]
+    warnings = store_speech(speech_at(table), job)["warnings"]
     assert [clip.seconds for clip in clips_in(tmp_path)] == [1.5, 0, 0, 0, 0, 0, 1.0]
     expected = ["empty.wav: is empty", "too short", "cut.wav is truncated", "cut.flac is truncated", "past the end"]
     for line, (warning, cause) in enumerate(zip(warnings, expected, strict=True), 3):
         assert f"line {line}: " in warning and cause in warning
-
-
-def read_set(path, part="train"):
-    return layouts.read_set(*layouts.find_files(path, part))
 
 
 def test_a_kaldi_folder(tmp_path):
@@ -97,7 +93,7 @@ def test_a_kaldi_folder(tmp_path):
     write(folder / "wav.scp", ["talk audio/my talk.wav"])
     write(folder / "segments", ["u1 talk 0 1.5", "u2 talk 1.5 -1"])
     write(folder / "text", ["u2 second one", "u1\tfirst"])
-    found = read_set(folder)
+    found = speech_at(folder)
     assert [(each.recording, each.start, each.end) for each in found.segments] == [
         (recording, 1.5, None),
         (recording, 0, 1.5),
@@ -105,7 +101,7 @@ def test_a_kaldi_folder(tmp_path):
     assert [each.source for each in found.sentences] == ["second one", "first"]
     write(folder / "wav.scp", [f"talk touch {tmp_path}/ran |"])
     with pytest.raises(OrchestratorError, match="line 1: this is a command"):
-        read_set(folder)
+        speech_at(folder)
     assert not (tmp_path / "ran").exists()
 
 
@@ -119,11 +115,11 @@ def test_stand_ins_for_tedlium_2_are_deviations(tmp_path):
             "talk 1 s 1 2 <NA> <sil> i 'd {NOISE} the(2) <unk>",
         ],
     )
-    found = read_set(tmp_path / "TEDLIUM_release-3", "dev")
+    found = speech_at(tmp_path / "TEDLIUM_release-3", "dev")
     assert ([each.source for each in found.sentences], "release 3" in found.deviations[0]) == (["i'd the"], True)
     write(tmp_path / "Libri/train-clean-100/1/2/1-2-0.flac", b"")
     write(tmp_path / "Libri/train-clean-100/1/2/1-2.trans.txt", ["1-2-0 A WORD"])
-    found = read_set(tmp_path / "Libri")
+    found = speech_at(tmp_path / "Libri")
     assert (found.sentences[0].source, "LibriSpeech" in found.deviations[0]) == ("a word", True)
 
 
@@ -138,4 +134,4 @@ def test_stand_ins_for_tedlium_2_are_deviations(tmp_path):
 )
 def test_a_bad_speech_table(tmp_path, content, message):
     with pytest.raises(OrchestratorError, match=message):
-        read_set(write(tmp_path / "a.tsv", content))
+        speech_at(write(tmp_path / "a.tsv", content))

@@ -3,11 +3,13 @@ import gzip
 import io
 
 import pytest
+from corpus_files import pairs_at
 from helpers import parallel_text, real_data, write
 from hypothesis import given
 from hypothesis import strategies as st
 
 from orchestrator import OrchestratorError
+from orchestrator.corpora.corpus import Pair
 from orchestrator.corpora.formats import names, parallel
 from orchestrator.corpora.registered import phrasebook
 from orchestrator.text.direction import Direction
@@ -17,7 +19,7 @@ PAIRS = [("Yes, please.", "Ja, bitte."), ('Say "no"; go', "None")]
 
 
 def pairs(path):
-    return [pair[:2] for pair in parallel.read_pairs(parallel.find_files(path))]
+    return [pair[:2] for pair in pairs_at(path)]
 
 
 @pytest.mark.parametrize(
@@ -77,7 +79,7 @@ def test_two_files_stay_aligned(tmp_path):
 def test_markup(tmp_path):
     document = '<set><DOC docid="7"><title>x</title>\n<seg id="1"> R&D &amp; a <\n b </seg><seg id="2"/></DOC></set>'
     files = [write(tmp_path / f"t-{side}.sgm", document) for side in ("src.en", "ref.de")]
-    assert list(parallel.read_pairs(parallel.find_files(tmp_path / "t"))) == [
+    assert [pair[:3] for pair in pairs_at(tmp_path / "t")] == [
         ("R&D & a < b",) * 2 + ("7",),
         ("", "", "7"),
     ]
@@ -92,15 +94,15 @@ def test_markup(tmp_path):
 
 
 def test_the_real_iwslt_xml():
-    found = list(parallel.read_pairs(parallel.find_files(real_data("text/iwslt17") / "IWSLT17.TED.tst2015.en-de")))
+    found = pairs_at(real_data("text/iwslt17") / "IWSLT17.TED.tst2015.en-de")
     assert (len(found), len({pair.talk for pair in found})) == (1080, 12)
 
 
 def test_a_wide_table_of_names(tmp_path):
     table = write(tmp_path / "names", "en\tno\tru\tbe-x-old\nNan\tNone\tНан\nNo\t\tНо\tНо\nEmpty\n")
-    assert names.languages_in(table) == ["no", "ru", "be-x-old"]
-    assert names.read_pairs(table, "no") == [("None", "Nan", "")]
-    assert names.read_pairs(table, "ru") == [("Нан", "Nan", ""), ("Но", "No", "")]
+    assert names.languages_in(table, "en") == ["no", "ru", "be-x-old"]
+    assert names.read_pairs(table, "no", "en", []) == [Pair("None", "Nan")]
+    assert names.read_pairs(table, "ru", "en", []) == [Pair("Нан", "Nan"), Pair("Но", "No")]
 
 
 @pytest.mark.parametrize(
@@ -113,13 +115,17 @@ def test_a_wide_table_of_names(tmp_path):
 )
 def test_a_folder_of_names(tmp_path, name, content):
     write(tmp_path / name, content)
-    assert names.languages_in(tmp_path) == ["ru"]
-    assert names.read_pairs(*names.find_files(tmp_path, "ru", "train"), "ru") == [("Инглиш", "English", "")]
+    assert names.languages_in(tmp_path, "en") == ["ru"]
+    assert names.read_pairs(*names.find_files(tmp_path, "ru", "train", "en"), "ru", "en", []) == [
+        Pair("Инглиш", "English")
+    ]
 
 
 def test_a_name_is_not_taken_for_a_header(tmp_path):
     rows = [("Ola", "Ola"), ("Ian", "English"), ("En", "En")]
-    assert [pair[:2] for pair in names.read_pairs(write(tmp_path / "no.tsv", map("\t".join, rows)), "no")] == rows
+    assert [
+        pair[:2] for pair in names.read_pairs(write(tmp_path / "no.tsv", map("\t".join, rows)), "no", "en", [])
+    ] == rows
 
 
 @pytest.mark.parametrize(
@@ -127,7 +133,7 @@ def test_a_name_is_not_taken_for_a_header(tmp_path):
     [("en de", False), ("de en", True), ("en aym", False), ("aym en", True), ("de aym", True), ("aym qu", False)],
 )
 def test_swapped_sides_are_noticed(tmp_path, codes, swapped):
-    found = list(parallel.read_pairs(parallel.find_files(parallel_text(tmp_path / "a", "train", 50))))
+    found = pairs_at(parallel_text(tmp_path / "a", "train", 50))
     direction = Direction(*codes.split())
     assert parallel.looks_swapped(found, direction) == swapped
     assert parallel.looks_swapped([pair.reversed() for pair in found], direction.reversed()) == swapped

@@ -11,7 +11,7 @@ from orchestrator import OrchestratorError
 from orchestrator.corpora.corpus import clips_in
 from orchestrator.corpora.speech.audio import RATE, Recording
 from orchestrator.corpora.speech.clips import store_speech
-from orchestrator.corpora.speech.layouts import Segment, SpeechSet
+from orchestrator.corpora.speech.segments import Segment, SpeechSet
 from orchestrator.engine.store import StepFolder
 
 BARE_MP3 = {"id3v2_version": "0", "write_xing": "0"}

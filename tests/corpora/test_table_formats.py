@@ -11,13 +11,14 @@ from xml.sax.saxutils import escape
 
 import openpyxl
 import pytest
+from corpus_files import speech_at
 from helpers import archive, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from orchestrator import OrchestratorError
+from orchestrator.corpora.corpus import Pair
 from orchestrator.corpora.formats import names, parallel
-from orchestrator.corpora.speech import layouts
 from orchestrator.text.direction import Direction
 from orchestrator.text.lines import clean
 
@@ -197,23 +198,22 @@ def test_a_table_is_refused_as_what_it_is(tmp_path, name, content, message):
 def test_only_columns_of_names_are_languages(tmp_path):
     rows = [f"Q{n},Ива{letter},Iva{letter},https://a/{n},{'mf'[n % 2]},{n},PER" for n, letter in enumerate("abcdefgh")]
     table, warnings = write(tmp_path / "a.csv", ["id,ru,en,url,sex,no,ner", *rows]), []
-    assert names.languages_in(table) == ["ru"]
-    assert names.read_pairs(table, "ru", warnings=warnings)[0][:2] == ("Иваa", "Ivaa")
+    assert names.languages_in(table, "en") == ["ru"]
+    assert names.read_pairs(table, "ru", "en", warnings)[0][:2] == ("Иваa", "Ivaa")
     assert warnings[0].endswith("not used: 'ner'.")
     table = write(tmp_path / "a.csv", ["id,Russian,eng", "Yohanes,Иван,John"])
-    assert names.languages_in(table) == ["id", "ru"]
+    assert names.languages_in(table, "en") == ["id", "ru"]
     assert names.languages_in(table, "ru") == ["id", "eng"]
-    assert names.read_pairs(table, "id", "ru") == [("Yohanes", "Иван", "")]
+    assert names.read_pairs(table, "id", "ru", []) == [Pair("Yohanes", "Иван")]
 
 
 def test_names_in_another_script_are_not_taken_for_swapped(tmp_path):
-    assert names.read_pairs(write(tmp_path / "fr.tsv", ["Jean\tЖан"]), "fr", "ru") == [("Jean", "Жан", "")]
+    assert names.read_pairs(write(tmp_path / "fr.tsv", ["Jean\tЖан"]), "fr", "ru", []) == [Pair("Jean", "Жан")]
 
 
 def clips(path, codes="fr en"):
     write(path.parent / "clips/a.mp3", b"")
-    direction = Direction(*codes.split())
-    found = layouts.read_set(*layouts.find_files(path, "test", direction), direction)
+    found = speech_at(path, "test", codes)
     assert found.recordings() == [path.parent / "clips/a.mp3"] and not found.warnings
     return [(each.start, each.end, *pair[:2]) for each, pair in zip(found.segments, found.sentences, strict=True)]
 
@@ -257,7 +257,7 @@ def test_a_doubtful_speech_table_is_refused(tmp_path, content, message):
 
 def test_rows_that_share_a_whole_recording_are_reported(tmp_path):
     table = write(tmp_path / "a.csv", ["audio,t0,t1,en", "a.csv,0,1,yes", "a.csv,1,2,no"])
-    columns, rows = layouts.read_set("table", [table]).warnings
+    columns, rows = speech_at(table).warnings
     assert "'t0', 't1'" in columns and "each row gets the whole recording" in rows
 
 
@@ -265,5 +265,5 @@ def test_kaldi_segments_with_a_channel(tmp_path):
     write(tmp_path / "wav.scp", ["r wav.scp"])
     write(tmp_path / "segments", ["a r 0.8 3.2 0", "b r 4 -1.0 1", "c r 5 6"])
     write(tmp_path / "text", ["a one", "b two", "c three"])
-    found = layouts.read_set(*layouts.find_files(tmp_path, "test")).segments
+    found = speech_at(tmp_path, "test").segments
     assert [(each.start, each.end, each.channel) for each in found] == [(0.8, 3.2, 0), (4, None, 1), (5, 6, None)]

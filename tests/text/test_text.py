@@ -173,8 +173,8 @@ def test_splitting_loses_only_white_space(text, lang):
 
 
 def test_sentence_ends_between_words():
-    assert ends_sentence("late.", "Please") and ends_sentence("です。", "私", "ja")
-    assert not ends_sentence("Jan.", "5") and not ends_sentence("う。」", "と", "ja")
+    assert ends_sentence("late.", "Please", "en") and ends_sentence("です。", "私", "ja")
+    assert not ends_sentence("Jan.", "5", "en") and not ends_sentence("う。」", "と", "ja")
 
 
 @pytest.mark.parametrize(

@@ -108,7 +108,7 @@ def _language_columns(table: Table, fixed: str) -> dict[int, str]:
     return found
 
 
-def languages_in(path: Path, fixed: str = DEFAULT_NAME_LANGUAGE) -> list[str]:
+def languages_in(path: Path, fixed: str) -> list[str]:
     """The languages whose names the folder or table pairs with those in `fixed`."""
     if path.is_dir():
         held = list(_language_files(path))
@@ -137,7 +137,7 @@ def languages_in(path: Path, fixed: str = DEFAULT_NAME_LANGUAGE) -> list[str]:
     return held
 
 
-def find_files(path: Path, language: str, part: str, fixed: str = DEFAULT_NAME_LANGUAGE) -> list[Path]:
+def find_files(path: Path, language: str, part: str, fixed: str) -> list[Path]:
     if not path.is_dir():
         return [path]
     files = _language_files(path)
@@ -175,9 +175,7 @@ def _header_columns(table: Table, language: str, fixed: str, warnings: list[str]
     return ranging, shared
 
 
-def read_pairs(
-    path: Path, language: str, fixed: str = DEFAULT_NAME_LANGUAGE, warnings: list[str] | None = None
-) -> list[Pair]:
+def read_pairs(path: Path, language: str, fixed: str, warnings: list[str]) -> list[Pair]:
     """The file's pairs, with `language` as their source. warnings grows by what was passed over."""
     is_merhav = path.name.startswith("wd_") and not _file_language(path)
     if language == DEFAULT_NAME_LANGUAGE != fixed and (is_merhav or _file_language(path) == fixed):
@@ -187,7 +185,7 @@ def read_pairs(
     table = _open(path, language, fixed)
     ranging, shared = (0, 1)
     if table.header:
-        ranging, shared = _header_columns(table, language, fixed, [] if warnings is None else warnings)
+        ranging, shared = _header_columns(table, language, fixed, warnings)
     pairs = [Pair(row[ranging], row[shared]) for _, row in table.rows(_layout(fixed))]
     if len(table.header or ()) > 2:  # a wide table leaves the cell empty where a language lacks the name
         pairs = [pair for pair in pairs if pair.source]

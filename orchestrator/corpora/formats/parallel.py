@@ -11,7 +11,7 @@ from orchestrator.corpora.corpus import Entry, Pair
 from orchestrator.corpora.formats import columns, markup
 from orchestrator.corpora.formats.tables import TABLE_SUFFIXES, Table, open_table
 from orchestrator.errors import OrchestratorError
-from orchestrator.text.direction import DEFAULT_DIRECTION, Direction
+from orchestrator.text.direction import Direction
 from orchestrator.text.languages import language
 from orchestrator.text.lines import raw_lines, read_lines
 from orchestrator.text.packed import PACKED_SUFFIXES, plain_suffix
@@ -79,7 +79,7 @@ def _prefix_of(path: Path, direction: Direction) -> str | None:
     return None
 
 
-def find_files(path: Path, direction: Direction = DEFAULT_DIRECTION, part: str = "test") -> list[Path]:
+def find_files(path: Path, direction: Direction, part: str) -> list[Path]:
     """One table, or the source's file, the target's and, except for training, those of further references.
 
     path may be the table, the files' prefix, either of the files, or a folder with train, dev and test in it.
@@ -205,11 +205,7 @@ def read_entries(files: list[Path], direction: Direction, backward: bool, warnin
     return (Entry(Pair(row[0], row[1]), row[2:]) for row in _aligned(list(map(read, files)), files))
 
 
-def read_pairs(files: list[Path], direction: Direction = DEFAULT_DIRECTION) -> Iterator[Pair]:
-    return (entry.pair for entry in read_entries(files, direction, False, []))
-
-
-def looks_swapped(sample: list[Pair], direction: Direction = DEFAULT_DIRECTION) -> bool:
+def looks_swapped(sample: list[Pair], direction: Direction) -> bool:
     """Whether each language's commonest words are mostly on the wrong side. With no such words known, it is not."""
     sides = [" ".join(pair[side] for pair in sample).lower().split() for side in (0, 1)]
     verdicts = []

@@ -4,16 +4,14 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import Element, TreeBuilder
-from xml.parsers import expat
+from xml.etree.ElementTree import Element
 
+from orchestrator.corpora.formats.xml_files import Unit, units
 from orchestrator.errors import OrchestratorError
-from orchestrator.text.lines import MAX_LINE_BYTES, clean, raw_lines
+from orchestrator.text.lines import clean, raw_lines
 from orchestrator.text.packed import open_content
 
 Record = tuple[int, dict[str, str]]  # the line that it starts on, and its fields
-_MAX_DEPTH = 100
-_BLOCK = 1 << 16
 # These hold the formatting codes of the document that was translated, and none of its words.
 _CODES = {"bpt", "ept", "it", "ph", "ut"}
 
@@ -61,75 +59,9 @@ def json_records(path: Path) -> Iterator[Record]:
         yield number, fields
 
 
-def xml_parser(name: str) -> expat.XMLParserType:
-    """A parser that refuses entities of the file's own, so that nothing expands and no other file is read."""
-
-    def refuse_declared(*_: object) -> None:
-        raise OrchestratorError(f"{name}: declares XML entities, and the limit is none. Write their text out.")
-
-    def refuse_unknown(entity: str, _: object) -> None:
-        raise OrchestratorError(f"{name}, line {parser.CurrentLineNumber}: &{entity}; is not defined. Write it out.")
-
-    parser = expat.ParserCreate()
-    parser.EntityDeclHandler, parser.SkippedEntityHandler = refuse_declared, refuse_unknown
-    return parser
-
-
-def _units(path: Path, root: str, tags: set[str]) -> Iterator[tuple[int, Element, dict[str, str]]]:
-    """Each element with one of the tags, as it is read, with its line and the attributes of the elements around it."""
-    parser = xml_parser(str(path))
-    around: list[dict[str, str]] = []
-    done: list[tuple[int, Element, dict[str, str]]] = []
-    unit: TreeBuilder | None = None
-    unit_line = unit_depth = last_end = 0
-
-    def start(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal unit, unit_line, unit_depth
-        tag = tag.rpartition(":")[2]
-        if not around and tag != root:
-            raise OrchestratorError(f"{path}: this XML starts with <{tag}>, where <{root}> is expected.")
-        if len(around) > _MAX_DEPTH:
-            raise OrchestratorError(f"{path}: its elements are nested deeper than the limit of {_MAX_DEPTH}.")
-        if unit is None and tag in tags:
-            unit, unit_line, unit_depth = TreeBuilder(), parser.CurrentLineNumber, len(around)
-        if unit:
-            unit.start(tag, attributes)
-        around.append(attributes)
-
-    def end(tag: str) -> None:
-        nonlocal unit, last_end
-        around.pop()
-        if unit:
-            unit.end(tag.rpartition(":")[2])
-            if len(around) > unit_depth:
-                return
-            done.append((unit_line, unit.close(), {key: value for each in around for key, value in each.items()}))
-        unit, last_end = None, size
-
-    def text(data: str) -> None:
-        nonlocal last_end
-        if unit:
-            unit.data(data)
-        else:  # such as a whole document embedded in an XLIFF header
-            last_end = size
-
-    parser.StartElementHandler, parser.EndElementHandler, parser.CharacterDataHandler = start, end, text
-    size, block = 0, b"start"
+def _units(path: Path, root: str, tags: set[str]) -> Iterator[Unit]:
     with open_content(path) as content:
-        while block:
-            block = content.read(_BLOCK)
-            size += len(block)
-            try:
-                parser.Parse(block, not block)
-            except (expat.ExpatError, LookupError, ValueError) as error:
-                raise OrchestratorError(f"{path}: cut off, or not well-formed XML ({error}).") from None
-            if size - last_end > MAX_LINE_BYTES:
-                raise OrchestratorError(
-                    f"{path}, line {parser.CurrentLineNumber}: an entry is longer than the limit of "
-                    f"{MAX_LINE_BYTES:,} bytes."
-                )
-            yield from done
-            done.clear()
+        yield from units(content, str(path), root, tags)
 
 
 def _words(element: Element | None) -> str:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 from xml.parsers import expat
 
-from orchestrator.corpora.formats.records import xml_parser
+from orchestrator.corpora.formats.xml_files import _parser as xml_parser
 from orchestrator.errors import OrchestratorError
 from orchestrator.text.lines import MAX_LINE_BYTES
 from orchestrator.text.packed import FREE_EXPANSION_BYTES, MAX_EXPANSION, is_packed, refuse_known_format

@@ -16,8 +16,6 @@ from orchestrator.text.direction import DEFAULT_DIRECTION, Direction
 from orchestrator.text.lines import clean, raw_lines, read_lines
 from orchestrator.text.packed import PACKED_SUFFIXES
 
-__all__ = ["Segment", "SpeechSet", "find_files", "lm_files", "part_paths", "read_set"]
-
 _STM_NOISE = re.compile(r"<[^> ]*>|\{[^} ]*\}|\(\d+\)")
 _CHANNELS = {"": None, "A": 0, "B": 1} | {str(number): number for number in range(64)}
 
@@ -126,7 +124,7 @@ READERS: dict[str, Callable[[list[Path], Direction], SpeechSet]] = {
 }
 
 
-def part_paths(path: Path, part: str, direction: Direction = DEFAULT_DIRECTION) -> list[Path]:
+def part_paths(path: Path, part: str, direction: Direction) -> list[Path]:
     """Where a corpus's top folder keeps its train, dev or test part."""
     if not path.is_dir():
         return []
@@ -147,10 +145,10 @@ def _iwslt_sides(folder: Path, direction: Direction) -> list[Path]:
             f"{', '.join(sorted(by_code)) or 'none'}."
         )
     source = by_code[direction.source]
-    return parallel.find_files(source, direction) if direction.target in by_code else [source]
+    return parallel.find_files(source, direction, "test") if direction.target in by_code else [source]
 
 
-def find_files(path: Path, part: str, direction: Direction = DEFAULT_DIRECTION) -> tuple[str, list[Path]]:
+def find_files(path: Path, part: str, direction: Direction) -> tuple[str, list[Path]]:
     """The layout's name, and the files that hold its text."""
     paths = part_paths(path, part, direction) or [path]
     first = paths[0]
@@ -169,7 +167,7 @@ def find_files(path: Path, part: str, direction: Direction = DEFAULT_DIRECTION) 
     )
 
 
-def read_set(layout: str, files: list[Path], direction: Direction = DEFAULT_DIRECTION) -> SpeechSet:
+def read_set(layout: str, files: list[Path], direction: Direction) -> SpeechSet:
     """The segments and their words. The translations are empty where the corpus lacks the direction's target."""
     found = READERS[layout](files, direction)
     for segment in {segment.recording: segment for segment in reversed(found.segments)}.values():
