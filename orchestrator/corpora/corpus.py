@@ -9,6 +9,7 @@ from typing import NamedTuple, Required, TextIO, TypedDict
 from orchestrator.files import create_text, stored_lines, write_lines
 
 SOURCE, TARGET, TALKS, CLIPS = "source.txt", "target.txt", "talks.txt", "clips.tsv"
+SPEAKERS = "speakers.txt"  # only in a corpus that names any
 CANDIDATES = "candidates.txt"  # in a model's output: each line's best few, split by tabs
 
 
@@ -16,15 +17,17 @@ class Pair(NamedTuple):
     source: str
     target: str = ""
     talk: str = ""
+    speaker: str = ""
 
     def reversed(self) -> "Pair":
-        return Pair(self.target, self.source, self.talk)
+        return Pair(self.target, self.source, self.talk, self.speaker)
 
 
 class Clip(NamedTuple):
     path: str  # valid from any step's folder; empty for a clip that could not be used
     seconds: float
     talk: str
+    speaker: str = ""
 
 
 class Entry(NamedTuple):
@@ -51,7 +54,13 @@ def write_pairs(pairs: Iterable[Pair], folder: Path = Path()) -> int:
     written = 0
     with ExitStack() as stack:
         sources, targets, talks = (stack.enter_context(create_text(folder / name)) for name in (SOURCE, TARGET, TALKS))
-        for source, target, talk in pairs:
+        speakers = None
+        for source, target, talk, speaker in pairs:
+            if speaker and not speakers:
+                speakers = stack.enter_context(create_text(folder / SPEAKERS))
+                speakers.write("\n" * written)
+            if speakers:
+                speakers.write(f"{speaker}\n")
             sources.write(f"{source}\n")
             targets.write(f"{target}\n")
             talks.write(f"{talk}\n")
@@ -59,8 +68,13 @@ def write_pairs(pairs: Iterable[Pair], folder: Path = Path()) -> int:
     return written
 
 
+def speakers_in(folder: Path | str) -> Iterator[str]:
+    """Each line's speaker. Where the corpus names none, they are empty and never end."""
+    return stored_lines(Path(folder, SPEAKERS)) if Path(folder, SPEAKERS).exists() else repeat("")
+
+
 def pairs_in(folder: Path | str) -> Iterator[Pair]:
-    return map(Pair, *(stored_lines(Path(folder, name)) for name in (SOURCE, TARGET, TALKS)))
+    return map(Pair, *(stored_lines(Path(folder, name)) for name in (SOURCE, TARGET, TALKS)), speakers_in(folder))
 
 
 def write_clips(clips: Iterable[Clip]) -> None:
@@ -69,7 +83,10 @@ def write_clips(clips: Iterable[Clip]) -> None:
 
 def clips_in(folder: Path | str) -> list[Clip]:
     rows = (line.split("\t") for line in stored_lines(Path(folder, CLIPS)))
-    return [Clip(path, float(seconds), talk) for path, seconds, talk in rows]
+    return [
+        Clip(path, float(seconds), talk, who)
+        for (path, seconds, talk), who in zip(rows, speakers_in(folder), strict=False)
+    ]
 
 
 def utterances_in(folder: Path | str) -> Iterator[tuple[Pair, Clip | None]]:

@@ -1,6 +1,7 @@
 """The step that turns any supported layout into ours."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,8 @@ from orchestrator.corpora.formats import columns, names, parallel
 from orchestrator.corpora.formats.tables import WORKBOOKS, has_own_structure, open_table
 from orchestrator.corpora.request import Request, direction_in
 from orchestrator.corpora.speech import layouts
+from orchestrator.corpora.speech.annotations import annotated_files, is_annotated
+from orchestrator.corpora.speech.tiers import utterances_of
 from orchestrator.engine.step import Step, revised
 from orchestrator.engine.worker import Job
 from orchestrator.errors import OrchestratorError
@@ -18,11 +21,23 @@ from orchestrator.text.lines import read_lines
 from orchestrator.text.packed import plain_suffix
 
 AUDIO_LIBRARIES = ("av", "soundfile")
+_WORDS_TO_BE_SURE = 500  # that the sides are swapped
+
+
+def _annotated(path: Path, request: Request) -> list[Path]:
+    """ELAN and Praat files also serve as parallel text, unless their folder holds the text in another layout."""
+    if path.is_dir():
+        with suppress(OrchestratorError):
+            parallel.find_files(path, request.direction, request.part)
+            return []
+    return annotated_files((layouts.part_paths(path, request.part, request.direction) or [path])[0])
 
 
 def locate(path: Path, request: Request) -> tuple[str, list[Path]]:
     """The layout's name and its text files, without reading them."""
     kind, part, language, direction = request
+    if kind == "parallel" and (files := _annotated(path, request)):
+        return layouts.ANNOTATIONS, files
     if kind == "parallel":
         return kind, parallel.find_files(path, direction, part)
     if not path.exists():
@@ -49,16 +64,25 @@ def _column(path: Path, code: str, warnings: list[str]) -> Iterator[str]:
     def fitting(header: list[str]) -> list[str]:
         return columns.language_cells(header, code) or columns.side_cells(header, "source")
 
-    table = open_table(path, lambda header: bool(fitting(header)))
+    table = open_table(path, lambda header: bool(fitting(header)), [code])
     if (index := table.column(*fitting(table.header or []))) is None:
         raise OrchestratorError(f"{path} has no column '{code}' or 'text'. Add a header that names one.")
-    warnings += columns.unused_warnings(table, [index])
-    return (row[index] for _, row in table.rows(""))
+    warnings += table.unused_warnings([index])
+    return (row[index] for _, row in table.rows("", [index]))
 
 
-def _text_entries(files: list[Path], request: Request, backward: bool, warnings: list[str]) -> Iterator[Entry]:
+def _tier_pairs(files: list[Path], request: Request, job: Job, warnings: list[str]) -> Iterator[Pair]:
+    backward = job.settings.get("backward", False)
+    written = request.direction.reversed() if backward else request.direction
+    for _, utterances in utterances_of(files, written, job.settings.get("tiers", {}), warnings):
+        yield from (each.pair.reversed() if backward else each.pair for each in utterances)
+
+
+def _text_entries(files: list[Path], request: Request, job: Job, warnings: list[str]) -> Iterator[Entry]:
+    if is_annotated(files[0]):
+        return map(Entry, _tier_pairs(files, request, job, warnings))
     if request.kind == "parallel":
-        return parallel.read_entries(files, request.direction, backward, warnings)
+        return parallel.read_entries(files, request.direction, job.settings.get("backward", False), warnings)
     if request.language:
         pairs = names.read_pairs(files[0], request.language, request.fixed_language(), warnings)
         return (Entry(pair if request.direction.source == request.language else pair.reversed()) for pair in pairs)
@@ -92,9 +116,12 @@ def _checked(job: Job, request: Request, files: list[Path], result: CorpusResult
         raise OrchestratorError(f"{files[min(1, len(files) - 1)]}: holds no text for '{target}'.")
     sample = list(islice(pairs_in("."), 1000))
     if request.kind in ("parallel", "speech") and parallel.looks_swapped(sample, request.direction):
-        result["warnings"].append(
+        swapped = (
             f"{files[0]}: source and target look swapped. The source must be '{source}', and the target '{target}'."
         )
+        if sum(len(pair.source.split()) for pair in sample) >= _WORDS_TO_BE_SURE:
+            raise OrchestratorError(f"{swapped} Swap the files or columns, or name the columns in a header.")
+        result["warnings"].append(swapped)
     note_count_difference(job, result)
     return result
 
@@ -103,11 +130,15 @@ def read(job: Job) -> CorpusResult:
     """Leave a corpus of text in the step's folder, oriented in the step's direction."""
     request, _, files = _located(job)
     warnings: list[str] = []
-    lines = write_entries(_text_entries(files, request, job.settings.get("backward", False), warnings))
+    lines = write_entries(_text_entries(files, request, job, warnings))
     return _checked(job, request, files, {"lines": lines, "warnings": warnings, "deviations": []})
 
 
-@revised("A table's header is recognized in more spellings, so it is no longer read as a pair.")
+@revised(
+    "A table's header is recognized in more spellings, so it is no longer read as a pair.",
+    "Entries in en, en-US and the like are all read, a line break's code parts words, NaN is empty, "
+    "and a workbook's numbers are read as they are shown.",
+)
 def read_table(job: Job) -> CorpusResult:
     """An action of its own, so that a change for tables does not read large plain corpora again."""
     return read(job)
@@ -117,13 +148,14 @@ def read_table(job: Job) -> CorpusResult:
     "A speech table's times are recognized under more names, such as start_time and end_time.",
     "Clips are cut by the recording's own clock (late starts, gaps, changes of rate) and from its default sound "
     "track, a damaged spot no longer ends a recording, and a quiet channel stays in the mix.",
+    "Clips keep their speakers, and a time that is typed into a workbook as 0:02 is two seconds.",
 )
 def read_speech(job: Job) -> CorpusResult:
     """Leave a corpus of speech in the step's folder: its clips, their transcripts and their translations."""
     from orchestrator.corpora.speech.clips import store_speech
 
     request, layout, files = _located(job)
-    found = layouts.read_set(layout, files, request.direction)
+    found = layouts.read_set(layout, files, request.direction, job.settings.get("tiers"))
     result = store_speech(found, job, request.direction.source)
     write_references(map(Entry, found.sentences, found.references))
     result["warnings"] = found.warnings + result["warnings"]

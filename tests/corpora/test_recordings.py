@@ -157,3 +157,12 @@ def test_a_clip_is_cut_from_its_own_channel(tmp_path, monkeypatch):
     [warning] = store_speech(speech, job)["warnings"]
     found = [onsets(soundfile.read(tmp_path / clip.path)[0]) for clip in clips_in(tmp_path)[:2]]
     assert found == [near(1), near(2)] and "has no channel 2" in warning
+
+
+def test_a_picture_that_outlasts_the_sound_is_no_truncation(tmp_path):
+    film = mux(tmp_path / "a.mkv", "libopus", [Track([(0, np.sin(np.arange(48000) / 9))])], video_seconds=30)
+    recording = Recording(film)
+    assert sum(map(len, recording.blocks())) == pytest.approx(48000, abs=800) and not recording.truncated
+    film.write_bytes(film.read_bytes()[: film.stat().st_size // 2])
+    recording = Recording(film)
+    assert sum(map(len, recording.blocks())) < 40000 and recording.truncated

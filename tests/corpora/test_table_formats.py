@@ -181,7 +181,7 @@ REFUSED = [
     ("a.tmx", tmx(PAIRS)[:-9], "cut off"),
     ("a.tmx", "<tmx>" + "<a>" * 200, "nested deeper"),
     ("a.tmx", tmx([("a" * 1_200_000, "b")]), "longer than the limit"),
-    ("a.xlsx", zipped({"xl/sharedStrings.xml": ENTITIES}), "declares XML entities"),
+    ("a.xlsx", zipped({"_rels/.rels": ENTITIES}), "declares XML entities"),
     ("a.xlsx", zipped({"xl/a.xml": bytes(17_000_000)}), "limit of 200 times"),
     ("a.xlsx", zipped({"a.tsv": "a"}), "not an .xlsx workbook"),
     ("a.xlsx", workbook(one=PAIRS, two=PAIRS), "any of the sheets one, two"),
@@ -257,8 +257,10 @@ def test_a_doubtful_speech_table_is_refused(tmp_path, content, message):
 
 def test_rows_that_share_a_whole_recording_are_reported(tmp_path):
     table = write(tmp_path / "a.csv", ["audio,t0,t1,en", "a.csv,0,1,yes", "a.csv,1,2,no"])
-    columns, rows = speech_at(table).warnings
-    assert "'t0', 't1'" in columns and "each row gets the whole recording" in rows
+    with pytest.raises(OrchestratorError, match=r"line 3: .* Call the times start and end.*'t0', 't1'"):
+        speech_at(table)
+    (warning,) = speech_at(write(table, ["audio,en", "a.csv,yes", "a.csv,yeah"])).warnings
+    assert "each row gets the whole recording" in warning
 
 
 def test_kaldi_segments_with_a_channel(tmp_path):

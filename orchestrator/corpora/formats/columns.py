@@ -4,7 +4,6 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from orchestrator.corpora.formats.tables import Table
 from orchestrator.text.languages import language_code, likely_language, same_language
 
 _SIDES = dict.fromkeys(["source", "src", "input", "original"], "source") | dict.fromkeys(
@@ -59,6 +58,11 @@ def names_language(cell: str, code: str) -> bool:
     return bool(spelling) and len(spelling) < 40 and same_language(spelling, code)
 
 
+def spells(cell: str, code: str) -> bool:
+    """Whether a heading has this very code, with its region or script."""
+    return heading(cell).rest == code.lower().replace("_", "-")
+
+
 def language_of(cell: str) -> str | None:
     """The well-known language that a heading stands for, if any."""
     spelling = heading(cell).rest
@@ -75,7 +79,7 @@ def language_cells(header: list[str], code: str) -> list[str]:
         fitting = [cell for cell in fitting if cell not in exact]
         has_plain_text = side_cells(header, "target") or {"text", "sentence"} & set(header)
         return fitting or ([] if has_plain_text else exact)
-    return [cell for cell in fitting if heading(cell).rest == code.lower()] or fitting
+    return [cell for cell in fitting if spells(cell, code)] or fitting
 
 
 def side_cells(header: list[str], side: str) -> list[str]:
@@ -125,16 +129,6 @@ def found_languages(header: list[str]) -> str:
     return f"Its columns are {', '.join(filter(None, header[:20]))}."
 
 
-def unused_warnings(table: Table, used: list[int | None]) -> list[str]:
-    """Warnings for all that is passed over and not understood. Other languages and bookkeeping are understood."""
-    header = table.header or []
-    clip = _CLIP_COLUMNS if "audio" in header else ()
-    unknown = [
-        f"'{cell}'" if cell else f"number {index + 1}"
-        for index, cell in enumerate(header)
-        if index not in used and (cell or index) and not (cell in clip or is_bookkeeping(cell) or language_of(cell))
-    ]
-    if not unknown:
-        return table.warnings
-    listed = ", ".join(unknown[:10]) + (", ..." if unknown[10:] else "")
-    return [*table.warnings, f"{table.path}: these columns are not understood, and are not used: {listed}."]
+def is_understood(cell: str, header: list[str]) -> bool:
+    """Whether a column can be passed over without a word: another language, or bookkeeping."""
+    return (cell in _CLIP_COLUMNS and "audio" in header) or is_bookkeeping(cell) or bool(language_of(cell))

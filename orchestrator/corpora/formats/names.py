@@ -1,4 +1,4 @@
-"""Name pairs: a folder of LANG.tsv, one wide table such as Irvine's, or Merhav and Ash's files.
+"""Name pairs: a folder of LANG.tsv, one table, wide like Irvine's or long, or Merhav and Ash's files.
 
 `language` is the side that ranges, and `fixed` the side that all languages share.
 """
@@ -14,7 +14,7 @@ from orchestrator.corpora.formats import columns
 from orchestrator.corpora.formats.tables import TABLE_SUFFIXES, Table, open_table
 from orchestrator.errors import OrchestratorError, suggest
 from orchestrator.text.direction import DEFAULT_NAME_LANGUAGE
-from orchestrator.text.languages import language_name, same_language
+from orchestrator.text.languages import language_code, language_name, same_language
 from orchestrator.text.lines import clean, raw_lines
 from orchestrator.text.packed import PACKED_SUFFIXES
 
@@ -25,6 +25,9 @@ _LANGUAGE_FILE = re.compile(
 )
 _MERHAV_LANGUAGES = {"ru": "russian", "ar": "arabic", "he": "hebrew", "ko": "korean", "ja": "katakana"}
 _MERHAV_PARTS = {"train": 64, "dev": 16, "test": 20}
+_LANGUAGE_HEADING = re.compile(r"(source[ _])?lang(uage)?([ _]?(code|id))?|locale")
+_NATIVE_HEADING = re.compile(r"(native|local)([ _]name)?")
+_LATIN_HEADING = re.compile(r"(name[ _])?(latin|roman(i[sz](ed|ation))?|transliterat(ed|ion))([ _]name)?")
 _NOT_A_NAME = re.compile(r"[\d/_@]")
 
 
@@ -61,8 +64,29 @@ def _fixed_cells(header: list[str], fixed: str) -> list[str]:
     return columns.language_cells(header, fixed) or columns.side_cells(header, "target")
 
 
+def _long_cells(header: list[str], fixed: str) -> list[str]:
+    """The headings of the language, the name and its fixed form, if each row says which language it is in."""
+    languages = [cell for cell in header if _LANGUAGE_HEADING.fullmatch(cell)]
+    shared = _fixed_cells(header, fixed) or [cell for cell in header if _LATIN_HEADING.fullmatch(cell)]
+    own = columns.side_cells(header, "source") or [cell for cell in header if _NATIVE_HEADING.fullmatch(cell)]
+    return [*languages, *own, *shared] if len(languages) == len(own) == len(shared) == 1 else []
+
+
+def _long_rows(table: Table, fixed: str, warnings: list[str]) -> Iterator[tuple[str, Pair]]:
+    """Each pair with the code of its language."""
+    used = [(table.header or []).index(cell) for cell in _long_cells(table.header or [], fixed)]
+    warnings += table.unused_warnings([*used])
+    for number, row in table.rows("Expected the language, the name and its other form.", used):
+        written, *sides = (row[index] for index in used)
+        if not (code := written.lower() if _CODE.fullmatch(written.lower()) else language_code(written)):
+            raise OrchestratorError(f"{table.place(number)}: '{written}' is no language. Give a code, such as ru.")
+        yield code, Pair(*sides)
+
+
 def _open(path: Path, language: str | None, fixed: str) -> Table:
     def is_header(cells: list[str]) -> bool:
+        if _long_cells(cells, fixed):
+            return True
         shared = _fixed_cells(cells, fixed)
         others = [cell for cell in cells if cell and cell not in shared]
         if not shared:
@@ -79,8 +103,9 @@ def _open(path: Path, language: str | None, fixed: str) -> Table:
         named = set(filter(None, cells))
         return len(named) > 1 and all(map(columns.is_heading, named))
 
-    table = open_table(path, is_header)
-    return table if table.header else open_table(path, is_other_header, first_only=True)
+    codes = [language, fixed] if language else [fixed]
+    table = open_table(path, is_header, codes)
+    return table if table.header else open_table(path, is_other_header, codes, first_only=True)
 
 
 def _holds_names(values: list[tuple[str, str]]) -> bool:
@@ -96,7 +121,7 @@ def _language_columns(table: Table, fixed: str) -> dict[int, str]:
     header, shared = table.header or [], table.column(*_fixed_cells(table.header or [], fixed))
     if shared is None:
         raise OrchestratorError(f"{table.path} has no column '{fixed}'. {columns.found_languages(header)}")
-    start = [row for _, row in islice(table.rows(_layout(fixed)), 1000)]
+    start = [list(map(clean, row)) for _, row in islice(table.rows(_layout(fixed), []), 1000)]
     found = {}
     for index, cell in enumerate(header):
         # id and no are also Indonesian and Norwegian, so their cells decide.
@@ -118,7 +143,9 @@ def languages_in(path: Path, fixed: str) -> list[str]:
                 raise OrchestratorError(
                     f"{path} has no names in '{fixed}'. It pairs '{DEFAULT_NAME_LANGUAGE}' with {', '.join(held)}."
                 )
-    elif (table := _open(path, None, fixed)).header:
+    elif _long_cells((table := _open(path, None, fixed)).header or [], fixed):
+        held = list(dict.fromkeys(code for code, _ in _long_rows(table, fixed, []) if code != fixed))
+    elif table.header:
         for cell in table.header:
             if "/" in cell or ".." in cell:
                 raise OrchestratorError(f"{path}: the column '{cell}' is no language code. Rename or remove it.")
@@ -171,7 +198,7 @@ def _header_columns(table: Table, language: str, fixed: str, warnings: list[str]
     if ranging is None or shared is None:
         missing = language if ranging is None else fixed
         raise OrchestratorError(f"{table.path} has no column '{missing}'. {columns.found_languages(header)}")
-    warnings += columns.unused_warnings(table, [ranging, shared, *_language_columns(table, fixed)])
+    warnings += table.unused_warnings([ranging, shared, *_language_columns(table, fixed)])
     return ranging, shared
 
 
@@ -183,10 +210,12 @@ def read_pairs(path: Path, language: str, fixed: str, warnings: list[str]) -> li
     if is_merhav:
         return list(_merhav_pairs(path))
     table = _open(path, language, fixed)
+    if _long_cells(table.header or [], fixed):
+        return [pair for code, pair in _long_rows(table, fixed, warnings) if code == language.lower()]
     ranging, shared = (0, 1)
     if table.header:
         ranging, shared = _header_columns(table, language, fixed, warnings)
-    pairs = [Pair(row[ranging], row[shared]) for _, row in table.rows(_layout(fixed))]
+    pairs = [Pair(row[ranging], row[shared]) for _, row in table.rows(_layout(fixed), [ranging, shared])]
     if len(table.header or ()) > 2:  # a wide table leaves the cell empty where a language lacks the name
         pairs = [pair for pair in pairs if pair.source]
     # Only the default language is known to be written in Latin letters.

@@ -142,8 +142,8 @@ def _open_table(path: Path, direction: Direction) -> Table:
         short = all(re.fullmatch(r"[^.!?]{1,30}", cell) for cell in named)
         return len(named) > 1 and (all(map(columns.is_heading, named)) or (in_place and short))
 
-    table = open_table(path, lambda cells: all(_side_cells(cells, direction)))
-    return table if table.header else open_table(path, is_other_header, first_only=True)
+    table = open_table(path, lambda cells: all(_side_cells(cells, direction)), direction)
+    return table if table.header else open_table(path, is_other_header, direction, first_only=True)
 
 
 def _unheaded_columns(table: Table) -> tuple[int, int, int]:
@@ -171,11 +171,11 @@ def _table_entries(path: Path, direction: Direction, backward: bool, warnings: l
         numbered = map(header.index, columns.reference_cells(header, direction.target, unnamed=not backward))
         references = [index for index in numbered if index not in (first, second)]
         all_references = map(header.index, columns.reference_cells(header, written.target))
-        warnings += columns.unused_warnings(table, [first, second, *all_references])
+        warnings += table.unused_warnings([first, second, *all_references])
     else:
         first, second, width = _unheaded_columns(table)
     source, target = (second, first) if backward else (first, second)
-    for _, row in table.rows(layout, width):
+    for _, row in table.rows(layout, [source, target, *references], width):
         yield Entry(Pair(row[source], row[target]), tuple(row[index] for index in references))
 
 

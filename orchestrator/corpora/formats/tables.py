@@ -2,21 +2,22 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
 
-from orchestrator.corpora.formats import records, workbooks
+from orchestrator.corpora.formats import columns, records, workbooks
+from orchestrator.corpora.formats.cells import Shown, Unusable
 from orchestrator.errors import OrchestratorError
+from orchestrator.messages import some
 from orchestrator.text.lines import MAX_LINE_BYTES, clean, raw_lines
 from orchestrator.text.packed import plain_suffix
 
 Row = tuple[int, list[str]]  # with its line's number
 HEADER_LINES = 20  # how far down a header may be
 _MAX_LINES_IN_A_CELL = 20
-_MAX_FIELDS = 1000
 _SEPARATORS = "\t,;"
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 WORKBOOKS = (".xlsx", ".xlsm")
@@ -42,8 +43,8 @@ csv.field_size_limit(MAX_LINE_BYTES)
 
 
 def has_own_structure(path: Path) -> bool:
-    """Whether the file is in a format of table that makes no sense as lines of text."""
-    return plain_suffix(path) in (*WORKBOOKS, *_RECORDS)
+    """Whether the file is in a format that makes no sense as lines of text."""
+    return plain_suffix(path) in (*WORKBOOKS, *_RECORDS, ".eaf", ".textgrid")
 
 
 def _lines(path: Path) -> Iterator[str]:
@@ -106,18 +107,38 @@ class Table:
             )
         return found[0] if found else None
 
-    def rows(self, layout: str, width: int = 2) -> Iterator[Row]:
-        """The cleaned rows that are not empty, as wide as the header, or as `width` if there is none."""
-        width = len(self.header) if self.header else width
+    def rows(self, layout: str, used: Iterable[int | None], width: int = 2) -> Iterator[Row]:
+        """The rows that are not empty, as wide as the header, or as `width` if there is none.
+
+        Only the cells of the used columns are checked and cleaned.
+        """
+        width, indices = len(self.header) if self.header else width, {index for index in used if index is not None}
         for line, row in self.body():
-            cells = [cell and clean(cell) for cell in row]
-            if any(cells[width:]) or (any(cells) and len(cells) == 1 and not self.header and self.separator):
+            if not any(map(clean, filter(None, row))) or row == ["```"]:  # the end of a code fence, copied along
+                continue
+            beyond = (cell for cell in filter(None, row[width:]) if not isinstance(cell, Unusable))
+            if any(map(clean, beyond)) or (len(row) == 1 and not self.header and self.separator):
                 split = f" split by {self.separator!r}" if self.separator else ""
                 raise OrchestratorError(
-                    f"{self.place(line)}: {len(cells)} column(s){split}, where {width} are expected. {layout}"
+                    f"{self.place(line)}: {len(row)} column(s){split}, where {width} are expected. {layout}"
                 )
-            if any(cells) and cells != ["```"]:  # the end of a code fence, copied along
-                yield line, cells[:width] + [""] * (width - len(cells))
+            cells = row[:width] + [""] * (width - len(row))
+            for index in indices:
+                if isinstance(cell := cells[index], Unusable):
+                    raise OrchestratorError(f"{self.place(line)}: {cell}")
+                cells[index] = cell if isinstance(cell, Shown) else clean(cell)
+            yield line, cells
+
+    def unused_warnings(self, used: list[int | None]) -> list[str]:
+        """Warnings for all that is passed over and not understood."""
+        header = self.header or []
+        unknown = [
+            f"'{cell}'" if cell else f"number {index + 1}"
+            for index, cell in enumerate(header)
+            if index not in used and (cell or index) and not columns.is_understood(cell, header)
+        ]
+        warning = f"{self.path}: these columns are not understood, and are not used: {some(unknown, 10)}."
+        return [*self.warnings, warning] if unknown else self.warnings
 
 
 def _headings(row: Iterable[str]) -> list[str]:
@@ -191,29 +212,69 @@ def _open_workbook(path: Path, is_header: Callable[[list[str]], bool], first_onl
     return tables[fitting[0]]
 
 
-def _open_records(path: Path, read: Callable[[Path], Iterator[records.Record]]) -> Table:
+def _in_one_column(found: Iterable[records.Record], codes: Sequence[str]) -> Iterator[records.Record]:
+    """Gives each language one name, where entries spell it in several ways, as en and en-US in a merged memory."""
+    chosen: dict[str, str] = {}
+
+    @lru_cache(maxsize=1000)
+    def spellings(keys: tuple[str, ...]) -> list[tuple[str, list[str], list[str]]]:
+        """For each language that is there: its one name, the keys that fit it best, and all that fit it."""
+        best = {code: columns.language_cells(list(keys), code) for code in codes}
+        result = []
+        for code, own in best.items():
+            # With pt and pt-BR as the two languages, neither stands in for the other.
+            taken = {key for other in codes if other != code for key in best[other] if columns.spells(key, other)}
+            plain = (key for key in keys if columns.heading(key).number is None and not columns.is_bookkeeping(key))
+            fitting = [key for key in plain if key not in taken and columns.names_language(key, code)]
+            if own := [key for key in own if key in fitting] or fitting:
+                result.append((chosen.setdefault(code, own[0]), own, fitting))
+        return result
+
+    for line, fields in found:
+        merged = dict(fields)
+        for name, best, fitting in spellings(tuple(fields)):
+            for key in fitting:
+                merged.pop(key, None)
+            rivals = " and ".join(f"'{key}'" for key in best[:2])
+            merged[name] = Unusable(f"both {rivals} fit. Set source or target to one.") if best[1:] else fields[best[0]]
+        if merged:
+            yield line, merged
+
+
+def _open_records(path: Path, read: Callable[[Path], Iterator[records.Record]], codes: Sequence[str]) -> Table:
     """The header is every field that any entry has."""
-    names: dict[str, str] = {}
-    for _, fields in read(path):
-        names |= fields
-        if len(names) > _MAX_FIELDS:
-            raise OrchestratorError(f"{path}: has more than {_MAX_FIELDS:,} different fields, which is the limit.")
-    if not names:
+    seen: dict[str, str] = {}
+    for _, fields in _in_one_column(read(path), codes):
+        seen |= fields
+        if len(seen) > records.MAX_COLUMNS:
+            raise OrchestratorError(f"{path}: has more different fields than the limit of {records.MAX_COLUMNS:,}.")
+    if not seen:
         raise OrchestratorError(f"{path}: holds no text.")
+    places = {name: index for index, name in enumerate(seen)}
+    outer = {name: other for name in seen for other in seen if name.startswith(f"{other}.")}
 
     def body() -> Iterator[Row]:
-        return ((line, [fields.get(name, "") for name in names]) for line, fields in read(path))
+        for line, fields in _in_one_column(read(path), codes):
+            row = [""] * len(places)
+            for name, text in fields.items():
+                row[places[name]] = text
+                if name in outer and outer[name] not in fields:
+                    row[places[outer[name]]] = Unusable(f"'{outer[name]}' is an object, where one text is expected.")
+            yield line, row
 
-    return Table(path, list(names), 1, body)
+    return Table(path, list(seen), 1, body)
 
 
-def open_table(path: Path, is_header: Callable[[list[str]], bool], first_only: bool = False) -> Table:
+def open_table(
+    path: Path, is_header: Callable[[list[str]], bool], codes: Sequence[str], first_only: bool = False
+) -> Table:
     """The table, with the first row that is_header accepts as its header. With first_only, no entry may precede it.
 
     The suffix gives the format. In text the header settles the separator; without one, .csv means commas and
-    anything else tabs. A format whose entries name their fields always has a header.
+    anything else tabs. A format whose entries name their fields always has a header. codes are the languages
+    that will be looked for.
     """
     suffix = plain_suffix(path)
     if suffix in _RECORDS:
-        return _open_records(path, _RECORDS[suffix])
+        return _open_records(path, _RECORDS[suffix], codes)
     return (_open_workbook if suffix in WORKBOOKS else _open_text)(path, is_header, first_only)

@@ -17,6 +17,7 @@ class Unit(NamedTuple):
     line: int
     element: Element
     around: Mapping[str, str]  # the attributes of the elements that it is in
+    parent: str
 
 
 def _parser(name: str) -> expat.XMLParserType:
@@ -38,7 +39,7 @@ def units(content: Any, name: str, root: str, tags: Container[str]) -> Iterator[
     """Each element with one of the tags, as it is read from the binary stream. Nothing else is kept in memory."""
     parser = _parser(name)
     around: list[dict[str, str]] = []
-    done: list[Unit] = []
+    open_tags, done = [""], list[Unit]()
     unit: TreeBuilder | None = None
     unit_line = unit_depth = last_end = 0
 
@@ -54,15 +55,17 @@ def units(content: Any, name: str, root: str, tags: Container[str]) -> Iterator[
         if unit:
             unit.start(tag, attributes)
         around.append(attributes)
+        open_tags.append(tag)
 
-    def end(tag: str) -> None:
+    def end(_: str) -> None:
         nonlocal unit, last_end
         around.pop()
+        tag = open_tags.pop()
         if unit:
-            unit.end(tag.rpartition(":")[2])
+            unit.end(tag)
             if len(around) > unit_depth:
                 return
-            done.append(Unit(unit_line, unit.close(), ChainMap(*reversed(around))))
+            done.append(Unit(unit_line, unit.close(), ChainMap(*reversed(around)), open_tags[-1]))
         unit, last_end = None, size
 
     def text(data: str) -> None:

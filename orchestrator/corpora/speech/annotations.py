@@ -157,7 +157,7 @@ def _in_order(elements: list[Element]) -> Iterator[Element]:
 def _read_elan(path: Path) -> AnnotatedFile:
     times, constraints, linked = dict[str, float](), dict[str, str](), list[tuple[bool, str, float]]()
     described, elements = dict[str, Mapping[str, str]](), dict[str, list[Element]]()
-    for _, part, around in units(BytesIO(_content(path)), str(path), "ANNOTATION_DOCUMENT", _ELAN_PARTS):
+    for _, part, around, _ in units(BytesIO(_content(path)), str(path), "ANNOTATION_DOCUMENT", _ELAN_PARTS):
         if part.tag == "ANNOTATION":
             described.setdefault(around["TIER_ID"], around)
             elements.setdefault(around["TIER_ID"], []).extend(part)

@@ -1,5 +1,6 @@
 """Any audio or video file, as 16 kHz mono on the clock that a player shows."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -40,6 +41,16 @@ def _is_cut_wav(path: Path) -> bool:
         head = file.read(8)
     declared = int.from_bytes(head[4:], "little")
     return head[:4] == b"RIFF" and path.stat().st_size + 1024 < declared < 0x7FFF0000
+
+
+def _track_seconds(media: Any, stream: Any) -> float:
+    """The length that the sound itself claims, or 0. A picture may go on for longer."""
+    if "matroska" in media.format.name and len(media.streams) > 1:  # FFmpeg gives its tracks the whole file's length
+        tag = re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", stream.metadata.get("DURATION", ""))
+        return 3600 * int(tag[1]) + 60 * int(tag[2]) + float(tag[3]) - (media.start_time or 0) / 1e6 if tag else 0.0
+    if stream.duration and stream.time_base:
+        return float(stream.duration * stream.time_base)
+    return (media.duration or 0) / 1e6 if len(media.streams) == 1 else 0.0
 
 
 class Damage(NamedTuple):
@@ -144,9 +155,7 @@ class Recording:
                 self._note_damage(clock, clock + max(0.0, gap))
             clock, after_damage = clock + gap + frame.samples / frame.sample_rate, False
             yield gap, frame
-        declared = float(stream.duration * stream.time_base) if stream.duration and stream.time_base else 0.0
-        if len(media.streams) == 1:
-            declared = declared or self.declared_seconds
+        declared = _track_seconds(media, stream)
         # A tag after the last frame fails to decode too, but then no sound is missing.
         broke_off = after_damage and not 0 < declared < clock + _JITTER
         self.truncated = broke_off or clock < 0.9 * declared - 0.2 or _is_cut_wav(self.path)

@@ -5,9 +5,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from orchestrator.corpora.formats import columns
+from orchestrator.corpora.formats.cells import Shown
 from orchestrator.corpora.formats.tables import Table, open_table
 from orchestrator.corpora.speech.segments import Segment, SpeechSet, audio_path, seconds
 from orchestrator.errors import OrchestratorError
+from orchestrator.messages import some
 from orchestrator.text.direction import Direction
 from orchestrator.text.languages import language_code, same_language
 
@@ -18,6 +20,7 @@ _START = ("start", f"((segment|time) )?(start|begin|onset){_UNIT}", f"(offset|fr
 _END = ("end", f"((segment|time) )?(end|stop){_UNIT}")
 _DURATION = (f"(duration|dur|length){_UNIT}",)
 _LIKE_A_TIME = re.compile(r"\b(start|begin|onset|offset|end|ende|stop|von\b|time|tc\b|[tx] ?(min|max)\b|in$|out$|to$)")
+_SPEAKER = ("speaker", "(speaker|spk|participant)( ?(id|name))?", "client id")
 _AUDIO_FOLDERS = ("", "clips", "wavs")
 
 
@@ -57,7 +60,10 @@ def _time_columns(table: Table, texts: list[int | None], layout: str) -> _Times:
 
 def _span(row: list[str], header: list[str], times: _Times, where: str) -> tuple[float | None, float | None]:
     def time_in(column: int | None) -> float | None:
-        if column is None or (time := seconds(row[column], where)) is None:
+        if column is None:
+            return None
+        cell = row[column]
+        if (time := seconds(cell.exact if isinstance(cell, Shown) else cell, where)) is None:
             return None
         return time / 1000 if columns.words_of(header[column])[-1] in ("ms", "msec", "milliseconds") else time
 
@@ -73,16 +79,22 @@ def _transcript_cells(header: list[str], code: str) -> list[str]:
     return columns.language_cells(header, code) or columns.side_cells([c for c in header if c != "name"], "source")
 
 
-def _repeated_recordings(found: SpeechSet) -> list[str]:
-    """Rows that give one whole recording different words have probably lost their times."""
+def _check_repeated_recordings(found: SpeechSet, table: Table, used: list[int | None]) -> None:
+    """Rows that give one recording different words beside numbers of unknown meaning are parts of that recording."""
+    header, first = table.header or [], next((row for _, row in table.rows("", [])), [])
+    unknown = (index for index in range(len(first)) if index not in used and not columns.is_bookkeeping(header[index]))
+    numeric = [f"'{header[index]}'" for index in unknown if re.fullmatch(r"[\d:.,]+", first[index])]
     words: dict[Path, str] = {}
     for segment, sentence in zip(found.segments, found.sentences, strict=True):
         if segment.start is None and words.setdefault(segment.recording, sentence.source) != sentence.source:
-            return [
+            problem = (
                 f"{segment.where}: {segment.recording.name} has other words in an earlier row. Without start and "
                 "end, each row gets the whole recording."
-            ]
-    return []
+            )
+            if numeric:
+                raise OrchestratorError(f"{problem} Call the times start and end, or remove {some(numeric)}.")
+            found.warnings.append(problem)
+            return
 
 
 def read_table(files: list[Path], direction: Direction) -> SpeechSet:
@@ -93,10 +105,10 @@ def read_table(files: list[Path], direction: Direction) -> SpeechSet:
         f"{direction.target}."
     )
     table = open_table(
-        path, lambda cells: bool(_matching(cells, _AUDIO) and _transcript_cells(cells, direction.source))
+        path, lambda cells: bool(_matching(cells, _AUDIO) and _transcript_cells(cells, direction.source)), direction
     )
     if not table.header:
-        table = open_table(path, lambda cells: len(cells) > 1 and bool(_matching(cells, _AUDIO)))
+        table = open_table(path, lambda cells: len(cells) > 1 and bool(_matching(cells, _AUDIO)), direction)
     header = table.header or []
     if (audio := table.column(*_matching(header, _AUDIO))) is None:
         raise OrchestratorError(f"{path}: no header found. {layout}")
@@ -116,9 +128,11 @@ def read_table(files: list[Path], direction: Direction) -> SpeechSet:
         if columns.heading(header[transcript]).rest
         else table.column(*_matching(header, ("locale", "lang(uage)?")))
     )
-    found.warnings += columns.unused_warnings(table, [audio, transcript, translation, locale, *references, *times])
+    speaker = table.column(*_matching(header, _SPEAKER)[:1])
+    used = [audio, transcript, translation, locale, speaker, *references, *times]
+    found.warnings += table.unused_warnings(used)
     folders = [path.parent / name for name in _AUDIO_FOLDERS]
-    for number, row in table.rows(layout):
+    for number, row in table.rows(layout, used):
         where = table.place(number)
         if locale is not None and language_code(row[locale]) and not same_language(row[locale], direction.source):
             raise OrchestratorError(
@@ -126,10 +140,15 @@ def read_table(files: list[Path], direction: Direction) -> SpeechSet:
                 "Set source to match."
             )
         found.add(
-            Segment(audio_path(row[audio], folders), *_span(row, header, times, where), where),
+            Segment(
+                audio_path(row[audio], folders),
+                *_span(row, header, times, where),
+                where,
+                speaker="" if speaker is None else row[speaker],
+            ),
             row[transcript],
             "" if translation is None else row[translation],
             tuple(row[index] for index in references),
         )
-    found.warnings += _repeated_recordings(found)
+    _check_repeated_recordings(found, table, used)
     return found

@@ -1,27 +1,30 @@
-"""Where a speech corpus's words and segments are: a table, Kaldi, TED-LIUM, LibriSpeech or IWSLT."""
+"""Where a speech corpus's words and segments are: a table, ELAN or Praat, Kaldi, TED-LIUM, LibriSpeech or IWSLT."""
 
 import glob
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from orchestrator.corpora.corpus import Pair
 from orchestrator.corpora.formats import markup, parallel
 from orchestrator.corpora.formats.tables import TABLE_SUFFIXES
+from orchestrator.corpora.speech.annotations import annotated_files, is_annotated
 from orchestrator.corpora.speech.clip_tables import read_table
 from orchestrator.corpora.speech.segments import Segment, SpeechSet, audio_path, seconds
+from orchestrator.corpora.speech.tiers import read_speech
 from orchestrator.errors import OrchestratorError
 from orchestrator.specs.yaml_files import parse_yaml
 from orchestrator.text.direction import DEFAULT_DIRECTION, Direction
 from orchestrator.text.lines import clean, raw_lines, read_lines
 from orchestrator.text.packed import PACKED_SUFFIXES
 
+ANNOTATIONS, SPEAKER_LIST = "annotations", "utt2spk"
 _STM_NOISE = re.compile(r"<[^> ]*>|\{[^} ]*\}|\(\d+\)")
 _CHANNELS = {"": None, "A": 0, "B": 1} | {str(number): number for number in range(64)}
 
 
-def _segment(recording: Path, start: str, end: str, where: str, talk: str = "", channel: int | None = None) -> Segment:
-    return Segment(recording, seconds(start, where), seconds(end, where), where, talk, channel)
+def _span(start: str, end: str, where: str) -> tuple[float | None, float | None, str]:
+    return seconds(start, where), seconds(end, where), where
 
 
 def _fields(path: Path, count: int, layout: str) -> Iterator[tuple[str, list[str]]]:
@@ -52,6 +55,9 @@ def _kaldi(files: list[Path], direction: Direction) -> SpeechSet:
     spans = {name: (where, [name, "", "", ""]) for name, (where, _) in recordings.items()}
     if (folder / "segments").exists():
         spans = _by_id(folder / "segments", 5, "id recording start end [channel]")
+    listed = _by_id(folder / SPEAKER_LIST, 2, "id speaker") if (folder / SPEAKER_LIST).exists() else {}
+    # Where the speakers are unknown, Kaldi has each utterance for its own.
+    speakers = {name: speaker for name, (_, (speaker,)) in listed.items() if speaker != name}
     for name, (where, (words,)) in _by_id(folder / "text", 2, "id words").items():
         if name not in spans or spans[name][1][0] not in recordings:
             raise OrchestratorError(f"{where}: '{name}' has no recording in wav.scp or segments.")
@@ -61,7 +67,7 @@ def _kaldi(files: list[Path], direction: Direction) -> SpeechSet:
         # Kaldi's relative paths start at the recipe's folder, somewhere above.
         path = audio_path(recordings[recording][1][0], [folder, *folder.absolute().parents])
         end = "" if re.fullmatch(r"-1(\.0*)?", end) else end
-        found.add(_segment(path, start, end, span_place, channel=_CHANNELS[channel]), words)
+        found.add(Segment(path, *_span(start, end, span_place), "", _CHANNELS[channel], speakers.get(name, "")), words)
     return found
 
 
@@ -70,10 +76,14 @@ def _tedlium(files: list[Path], direction: Direction) -> SpeechSet:
     if direction == DEFAULT_DIRECTION and any(re.search("release.?3", part) for part in files[0].parts):
         found.deviations.append("TED-LIUM release 3 stands in for the thesis' release 2.")
     for path in files:
-        for where, (talk, _, _, start, end, words) in _fields(path, 6, "talk channel speaker start end <labels> words"):
+        recording, layout = (
+            path.parent.parent / "sph" / f"{path.stem}.sph",
+            "talk channel speaker start end <labels> words",
+        )
+        for where, (talk, _, speaker, start, end, words) in _fields(path, 6, layout):
             if "ignore_time_segment_in_scoring" not in words:
                 text = clean(_STM_NOISE.sub("", words)).replace(" '", "'")
-                found.add(_segment(path.parent.parent / "sph" / f"{path.stem}.sph", start, end, where, talk), text)
+                found.add(Segment(recording, *_span(start, end, where), talk, speaker=speaker), text)
     return found
 
 
@@ -83,7 +93,9 @@ def _librispeech(files: list[Path], direction: Direction) -> SpeechSet:
         found.deviations.append("LibriSpeech stands in for the thesis' TED-LIUM 2.")
     for path in files:
         for where, (name, words) in _fields(path, 2, "id words"):
-            found.add(Segment(path.parent / f"{name}.flac", None, None, where), words.lower())
+            found.add(
+                Segment(path.parent / f"{name}.flac", None, None, where, speaker=name.split("-")[0]), words.lower()
+            )
     return found
 
 
@@ -131,7 +143,10 @@ def part_paths(path: Path, part: str, direction: Direction) -> list[Path]:
     patterns = [part, f"legacy/{part}", f"{part}.[tc]sv", "train-*" if part == "train" else f"{part}-clean"]
     stems = [part, f"{part}.{glob.escape(direction.source)}"]
     patterns += [
-        stem + suffix + packed for stem in stems for suffix in TABLE_SUFFIXES for packed in ("", *PACKED_SUFFIXES)
+        stem + suffix + packed
+        for stem in stems
+        for suffix in (*TABLE_SUFFIXES, ".eaf", ".TextGrid")
+        for packed in ("", *PACKED_SUFFIXES)
     ]
     return next((found for pattern in patterns if (found := sorted(path.glob(pattern)))), [])
 
@@ -152,7 +167,7 @@ def find_files(path: Path, part: str, direction: Direction) -> tuple[str, list[P
     """The layout's name, and the files that hold its text."""
     paths = part_paths(path, part, direction) or [path]
     first = paths[0]
-    if first.is_file():
+    if first.is_file() and not is_annotated(first):
         return "table", [first]
     if (first / "wav.scp").is_file():
         return "kaldi", [first / "wav.scp", first / "text", *first.glob("segments")]
@@ -161,15 +176,17 @@ def find_files(path: Path, part: str, direction: Direction) -> tuple[str, list[P
     for layout, pattern in (("tedlium", "stm/[!.]*.stm"), ("librispeech", "*/*/[!.]*.trans.txt")):
         if files := sorted(file for folder in paths for file in folder.glob(pattern)):
             return layout, files
+    if files := annotated_files(first):
+        return ANNOTATIONS, files
     raise OrchestratorError(
         f"{path}: no speech found. Expected a table (audio, start, end, {', '.join(direction)}), a folder with "
-        f"{part}.tsv, a Kaldi data folder, or TED-LIUM's, LibriSpeech's or IWSLT's own layout."
+        f"{part}.tsv, ELAN or Praat files, a Kaldi data folder, or TED-LIUM's, LibriSpeech's or IWSLT's own layout."
     )
 
 
-def read_set(layout: str, files: list[Path], direction: Direction) -> SpeechSet:
+def read_set(layout: str, files: list[Path], direction: Direction, tiers: Mapping[str, str] | None = None) -> SpeechSet:
     """The segments and their words. The translations are empty where the corpus lacks the direction's target."""
-    found = READERS[layout](files, direction)
+    found = read_speech(files, direction, tiers or {}) if layout == ANNOTATIONS else READERS[layout](files, direction)
     for segment in {segment.recording: segment for segment in reversed(found.segments)}.values():
         if not segment.recording.is_file():
             raise OrchestratorError(f"{segment.where}: there is no audio file {segment.recording}.")

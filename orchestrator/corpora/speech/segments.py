@@ -20,6 +20,7 @@ class Segment:
     where: str
     talk: str = ""
     channel: int | None = None  # counted from 0; None for the mix of all
+    speaker: str = ""
 
 
 @dataclass
@@ -33,7 +34,7 @@ class SpeechSet:
 
     def add(self, segment: Segment, transcript: str, translation: str = "", references: tuple[str, ...] = ()) -> None:
         self.segments.append(segment)
-        self.sentences.append(Pair(transcript, translation, segment.talk))
+        self.sentences.append(Pair(transcript, translation, segment.talk, segment.speaker))
         self.references.append(references)
 
     def recordings(self) -> list[Path]:
