@@ -10,7 +10,7 @@ from typing import Any
 from orchestrator.text.language_table import ALIASES, NAMED_IN, NAMES, OTHER_NAMES, TABLE, Language
 
 __all__ = [
-    "TABLE", "UNSPACED", "Language", "language", "language_code", "language_name", "likely_language", "lower",
+    "ALPHABETIC", "UNSPACED", "Language", "language", "language_code", "language_name", "likely_language", "lower",
     "mostly_unspaced", "same_language",
 ]  # fmt: skip
 
@@ -19,6 +19,8 @@ UNSPACED = (
     "[\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u31f0-\u31ff\u3400-\u4dbf\u4e00-\u9fff"
     "\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff]"
 )
+# The inside of a character class: Latin, phonetic, Greek and Cyrillic letters, and their accents.
+ALPHABETIC = "A-Za-zÀ-ÖØ-öø-ˁːˑ\u0300-\u036fΆΈ-ΊΌΎ-ΡΣ-ϵЀ-ҁҊ-ԯᴀ-ᶿḀ-ỿꜢ-ꞇꞋ-ꟊ"
 _RIGHT_TO_LEFT_SCRIPTS = ("arab", "hebr", "thaa", "syrc", "nkoo", "adlm")
 _TAG = re.compile(
     r"(?P<base>[a-z]{2,3})(?:-(?P<script>[a-z]{4}))?(?:-(?P<region>[a-z]{2}|\d{3}))?(?:-tarask|-x(?:-[a-z\d]{1,8})+)?"

@@ -6,10 +6,15 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 
 from orchestrator.errors import OrchestratorError, suggest
-from orchestrator.text.languages import UNSPACED, language, language_name, lower
+from orchestrator.text.language_table import TABLE, Language
+from orchestrator.text.languages import ALPHABETIC, UNSPACED, language, language_name, lower
 from orchestrator.text.lines import clean
 
 STYLES = ("thesis", "spoken")
+_THESIS_LANGUAGES = ("en", "de")  # in which only an apostrophe inside a word is spelling
+_TONES = "⁰¹²³⁴-⁹₀-₉\u02c2-\u02d7\u02de-\u02ff\ua700-\ua721↑↓↗↘"  # with the other signs that modify a sound
+# A dash typed as hyphens, a closing tag, an underscore, and accents that are on no letter.
+_NO_SPELLING = re.compile(rf"--+|</|_|(?<![^\W_])(?<![{ALPHABETIC}{_TONES}])[\u0300-\u036f]+")
 _GAP_IN_UNSPACED_TEXT = re.compile(rf"(?<={UNSPACED}) | (?={UNSPACED})")
 
 
@@ -22,15 +27,47 @@ def _tokenizer(letter_marks: str) -> Callable[[str], list[str]]:
     return RegexpTokenizer(rf"{letter}(?:'?{letter}|[{marks}\u200c\u200d])*+").tokenize
 
 
+def _spelling_marks(rules: Language, hyphens: bool) -> str:
+    """A pattern for the punctuation and the signs that are part of a word.
+
+    A language without a row may use nearly any sign as a letter or a tone mark, so there a doubtful one stays.
+    """
+    alphabetic, inside = f"[{ALPHABETIC}]", f"(?<=[{ALPHABETIC}{_TONES}])"
+    marks = [
+        f"[{_TONES}]",
+        rf"[!|≠](?=[!|≠]{{0,2}}'?{alphabetic})",
+        rules.letter_marks or rf"(?<=[\d{ALPHABETIC}{_TONES}])'|'(?={alphabetic})",
+    ]
+    if rules.code in TABLE:
+        marks.append(f"(?<={alphabetic}):(?={alphabetic})")
+    else:
+        marks += [f"{inside}[:·^~=+´`]|(?<={alphabetic}:)[:']", f"[?#@^~=+´`](?={alphabetic})|/(?=/?{alphabetic})"]
+    if hyphens:
+        in_word = rf"[\w{ALPHABETIC}{_TONES}\u0900-\u0dff]"
+        marks.append(f"(?<={in_word})-(?=\\w)" if rules.code in TABLE else f"(?<={in_word})-|-(?={alphabetic})")
+    return "|".join(marks)
+
+
+def _without_quotes(words: str) -> str:
+    """An apostrophe that starts a word and a later one that ends a word are quotation marks."""
+    padded = f" {words} "
+    return re.sub(r"(?<!\S)'|'(?!\S)", "", words) if 0 <= padded.find(" '") < padded.rfind("' ") else words
+
+
 @cache
-def _thesis_style(lang: str) -> Callable[[str], str]:
+def _bare_words(lang: str, keeps_spelling: bool, hyphens: bool) -> Callable[[str], str]:
     rules = language(lang)
-    apostrophe, loose_apostrophe = re.compile(f"[{rules.apostrophes}]"), re.compile(rules.loose_apostrophe)
+    marks = _spelling_marks(rules, hyphens) if keeps_spelling else rules.letter_marks
+    typed = rules.apostrophes if rules.code in TABLE or not keeps_spelling else "’‘"  # ´ and ` may be tones
+    apostrophe, loose_apostrophe = re.compile(f"[{typed}]"), re.compile(rules.loose_apostrophe)
+    has_quotes = keeps_spelling and rules.code in TABLE and not rules.letter_marks
 
     # Text repeats its words, so remembering each is several times as fast as tokenizing whole lines.
     @lru_cache(maxsize=1 << 18 if rules.spaces else 0)
     def words_in(chunk: str) -> str:
-        words = " ".join(_tokenizer(rules.letter_marks)(chunk))
+        if keeps_spelling:
+            chunk = _NO_SPELLING.sub(" ", chunk.replace("\u2010", "-").replace("\u2011", "-"))
+        words = " ".join(_tokenizer(marks)(chunk))
         return words if rules.spaces else _GAP_IN_UNSPACED_TEXT.sub("", words)
 
     def styled(line: str) -> str:
@@ -39,21 +76,26 @@ def _thesis_style(lang: str) -> Callable[[str], str]:
             line = apostrophe.sub("'", unicodedata.normalize("NFC", line))
         if rules.loose_apostrophe and " '" in line:
             line = loose_apostrophe.sub("'", line)
-        return " ".join(filter(None, map(words_in, line.split())))
+        words = " ".join(filter(None, map(words_in, line.split())))
+        return _without_quotes(words) if has_quotes else words
 
     return styled
 
 
-def normalizer(lang: str, style: str) -> Callable[[str], str]:
-    """A function from a cleaned line in any language to its ASR-like form. The style `raw` leaves text as it is."""
+def normalizer(lang: str, style: str, keeps_spelling: bool = True) -> Callable[[str], str]:
+    """A function from a cleaned line in any language to its ASR-like form. The style `raw` leaves text as it is.
+
+    Without keeps_spelling, tone marks, clicks and the like count as punctuation. Some stored models learned that text.
+    """
     if style == "raw":
         return lambda line: line
-    plain = _thesis_style(lang)
+    keeps_spelling = keeps_spelling and language(lang).code not in _THESIS_LANGUAGES
+    plain = _bare_words(lang, keeps_spelling, style == "spoken")
     if style == "thesis" or not language(lang).num2words:
         return plain
     from orchestrator.text.spoken import speaker_for
 
-    speaker = speaker_for(lang)
+    speaker = speaker_for(lang, keeps_spelling)
     return lambda line: speaker.expand_words(plain(speaker.spell_out(line)))
 
 

@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from num2words import num2words
 
-from orchestrator import normalize
-from orchestrator.text.languages import TABLE
+from orchestrator import normalize, score
+from orchestrator.text.language_table import TABLE
 from orchestrator.text.lines import read_lines
-from orchestrator.text.normalize import style_warning
+from orchestrator.text.normalize import normalizer, style_warning
 
 ENGLISH = """
 the 3rd, in 1999, for $5 = the third in nineteen ninety nine for five dollars
@@ -63,6 +63,14 @@ CASES = [
     ("tr", "%25 IŞIK", "yüzde yirmibeş ışık"),
     ("ja", "りんごが3個、1,500円です。", "りんごが三個千五百円です"),
     ("aym", "25 uru", "25 uru"),
+    ("mdw", "Ka:li, ka:li: kali ŋa-ka=ni -pa.", "ka:li ka:li: kali ŋa-ka=ni -pa"),
+    ("mdw", "ma³⁵ ma35 ma˧˥ ma↗ ma´ ma` mɔ̃̀!", "ma³⁵ ma35 ma˧˥ ma↗ ma´ ma` mɔ̃̀"),
+    ("mdw", "!Xóõ ǃxóõ ||gana ǂ'an ts’a 'a ta' ʔa ?a?", "!xóõ ǃxóõ ||gana ǂ'an ts'a 'a ta' ʔa ?a"),
+    ("mdw", "ká!lá káꜜlá ˈtaːka ta·ka Sḵwx̱wú7mesh", "ká!lá káꜜlá ˈtaːka ta·ka sḵwx̱wú7mesh"),
+    ("mdw", '- "Wa" (wa); wa--wa — wa... ???', "wa wa wa wa wa"),
+    ("fr", "Il dit: 'peut-être 22 MP3', à 10h30!", "il dit peut-être vingt-deux mp3 à dix h trente"),
+    ("it", "Un po' di tè?", "un po' di tè"),
+    ("vi", "ma35 ma˧˥ ka:li 2", "ma35 ma˧˥ ka:li hai"),
 ]
 
 
@@ -71,12 +79,25 @@ def test_spoken_style(lang, text, expected):
     assert normalize(text, lang, "spoken") == expected
 
 
+def test_a_wrong_tone_is_an_error():
+    assert score("wer", ["Ma˥ ka:li ta', ma35."], ["ma˩ kali ta ma35"], lang="mdw", style="spoken").value == 75
+
+
+def test_the_thesis_style_keeps_sounds_but_not_hyphens():
+    assert normalize("Ma˥ ka:li-ta'!", "mdw") == "ma˥ ka:li ta'"
+    assert normalize("Ma˥ ka:li-ta'!", "en") == "ma ka li ta"
+
+
+def test_a_stored_model_can_have_the_text_that_it_learned():
+    assert normalizer("fr", "spoken", keeps_spelling=False)("Peut-être MP3, po' ma˥") == "peut être mp trois po ma"
+
+
 def test_numbers_are_written_out_wherever_num2words_can():
     for code, row in TABLE.items():
         spoken = normalize("42 and 8565155 and 98765432109876", code, "spoken")
         assert bool(re.search(r"\d", spoken)) == (not row.num2words) == bool(style_warning(code, "spoken"))
         if row.num2words:
-            assert spoken.startswith(normalize(num2words(42, lang=row.num2words), code))
+            assert spoken.startswith(normalize(num2words(42, lang=row.num2words), code, "spoken"))
     assert "Aymara" in style_warning("aym", "spoken") and style_warning("aym", "thesis") is None
 
 

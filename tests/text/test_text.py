@@ -25,7 +25,7 @@ ALPHABETS = {
 }  # fmt: skip
 TRICKY = st.lists(
     st.sampled_from(
-        [*"aI'’ -–.,:$€%&°_059²İß\u0301\u200c\u00a0\r\u2028", "Mr", "3rd", " 'd", "o", "am ", "Uhr", "e.g.", "1999"]
+        [*"aI'’ -–!|˥.,:$€%&°_059²İß\u0301\u200c\u00a0\r\u2028", "Mr", "3rd", " 'd", "o", "am ", "Uhr", "e.g.", "1999"]
     )
 ).map("".join)
 ANY_TEXT = TRICKY | st.text()
@@ -67,7 +67,9 @@ def test_scripts_survive_normalizing(lang, text, expected):
 
 
 @given(
-    ANY_TEXT, st.sampled_from(["en", "de", "en", "de", "fr", "ja", "tr", "aym"]), st.sampled_from(["thesis", "spoken"])
+    ANY_TEXT,
+    st.sampled_from(["en", "de", "en", "de", "fr", "ja", "tr", "aym", "mdw"]),
+    st.sampled_from(["thesis", "spoken"]),
 )
 def test_normalizing_is_idempotent_and_gives_one_line(text, lang, style):
     once = normalize(text, lang, style)

@@ -54,8 +54,8 @@ class _Workbook:
                 if kind == "worksheet" and member not in self.sheets.values():
                     self.sheets[each.attrib["name"]] = member
         parts, codes = dict(related.values()), BUILTIN_FORMATS | _ISO_DATES
-        if "sharedStrings" in parts:
-            self._strings = [_text(unit.element) for unit in self._units(parts["sharedStrings"], "sst", "si")]
+        if (strings := parts.get("sharedStrings", "xl/sharedStrings.xml")) in archive.namelist():
+            self._strings = [_text(unit.element) for unit in self._units(strings, "sst", "si")]
         for _, each, _, parent in (
             self._units(parts["styles"], "styleSheet", "numFmt", "xf") if "styles" in parts else ()
         ):
@@ -92,22 +92,25 @@ class _Workbook:
         if kind == "e":  # often what is left of a text that began with = or -, which was taken for a formula
             return Unusable(f"a cell shows the error {value}. Format it as text, and type it again.")
         if kind == "n":
-            return shown(float(value), self._formats[int(cell.get("s", 0))] if self._formats else "", self._epoch)
+            code = self._formats[int(cell.get("s", 0))] if self._formats else ""
+            self._room -= len(code)
+            return shown(float(value), code, self._epoch)
         return self._strings[int(value)] if kind == "s" else str(value == "1").upper() if kind == "b" else _text(cell)
 
     def rows(self, sheet: str) -> Iterator[tuple[int, list[str]]]:
         from openpyxl.utils.cell import column_index_from_string
 
-        number = size = 0
+        number = 0
         for count, unit in enumerate(self._units(self.sheets[sheet], "worksheet", "row"), 1):
             number, column, texts = int(float(unit.element.get("r", number + 1))), 0, dict[int, str]()
             for cell in unit.element.findall("c"):
                 letters = cell.get("r", "").rstrip("0123456789")
                 column = column_index_from_string(letters) if letters else column + 1
                 if len(cell) and (text := self._cell(cell)).strip():
-                    texts[column], size = text, size + len(text)
-                    if size > self._room:  # any number of cells can share one string
-                        raise self._past(f"{MAX_EXPANSION} times its size")
+                    texts[column] = text
+                    self._room -= len(text)
+                if self._room < 0:  # any number of cells can share one string or format
+                    raise self._past(f"{MAX_EXPANSION} times its size")
             if count > _MAX_ROWS or max(texts, default=0) > MAX_COLUMNS:
                 raise self._past(f"{_MAX_ROWS:,} rows or {MAX_COLUMNS:,} columns")
             if texts:

@@ -10,7 +10,8 @@ from orchestrator.text.spoken.numbers import NumberSpeaker
 
 
 @cache
-def speaker_for(lang: str) -> NumberSpeaker:
+def speaker_for(lang: str, keeps_spelling: bool) -> NumberSpeaker:
     """The fullest rules there are for a language that num2words has."""
     rules = language(lang)
-    return next((kind for kind in (English, German) if kind.lang == rules.code), GenericSpeaker)(rules)
+    kind = {English.lang: English, German.lang: German}.get(rules.code)
+    return kind(rules) if kind else GenericSpeaker(rules, keeps_spelling)

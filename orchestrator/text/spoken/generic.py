@@ -5,7 +5,7 @@ import unicodedata
 
 from num2words import CONVERTER_CLASSES
 
-from orchestrator.text.languages import Language
+from orchestrator.text.languages import ALPHABETIC, Language
 from orchestrator.text.spoken.numbers import (
     CURRENCY_SIGNS,
     MINUS,
@@ -17,10 +17,12 @@ from orchestrator.text.spoken.numbers import (
 _CURRENCY_CODES = {"$": "USD", "€": "EUR", "£": "GBP", "¥": "JPY", "₽": "RUB", "₹": "INR", "₩": "KRW", "₪": "ILS"}
 _CURRENCY = f"[{CURRENCY_SIGNS}]"
 _FRACTION_SIGN = re.compile("[¼-¾⅐-⅞]")
+# Digits after the letters of a word are tones (ma35) or a name (MP3). In 10h30 and Rp5000 they are numbers.
+_WORD_WITH_DIGITS = rf"(?<![\d{ALPHABETIC}])(?=\w)(?:[{ALPHABETIC}]++\d{{1,3}}+(?![.,]?\d))++"
 
 
 class GenericSpeaker(NumberSpeaker):
-    def __init__(self, rules: Language) -> None:
+    def __init__(self, rules: Language, keeps_spelling: bool) -> None:
         super().__init__(rules)
         self._converter = CONVERTER_CLASSES[self._code]
         self._minus, self._point, self._percent = rules.number_words or (
@@ -30,6 +32,7 @@ class GenericSpeaker(NumberSpeaker):
         )
         thousands = "[,٬]" if rules.decimal_mark == "." else "[. '’]"
         self._amount = re.compile(
+            rf"(?P<word>{_WORD_WITH_DIGITS if keeps_spelling else '(?!)'})|"
             rf"(?P<minus>{MINUS})?(?:(?P<before>{_CURRENCY}) ?|(?P<percent_first>%))?"
             rf"(?P<whole>(?!0)\d{{1,3}}(?:{thousands}\d{{3}})++(?!\d)|\d++)"
             rf"(?:(?P<ordinal>{rules.ordinal_endings or '(?!)'})(?!\w)|(?<![.,]\d)[.,٫](?P<decimals>\d++)(?![.,]\d))?"
@@ -58,6 +61,8 @@ class GenericSpeaker(NumberSpeaker):
         return f" {words} " if self.rules.spaces else words.replace(" ", "")
 
     def _say_amount(self, match: re.Match[str]) -> str:
+        if match["word"]:
+            return match[0]
         whole = re.sub(r"\D", "", match["whole"])
         words = [self._minus] if match["minus"] else []
         if match["percent_first"] or (match["percent"] and self.rules.percent_first):

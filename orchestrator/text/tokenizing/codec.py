@@ -25,10 +25,11 @@ class Codec:
         source_style: str = "raw",
         target_style: str = "raw",
         direction: Direction = DEFAULT_DIRECTION,
+        keeps_spelling: bool = True,
     ) -> None:
         self._source, self._target, self.direction = source, target, direction
-        self.style_source = normalizer(direction.source, source_style)
-        self.style_target = normalizer(direction.target, target_style)
+        self.style_source = normalizer(direction.source, source_style, keeps_spelling)
+        self.style_target = normalizer(direction.target, target_style, keeps_spelling)
 
     def source_tokens(self, line: str) -> Tokens:
         return self._source.split(self.style_source(line))
@@ -83,6 +84,7 @@ def make_codec(
     folder: Path,
     direction: Direction = DEFAULT_DIRECTION,
     capitals: bool = True,
+    keeps_spelling: bool = True,
 ) -> Codec:
     """The codec whose subword model, if any, is in folder. Without capitals, name-words output stays in lower case."""
 
@@ -95,7 +97,7 @@ def make_codec(
 
     source, target = tokenizer(source_style), tokenizer(target_style)
     if units != "name-words":
-        return Codec(source, target, source_style, target_style, direction)
-    codec = NameWordCodec(source, target, source_style, target_style, direction)
+        return Codec(source, target, source_style, target_style, direction, keeps_spelling)
+    codec = NameWordCodec(source, target, source_style, target_style, direction, keeps_spelling)
     codec.capitals = capitals
     return codec
