@@ -5,6 +5,7 @@ import sys
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -58,18 +59,27 @@ def normalize(lang: str, style: str, file: Path) -> None:
         options.print_lines(map(normalized, batch))
 
 
-def _lines_with_tabs(file: Path) -> list[str]:
+def _segments(file: Path) -> list[Any]:
+    """A subtitle file's cues, or any other file's lines with their tabs."""
     from orchestrator.text import lines
 
-    batches = lines.raw_batches(sys.stdin.buffer, "standard input") if str(file) == "-" else lines.file_batches(file)
-    return [line for batch in batches for line in batch]
+    name = "standard input" if str(file) == "-" else str(file)
+    batches = lines.raw_batches(sys.stdin.buffer, name) if str(file) == "-" else lines.file_batches(file)
+    raw = [line for batch in batches for line in batch]
+    return raw
 
 
 @click.command()
 @click.argument("metric", type=_MetricChoice())
 @click.argument("hyp", type=options.FILE)
 @click.argument("refs", metavar="REF [REF]...", type=options.FILE, nargs=-1, required=True)
-@click.option("--lang", metavar="CODE", help="The language of the text, which picks the tokenizer and the normalizer.")
+@click.option("--sources", type=options.FILE, help="The text that was translated, which comet needs.")
+@click.option("--model", metavar="FOLDER|ID", help="For comet: another model than Unbabel/wmt22-comet-da.")
+@click.option(
+    "--lang",
+    metavar="CODE",
+    help="The language of the text, which picks the tokenizer and the normalizer. Default: by its script.",
+)
 @click.option("--style", type=STYLE, help="Normalize both sides first.")
 @click.option(
     "--top",
@@ -86,44 +96,19 @@ def _lines_with_tabs(file: Path) -> list[str]:
 @click.option("--lowercase", is_flag=True, help="Ignore case.")
 @click.option("--resegment", is_flag=True, help="Re-cut HYP into the first REF's lines first.")
 @click.option("--json", "as_json", is_flag=True, help="Print value, n and signature as JSON.")
-def score(
-    metric: str,
-    hyp: Path,
-    refs: tuple[Path, ...],
-    lang: str | None,
-    style: str | None,
-    top: int | None,
-    tokenize: str | None,
-    lowercase: bool,
-    resegment: bool,
-    as_json: bool,
-) -> None:
-    """Score the lines of HYP against those of one or more references."""
+def score(metric: str, hyp: Path, refs: tuple[Path, ...], sources: Path | None, as_json: bool, **given: Any) -> None:
+    """Score the lines of HYP against those of one or more references. Subtitle files are scored by their text."""
     from orchestrator.scoring import metrics
-    from orchestrator.text.languages import mostly_unspaced
 
-    if lang:
-        _warn_about(lang, style)
-    hypotheses, references = _lines_with_tabs(hyp), [_lines_with_tabs(file) for file in refs]
+    if given["lang"]:
+        _warn_about(given["lang"], given["style"])
+    hypotheses, *references = map(_segments, (hyp, *refs))
+    given["sources"] = _segments(sources) if sources else None
     try:
-        result = metrics.score(
-            metric,
-            hypotheses,
-            *references,
-            lang=lang,
-            style=style,
-            top=top,
-            tokenize=tokenize,
-            lowercase=lowercase,
-            resegment=resegment,
-        )
+        result = metrics.score(metric, hypotheses, *references, **given)
     except OrchestratorError as error:
         raise OrchestratorError(f"{hyp} against {', '.join(map(str, refs))}: {error}") from None
-    if metric in ("bleu", "wer", "ter") and not lang and not tokenize and mostly_unspaced(references[0]):
-        log.warning(
-            f"{refs[0]} has no spaces between its words, so this score means little. Give its language with --lang."
-        )
-    if metric == "accuracy" and not top and any("\t" in line.strip() for line in hypotheses):
+    if metric == "accuracy" and not given["top"] and any("\t" in str(line).strip() for line in hypotheses):
         log.warning(f"{hyp} has tabs, and each line was scored whole. If they separate candidates, give --top N.")
     plain = f"{metric.upper()} {result.value:.2f}  n={result.n}  {result.signature}"
     options.print_lines([json.dumps(asdict(result)) if as_json else plain])

@@ -24,6 +24,7 @@ if TYPE_CHECKING:  # the kinds would double the time that each scoring takes to 
 
 SOURCES_FILE, FREQUENCIES_FILE = "sources.txt", "frequencies.tsv"
 WORRYING_OVERLAP = 0.25
+_LEARNED_METRIC_GPU_GB = 6
 
 
 class Scored(NamedTuple):
@@ -41,6 +42,7 @@ class Scoring:
     tokenize: str | None = None
     side: str = TARGET  # the file of a corpus that holds the references, and that of an output with the hypotheses
     checks_output: bool = False
+    model: str | None = None  # of a learned metric, in place of its default
 
 
 class ScoreRow(TypedDict):
@@ -97,11 +99,32 @@ def score_step(label: str, scoring: Scoring, sets: list[Scored], **more: Step) -
     for index, (output, corpus) in enumerate(sets):
         inputs |= {f"output{index}": output.step, f"corpus{index}": corpus}
     settings = vars(scoring) | {"subfolders": [each.output.subfolder for each in sets]}
+    model = settings.pop("model")  # its content decides the result, wherever it lies
+    model = str(Path(model).absolute()) if model and Path(model).is_dir() else model
+    learned = {name: model or default for name in scoring.metrics if (default := METRICS[name].model)}
     libraries = list(dict.fromkeys(each for metric in scoring.metrics for each in METRICS[metric].libraries))
     libraries += {"raw": [], "thesis": ["nltk"], "spoken": ["nltk", "num2words"]}[scoring.style]
     if scoring.side == SOURCE or "recognition" in more:
         libraries.append("mweralign")
-    return Step("score", label, "score", evaluate, settings, inputs, libraries=tuple(libraries))
+    return Step(
+        "score",
+        label,
+        "score",
+        evaluate,
+        settings,
+        inputs,
+        {"model": model} if learned else {},
+        needs=tuple(f"metric:{name}:{each}" for name, each in learned.items()),
+        libraries=tuple(libraries),
+        versions={key: value for name, each in learned.items() for key, value in METRICS[name].versions(each).items()},
+        gpu_gb=_LEARNED_METRIC_GPU_GB if learned else 0,
+    )
+
+
+def prepare_metric(need: str) -> None:
+    """Fetch what a scoring step names as `metric:NEED`."""
+    name, _, model = need.partition(":")
+    METRICS[name].prepare(model)
 
 
 def _row(
@@ -117,7 +140,10 @@ def _row(
     # A recipe's tokenizer is BLEU's, and `none` also says that the text is tokenized already.
     is_tokenized = scoring.tokenize == "none" and metric.tokenizers == ("none",)
     tokenize = scoring.tokenize if name == "bleu" or is_tokenized else None
-    result, texts, statistics = score_lines(name, hypotheses, references, sources, scoring.language, tokenize=tokenize)
+    model = scoring.model if metric.model else None
+    result, texts, statistics = score_lines(
+        name, hypotheses, references, sources, scoring.language, tokenize=tokenize, model=model
+    )
     stem = name if metric.lowercase or metric.tokenize else "candidates" if metric.reads_candidates else "text"
     write_statistics(Path(statistics_file(name)), statistics)
     write_lines(f"{stem}.hyp", texts.hypotheses)
@@ -156,7 +182,7 @@ def _reference_files(job: Job, side: str) -> list[list[Path]]:
     "It keeps each line's statistics, from which the report takes its intervals and tests.",
 )
 def evaluate(job: Job) -> Scores:
-    scoring = Scoring(**{key: value for key, value in job.settings.items() if key != "subfolders"})
+    scoring = Scoring(**{key: value for key, value in job.settings.items() if key != "subfolders"}, **job.context)
     outputs = [Path(f"output{index}", subfolder) for index, subfolder in enumerate(job.settings["subfolders"])]
     styled = normalizer(scoring.language or "", scoring.style)
 

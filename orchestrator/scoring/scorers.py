@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import compress
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from orchestrator.errors import OrchestratorError
 from orchestrator.text.distance import edit_distance
@@ -19,6 +19,14 @@ TOKENIZERS = (
 _LINES_AT_ONCE = 200  # sacrebleu keeps the n-grams of all the references that it is given
 
 
+class TimedText(Protocol):
+    """A subtitle. Times are in seconds, and the text may have several lines."""
+
+    start: float
+    end: float
+    text: str
+
+
 @dataclass(frozen=True)
 class Texts:
     """What a metric is given: prepared lines, and the options of `score`."""
@@ -29,6 +37,8 @@ class Texts:
     rules: Language = field(default_factory=lambda: Language(""))
     tokenize: str | None = None
     top: int | None = None
+    model: str | None = None
+    cues: Sequence[Sequence[TimedText]] = ()  # of the hypotheses and of each reference, if all are subtitles
 
 
 class Statistics(NamedTuple):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
-from orchestrator.scoring import scorers
+from orchestrator.scoring import comet, scorers, suber
 from orchestrator.scoring.scorers import TOKENIZERS, Counts, Statistics, Texts, sacrebleu_statistics, sacrebleu_value
 
 Work = Literal["names", "translation", "recognition"]  # what a route does
@@ -22,7 +22,14 @@ class Metric:
     tokenizers: tuple[str, ...] = ()  # what `tokenize` may say
     takes_top: bool = False
     reads_candidates: bool = False  # each hypothesis is a line of tab-separated candidates, best first
+    reads_sources: bool = False
+    reads_times: bool = False  # it aligns subtitles itself, so their number may differ
     rewards_padding: bool = False
+    longest_line: int | None = None  # in characters, where time grows with the square of the length
+    # A learned metric has a default model. Its functions take the model in use.
+    model: str | None = None
+    prepare: Callable[[str], object] = str  # fetches what it needs from the network
+    versions: Callable[[str], dict[str, str]] = lambda model: {}  # a change in these scores again
     # A variant of another metric is that one with an option set.
     variant_of: str | None = None
     lowercase: bool = False
@@ -40,21 +47,22 @@ class Metric:
 
 _ALL: tuple[Work, ...] = ("names", "translation", "recognition")
 _sacrebleu = partial(Metric, libraries=("sacrebleu",))
-_NED = Metric("NED", "lower", scorers.ned)
+_edits = partial(Metric, better="lower", longest_line=200_000)
+_NED = _edits("NED", statistics=scorers.ned)
 _ACCURACY = Metric("accuracy", "higher", scorers.accuracy, takes_top=True)
 
 # In the order of the report's columns.
 METRICS: dict[str, Metric] = {
     "ned": _NED,
     "ned_lc": replace(_NED, title="lower-case NED", suits=("names",), variant_of="ned", lowercase=True),
-    "ed": Metric("ED", "lower", scorers.ed, scorers.mean),
+    "ed": _edits("ED", statistics=scorers.ed, value=scorers.mean),
     "accuracy": _ACCURACY,
     "accuracy_top3": replace(
         _ACCURACY, title="top-3 accuracy", suits=("names",), reads_candidates=True, variant_of="accuracy", top=3
     ),
     "mrr": Metric("MRR", "higher", scorers.mrr, suits=("names",), takes_top=True, reads_candidates=True),
-    "wer": Metric("WER", "lower", scorers.wer, suits=_ALL, tokenizers=TOKENIZERS),
-    "cer": Metric("CER", "lower", scorers.cer, suits=_ALL),
+    "wer": _edits("WER", statistics=scorers.wer, suits=_ALL, tokenizers=TOKENIZERS),
+    "cer": _edits("CER", statistics=scorers.cer, suits=_ALL),
     "bleu": _sacrebleu("BLEU", "higher", scorers.bleu, sacrebleu_value("BLEU"), tokenizers=TOKENIZERS),
     "bleu_tok": _sacrebleu(
         "tokenized BLEU",
@@ -75,5 +83,16 @@ METRICS: dict[str, Metric] = {
         tokenizers=("none",),
         rewards_padding=True,
     ),
-    "ter": _sacrebleu("TER", "lower", scorers.ter, sacrebleu_value("TER"), tokenizers=("none",)),
+    "ter": _sacrebleu("TER", "lower", scorers.ter, sacrebleu_value("TER"), tokenizers=("none",), longest_line=5000),
+    "comet": Metric(
+        "COMET",
+        "higher",
+        comet.statistics,
+        suits=("translation",),
+        reads_sources=True,
+        model=comet.DEFAULT_MODEL,
+        prepare=comet.prepare,
+        versions=comet.versions,
+    ),
+    "suber": Metric("SubER", "lower", suber.statistics, suits=(), reads_times=True),
 }

@@ -1,4 +1,4 @@
-"""The toolkits' own environment: found, or built once with uv."""
+"""The toolkits' own environment, and those of metrics with clashing pins: found, or built once with uv."""
 
 import ctypes
 import hashlib
@@ -9,7 +9,7 @@ import sys
 import sysconfig
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from orchestrator.engine.devices import Gpu, find_gpus
@@ -27,26 +27,32 @@ TOOLKITS = ("opennmt-py", "espnet")
 _CUDA_PACKAGES = ("nvidia-", "cuda-", "triton=")
 _CUBLAS_12 = ("nvidia-cublas-cu12=", "nvidia-cuda-nvrtc-cu12=")  # for CTranslate2; the first needs the second
 _INDEX_SECONDS = 20
+_RUNTIME = "runtime"  # an environment is named after its pins in configs
+_BYTES_WITHOUT_TORCH = 4e8
 
 
 @cache
-def _pins() -> list[str]:
-    return shipped("configs/runtime-pins.txt").read_text(encoding="utf-8").splitlines()
+def _pins(name: str) -> list[str]:
+    return shipped(f"configs/{name}-pins.txt").read_text(encoding="utf-8").splitlines()
 
 
 @cache
-def pinned(package: str) -> str:
-    return next(line.split("==")[1].split()[0] for line in _pins() if line.startswith(f"{package}=="))
+def pinned(package: str, environment: str = _RUNTIME) -> str:
+    return next(line.split("==")[1].split()[0] for line in _pins(environment) if line.startswith(f"{package}=="))
 
 
-def _folder_of(build: str) -> Path:
-    digest = hashlib.sha256("\n".join([*_pins(), build]).encode()).hexdigest()
-    return cache_folder() / f"runtime-{digest[:12]}"
+def _has_torch(name: str) -> bool:
+    return any(pin.startswith("torch==") for pin in _pins(name))
 
 
-def _is_built(build: str) -> bool:
+def _folder_of(build: str, name: str = _RUNTIME) -> Path:
+    digest = hashlib.sha256("\n".join([*_pins(name), build]).encode()).hexdigest()
+    return cache_folder() / f"{name}-{digest[:12]}"
+
+
+def _is_built(build: str, name: str = _RUNTIME) -> bool:
     # The interpreter is a link, which breaks when the Python behind it is uninstalled.
-    return (_folder_of(build) / "ready").exists() and (_folder_of(build) / "bin" / "python").exists()
+    return (_folder_of(build, name) / "ready").exists() and (_folder_of(build, name) / "bin" / "python").exists()
 
 
 def _choose(named: str | None, cluster: bool, gpus: Sequence[Gpu]) -> list[str]:
@@ -153,15 +159,17 @@ def _can_be_had(build: str) -> bool:
         return False
 
 
-def _install(build: str, lock: int) -> None:
-    target, needed = _folder_of(build), _bytes_of(build)
+def _install(build: str, name: str, lock: int) -> None:
+    target, needed = _folder_of(build, name), _bytes_of(build) if _has_torch(name) else _BYTES_WITHOUT_TORCH
+    whose = "toolkits'" if name == _RUNTIME else f"{name} metric's"
     remove(target)
     if free_space(target) < needed:
         raise OrchestratorError(
-            f"The toolkits need about {size(needed)} in {target.parent}, which has "
+            f"The {whose} environment needs about {size(needed)} in {target.parent}, which has "
             f"{size(free_space(target))} free. Set ORCHESTRATOR_CACHE to a larger disk."
         )
-    log.info(f"Building the toolkits' environment with torch's {build} build, once: about {size(needed)} in {target}")
+    with_torch = f" with torch's {build} build" if _has_torch(name) else ""
+    log.info(f"Building the {whose} environment{with_torch}, once: about {size(needed)} in {target}")
 
     def call(*arguments: str | Path) -> None:
         # uv keeps the lock if we are killed, so no second build starts beside it.
@@ -170,18 +178,19 @@ def _install(build: str, lock: int) -> None:
             remove(target)
             index = "" if build == DEFAULT else f" (the {build} build of torch comes from PyTorch's own index)"
             raise OrchestratorError(
-                f"The toolkits' environment could not be built; uv's reason is above. Check the network{index} "
-                f"and that Python {PYTHON_VERSION} is installed, and run again. Or set {OWN_PYTHON}."
+                f"The {whose} environment could not be built; uv's reason is above. Check the network{index} "
+                f"and that Python {PYTHON_VERSION} is installed, and run again."
+                + (f" Or set {OWN_PYTHON}." if name == _RUNTIME else "")
             )
 
     call("venv", "--quiet", "--no-project", "--python", _base_python(), target)
     # Another build of torch brings its own CUDA libraries, or none.
     left_out = _CUBLAS_12 if build == DEFAULT else _CUDA_PACKAGES
-    write_lines(target / "pins.txt", [pin for pin in _pins() if not pin.startswith(left_out)])
+    write_lines(target / "pins.txt", [pin for pin in _pins(name) if not pin.startswith(left_out)])
     pins = f"{target.name}/pins.txt"  # relative: uv splits --override at spaces
     install = ["pip", "install", "--python", str(target / "bin" / "python")]
-    call(*install, "--compile-bytecode", "-r", pins, "--override", pins)
-    cublas = [pin for pin in _pins() if pin.startswith(_CUBLAS_12)]
+    call(*install, *(["--compile-bytecode"] if name == _RUNTIME else []), "-r", pins, "--override", pins)
+    cublas = [pin for pin in _pins(name) if pin.startswith(_CUBLAS_12)]
     if build == DEFAULT and cublas:
         # Apart, since torch loads CUDA 12's libraries in place of its own if they lie among its packages.
         call(*install, "--target", target / "cuda12", "--no-deps", *cublas)
@@ -189,22 +198,28 @@ def _install(build: str, lock: int) -> None:
     log.info(f"The environment is ready: {size(folder_size(target))}.")
 
 
-def _ensure_one_of(candidates: list[str]) -> str:
-    if not any(map(_is_built, candidates)):
-        with locked(cache_folder() / "runtime.lock") as lock:
-            if not any(map(_is_built, candidates)):
-                _install_first_available(candidates, lock)
-    return next(filter(_is_built, candidates))
+def _ensure_one_of(candidates: list[str], name: str = _RUNTIME) -> str:
+    is_built = partial(_is_built, name=name)
+    if not any(map(is_built, candidates)):
+        with locked(cache_folder() / f"{name}.lock") as lock:
+            if not any(map(is_built, candidates)):
+                _install_first_available(candidates, name, lock)
+    return next(filter(is_built, candidates))
 
 
-def _install_first_available(candidates: list[str], lock: int) -> None:
+def _install_first_available(candidates: list[str], name: str, lock: int) -> None:
     *savings, fallback = candidates
     for saving in savings:
         with suppress(OrchestratorError):
             if _can_be_had(saving):
-                return _install(saving, lock)
+                return _install(saving, name, lock)
         log.info(f"The small {saving} build of torch cannot be had here, so the {fallback} build takes its place.")
-    _install(fallback, lock)
+    _install(fallback, name, lock)
+
+
+def ensure_environment(name: str) -> Path:
+    """The folder of a metric's environment, built unless it is there. Its torch is the runtime's, from uv's cache."""
+    return _folder_of(_ensure_one_of(_candidates() if _has_torch(name) else [DEFAULT], name), name)
 
 
 def ensure() -> None:

@@ -109,6 +109,11 @@ def test_the_signatures_of_the_thesis_languages(lang):
         ("mrr", [], {"resegment": True}, "cannot be resegmented"),
         ("cer", [], {"tokenize": "13a"}, "takes no tokenizer"),
         ("bleu", [], {"tokenize": "int"}, "intl"),
+        ("bleu", [], {"model": "folder"}, "takes no model"),
+        ("comet", [], {}, "--sources"),
+        ("comet", [], {"sources": ["a", "b"]}, "2 sources and 1 references"),
+        ("comet", [], {"sources": ["a"], "model": "."}, "lacks hparams.yaml"),
+        ("suber", [], {}, "two subtitle files"),
     ],
 )
 def test_options_that_do_not_fit_are_refused(metric, more, options, message):
@@ -128,6 +133,32 @@ def test_options_that_do_not_fit_are_refused(metric, more, options, message):
 def test_what_cannot_be_scored_is_refused(hypotheses, references, message):
     with pytest.raises(OrchestratorError, match=message):
         score("bleu", hypotheses, references)
+
+
+@pytest.mark.parametrize(
+    ("lang", "text"),
+    [
+        ("ja", "今日は東京で新しいiPhoneを買いました。"),
+        ("zh", "我今天在北京买了一部新的iPhone。"),
+        ("ko", "오늘 서울에서 새 휴대폰을 샀습니다."),
+        ("th", "วันนี้ฉันซื้อโทรศัพท์ใหม่ที่กรุงเทพ"),
+        ("km", "ថ្ងៃនេះខ្ញុំបានទិញទូរស័ព្ទថ្មី"),
+        ("en", "The sign above the door said 東京 in red."),
+        ("ru", "Сегодня я купил новый телефон в Москве."),
+    ],
+)
+def test_the_script_stands_in_for_the_language(lang, text):
+    for metric in ("bleu", "wer", "cer", "ter"):
+        assert score(metric, [text[2:]], [text]) == score(metric, [text[2:]], [text], lang=lang)
+    assert score("bleu", [text[2:]], [text]).value > 50
+
+
+def test_a_long_line_is_scored_and_a_longer_one_is_refused():
+    words = [f"w{number % 977}" for number in range(20_000)]
+    assert score("wer", [" ".join(words[200:])], [" ".join(words)]).value == pytest.approx(1)
+    for metric in ("wer", "cer", "ned", "ter"):
+        with pytest.raises(OrchestratorError, match="Line 2 has 989,999 characters"):
+            score(metric, ["a", "b " * 495_000], ["a", "a"])
 
 
 def test_a_published_bleu():

@@ -12,7 +12,7 @@ BUILD = """
 import logging
 from orchestrator.toolkits import runtime
 logging.basicConfig(level="INFO")
-runtime._pins = lambda: ["six==1.17.0"]
+runtime._pins = lambda name: ["six==1.17.0"]
 runtime._bytes_of = lambda build: 1e6
 runtime.select("default")
 runtime.ensure()
