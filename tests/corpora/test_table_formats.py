@@ -220,7 +220,7 @@ def clips(path, codes="fr en"):
 
 SPEECH = {
     "times.csv": ["audio,start_time,end_time,fr,en", "a.mp3,1.5,0:04,oui,yes"],
-    "units.csv": ["File name,Start (ms),End (ms),French,English", "a.mp3,1500,4000,oui,yes"],
+    "units.csv": ["File name,Start (ms),End (ms),French,English", 'a.mp3,1500,"4,000",oui,yes'],
     "a.jsonl": ['{"audio_filepath": "a.mp3", "offset": 1.5, "duration": 2.5, "text": "oui", "translation": "yes"}'],
     "a.xlsx": workbook(
         one=[["path", "begin", "stop", "fra", "eng"], ["a.mp3", 1.5, datetime.time(0, 0, 4), "oui", "yes"]]

@@ -123,7 +123,7 @@ def is_heading(cell: str) -> bool:
 def found_languages(header: list[str]) -> str:
     """A sentence for an error, on what a header offers."""
     codes = [cell for cell in header if language_of(cell) or (len(cell) == 3 and not is_bookkeeping(cell))]
-    codes = [cell for cell in codes if language_code(heading(cell).rest)]
+    codes = [cell for cell in codes if cell not in _CLIP_COLUMNS and language_code(heading(cell).rest)]
     if codes:
         return f"The languages found are {', '.join(codes)}: set source and target to match."
     return f"Its columns are {', '.join(filter(None, header[:20]))}."

@@ -2,7 +2,7 @@
 
 import glob
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice, zip_longest
 from pathlib import Path
 from typing import TypeVar
@@ -192,16 +192,23 @@ def _markup_entries(files: list[Path]) -> Iterator[Entry]:
         yield Entry(Pair(source, target, talks[0]), tuple(references))
 
 
-def read_entries(files: list[Path], direction: Direction, backward: bool, warnings: list[str]) -> Iterator[Entry]:
+def read_entries(
+    files: list[Path],
+    direction: Direction,
+    backward: bool,
+    warnings: list[str],
+    lines: Callable[[Path], Iterable[str]] = read_lines,
+) -> Iterator[Entry]:
     """The entries of what find_files found. warnings grows as they are read.
 
-    backward says that a table that does not name its languages has the direction's target first.
+    backward says that a table that does not name its languages has the direction's target first. lines reads
+    each of two plain files.
     """
     if len(files) == 1:
         return _table_entries(files[0], direction, backward, warnings)
     if plain_suffix(files[0]) in (".xml", ".sgm"):
         return _markup_entries(files)
-    read = markup.tagged_lines if ".tags." in files[0].name else read_lines
+    read = markup.tagged_lines if ".tags." in files[0].name else lines
     return (Entry(Pair(row[0], row[1]), row[2:]) for row in _aligned(list(map(read, files)), files))
 
 

@@ -62,10 +62,11 @@ def _span(row: list[str], header: list[str], times: _Times, where: str) -> tuple
     def time_in(column: int | None) -> float | None:
         if column is None:
             return None
-        cell = row[column]
-        if (time := seconds(cell.exact if isinstance(cell, Shown) else cell, where)) is None:
-            return None
-        return time / 1000 if columns.words_of(header[column])[-1] in ("ms", "msec", "milliseconds") else time
+        cell, is_ms = row[column], columns.words_of(header[column])[-1] in ("ms", "msec", "milliseconds")
+        if is_ms and re.fullmatch(r"\d{1,3}(,\d{3})+", cell):  # nobody times speech to a microsecond
+            cell = cell.replace(",", "")
+        time = seconds(cell.exact if isinstance(cell, Shown) else cell, where)
+        return time / 1000 if time and is_ms else time
 
     start, end, duration = map(time_in, times)
     if start is not None and duration is not None:
