@@ -11,7 +11,7 @@ from pathlib import Path
 
 from orchestrator.corpora.corpus import Pair
 from orchestrator.corpora.formats import columns
-from orchestrator.corpora.formats.tables import TABLE_SUFFIXES, Table, open_table
+from orchestrator.corpora.formats.tables import TABLE_SUFFIXES, DataTable, open_table
 from orchestrator.errors import OrchestratorError, suggest
 from orchestrator.text.direction import DEFAULT_NAME_LANGUAGE
 from orchestrator.text.languages import language_code, language_name, same_language
@@ -72,7 +72,7 @@ def _long_cells(header: list[str], fixed: str) -> list[str]:
     return [*languages, *own, *shared] if len(languages) == len(own) == len(shared) == 1 else []
 
 
-def _long_rows(table: Table, fixed: str, warnings: list[str]) -> Iterator[tuple[str, Pair]]:
+def _long_rows(table: DataTable, fixed: str, warnings: list[str]) -> Iterator[tuple[str, Pair]]:
     """Each pair with the code of its language."""
     used = [(table.header or []).index(cell) for cell in _long_cells(table.header or [], fixed)]
     warnings += table.unused_warnings([*used])
@@ -83,7 +83,7 @@ def _long_rows(table: Table, fixed: str, warnings: list[str]) -> Iterator[tuple[
         yield code, Pair(*sides)
 
 
-def _open(path: Path, language: str | None, fixed: str) -> Table:
+def _open(path: Path, language: str | None, fixed: str) -> DataTable:
     def is_header(cells: list[str]) -> bool:
         if _long_cells(cells, fixed):
             return True
@@ -116,7 +116,7 @@ def _holds_names(values: list[tuple[str, str]]) -> bool:
     )
 
 
-def _language_columns(table: Table, fixed: str) -> dict[int, str]:
+def _language_columns(table: DataTable, fixed: str) -> dict[int, str]:
     """The code of each column that holds names in another language than the fixed one."""
     header, shared = table.header or [], table.column(*_fixed_cells(table.header or [], fixed))
     if shared is None:
@@ -190,7 +190,7 @@ def _is_latin(text: str) -> bool:
     return 2 * sum(unicodedata.name(letter, "").startswith("LATIN") for letter in letters) > len(letters)
 
 
-def _header_columns(table: Table, language: str, fixed: str, warnings: list[str]) -> tuple[int, int]:
+def _header_columns(table: DataTable, language: str, fixed: str, warnings: list[str]) -> tuple[int, int]:
     header = table.header or []
     shared = table.column(*_fixed_cells(header, fixed))
     others = [cell for index, cell in enumerate(header) if index != shared]

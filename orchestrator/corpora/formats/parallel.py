@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from orchestrator.corpora.corpus import Entry, Pair
 from orchestrator.corpora.formats import columns, markup
-from orchestrator.corpora.formats.tables import TABLE_SUFFIXES, Table, open_table
+from orchestrator.corpora.formats.tables import TABLE_SUFFIXES, DataTable, open_table
 from orchestrator.errors import OrchestratorError
 from orchestrator.text.direction import Direction
 from orchestrator.text.languages import language
@@ -133,7 +133,7 @@ def _side_cells(header: list[str], direction: Direction) -> tuple[list[str], lis
     return (sources, targets) if sources != targets else (sources, [])
 
 
-def _open_table(path: Path, direction: Direction) -> Table:
+def _open_table(path: Path, direction: Direction) -> DataTable:
     """A header that lacks our languages is found too, so that it is refused and not trained on."""
 
     def is_other_header(cells: list[str]) -> bool:
@@ -146,7 +146,7 @@ def _open_table(path: Path, direction: Direction) -> Table:
     return table if table.header else open_table(path, is_other_header, direction, first_only=True)
 
 
-def _unheaded_columns(table: Table) -> tuple[int, int, int]:
+def _unheaded_columns(table: DataTable) -> tuple[int, int, int]:
     """The source's column, the target's, and the width. Tatoeba adds an attribution, or each sentence's number."""
     start = [row for _, row in islice(table.body(), 20) if any(row)]
     if start and all(len(row) > 2 and _ATTRIBUTION.search(row[2]) for row in start):

@@ -86,7 +86,7 @@ def _separated_rows(path: Path, separator: str, skipped: int) -> Iterator[Row]:
 
 
 @dataclass(frozen=True)
-class Table:
+class DataTable:
     path: Path
     header: list[str] | None  # in lower case
     header_line: int
@@ -159,7 +159,7 @@ def _passed_over(path: Path, rows_above: Iterable[list[str]]) -> list[str]:
     return []
 
 
-def _open_text(path: Path, is_header: Callable[[list[str]], bool], first_only: bool) -> Table:
+def _open_text(path: Path, is_header: Callable[[list[str]], bool], first_only: bool) -> DataTable:
     usual = "," if plain_suffix(path) == ".csv" else "\t"
     lines = list(islice(_lines(path), HEADER_LINES))
     if (what := _OTHER_FORMATS.get(plain_suffix(path))) and not all("\t" in line.strip() for line in lines if line):
@@ -171,32 +171,32 @@ def _open_text(path: Path, is_header: Callable[[list[str]], bool], first_only: b
             cells = _headings(next(csv.reader([line], delimiter=separator, skipinitialspace=True), []))
             if is_header(cells):
                 warnings = _passed_over(path, (above.split(separator) for above in lines[: number - 1]))
-                return Table(
+                return DataTable(
                     path, cells, number, partial(_separated_rows, path, separator, number), separator, warnings
                 )
         if first_only and _is_full(line.split(usual)):
             break
     if lines and lines[0].startswith(("<?xml", '{"')) and usual not in lines[0]:
         raise OrchestratorError(f"{path}: this looks like XML or JSON. End its name in .tmx, .xliff or .jsonl.")
-    return Table(path, None, 0, partial(_separated_rows, path, usual, 0), usual)
+    return DataTable(path, None, 0, partial(_separated_rows, path, usual, 0), usual)
 
 
 def _sheet_table(
     path: Path, sheet: str, start: list[Row], is_header: Callable[[list[str]], bool], first_only: bool
-) -> Table:
+) -> DataTable:
     def below(header_row: int) -> Iterator[Row]:
         return (row for row in workbooks.sheet_rows(path, sheet) if row[0] > header_row)
 
     for index, (number, row) in enumerate(start):
         if is_header(cells := _headings(row)):
             warnings = _passed_over(path, (above for _, above in start[:index]))
-            return Table(path, cells, number, partial(below, number), warnings=warnings)
+            return DataTable(path, cells, number, partial(below, number), warnings=warnings)
         if first_only and _is_full(row):
             break
-    return Table(path, None, 0, partial(below, 0))
+    return DataTable(path, None, 0, partial(below, 0))
 
 
-def _open_workbook(path: Path, is_header: Callable[[list[str]], bool], first_only: bool) -> Table:
+def _open_workbook(path: Path, is_header: Callable[[list[str]], bool], first_only: bool) -> DataTable:
     """The only sheet, or the only one with a fitting header."""
     starts = workbooks.sheet_starts(path, HEADER_LINES)
     tables = {sheet: _sheet_table(path, sheet, start, is_header, first_only) for sheet, start in starts.items()}
@@ -241,7 +241,7 @@ def _in_one_column(found: Iterable[records.Record], codes: Sequence[str]) -> Ite
             yield line, merged
 
 
-def _open_records(path: Path, read: Callable[[Path], Iterator[records.Record]], codes: Sequence[str]) -> Table:
+def _open_records(path: Path, read: Callable[[Path], Iterator[records.Record]], codes: Sequence[str]) -> DataTable:
     """The header is every field that any entry has."""
     seen: dict[str, str] = {}
     for _, fields in _in_one_column(read(path), codes):
@@ -262,12 +262,12 @@ def _open_records(path: Path, read: Callable[[Path], Iterator[records.Record]], 
                     row[places[outer[name]]] = Unusable(f"'{outer[name]}' is an object, where one text is expected.")
             yield line, row
 
-    return Table(path, list(seen), 1, body)
+    return DataTable(path, list(seen), 1, body)
 
 
 def open_table(
     path: Path, is_header: Callable[[list[str]], bool], codes: Sequence[str], first_only: bool = False
-) -> Table:
+) -> DataTable:
     """The table, with the first row that is_header accepts as its header. With first_only, no entry may precede it.
 
     The suffix gives the format. In text the header settles the separator; without one, .csv means commas and

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from orchestrator.corpora.formats import columns
 from orchestrator.corpora.formats.cells import Shown
-from orchestrator.corpora.formats.tables import Table, open_table
+from orchestrator.corpora.formats.tables import DataTable, open_table
 from orchestrator.corpora.speech.segments import Segment, SpeechSet, audio_path, seconds
 from orchestrator.errors import OrchestratorError
 from orchestrator.messages import some
@@ -38,7 +38,7 @@ def _matching(header: list[str], patterns: tuple[str, ...]) -> list[str]:
     return []
 
 
-def _time_columns(table: Table, texts: list[int | None], layout: str) -> _Times:
+def _time_columns(table: DataTable, texts: list[int | None], layout: str) -> _Times:
     """Times that were passed over would give every row the whole recording, so any doubt is an error."""
     header = [cell for index, cell in enumerate(table.header or []) if index not in texts]
     start, end, duration = (table.column(*_matching(header, names)) for names in (_START, _END, _DURATION))
@@ -80,7 +80,7 @@ def _transcript_cells(header: list[str], code: str) -> list[str]:
     return columns.language_cells(header, code) or columns.side_cells([c for c in header if c != "name"], "source")
 
 
-def _check_repeated_recordings(found: SpeechSet, table: Table, used: list[int | None]) -> None:
+def _check_repeated_recordings(found: SpeechSet, table: DataTable, used: list[int | None]) -> None:
     """Rows that give one recording different words beside numbers of unknown meaning are parts of that recording."""
     header, first = table.header or [], next((row for _, row in table.rows("", [])), [])
     unknown = (index for index in range(len(first)) if index not in used and not columns.is_bookkeeping(header[index]))
