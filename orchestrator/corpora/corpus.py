@@ -124,12 +124,6 @@ def _storing_references(entries: Iterable[Entry], folder: Path) -> Iterator[Pair
             yield entry.pair
 
 
-def write_references(entries: Iterable[Entry], folder: Path = Path()) -> None:
-    """Store the further references alone. Every entry must have the same number of them."""
-    for _ in _storing_references(entries, folder):
-        pass
-
-
 def write_entries(entries: Iterable[Entry], folder: Path = Path()) -> int:
     """Store the pairs and their further references, of which every entry must have the same number."""
     return write_pairs(_storing_references(entries, folder), folder)

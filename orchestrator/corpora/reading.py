@@ -6,7 +6,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from orchestrator.corpora.corpus import CorpusResult, Entry, Pair, pairs_in, write_entries, write_references
+from orchestrator.corpora.corpus import CorpusResult, Entry, Pair, pairs_in, write_entries
 from orchestrator.corpora.fingerprints import check_unchanged
 from orchestrator.corpora.formats import columns, names, parallel
 from orchestrator.corpora.formats.tables import WORKBOOKS, has_own_structure, open_table
@@ -157,7 +157,6 @@ def read_speech(job: Job) -> CorpusResult:
     request, layout, files = _located(job)
     found = layouts.read_set(layout, files, request.direction, job.settings.get("tiers"))
     result = store_speech(found, job, request.direction.source)
-    write_references(map(Entry, found.sentences, found.references))
     result["warnings"] = found.warnings + result["warnings"]
     return _checked(job, request, files + found.recordings(), result)
 

@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
 
-from orchestrator.corpora.corpus import Clip, CorpusResult, write_clips, write_pairs
+from orchestrator.corpora.corpus import Clip, CorpusResult, Entry, write_clips, write_entries
 from orchestrator.corpora.speech.audio import RATE, Recording, as_int16, write_clip
 from orchestrator.corpora.speech.segments import Segment, SpeechSet
 from orchestrator.engine.worker import Job
@@ -88,7 +89,7 @@ def store_speech(speech: SpeechSet, job: Job, language: str | None = None) -> Co
         raise OrchestratorError(f"There is no usable clip. {some(named, 2)}")
     write_clips(clips)
     return {
-        "lines": write_pairs(speech.sentences),
+        "lines": write_entries(map(Entry, speech.sentences, speech.references or repeat(()))),
         "clips": len(clips),
         "hours": round(sum(clip.seconds for clip in clips) / 3600, 3),
         "aligned": speech.aligned,
