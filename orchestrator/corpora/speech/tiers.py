@@ -31,7 +31,7 @@ class Utterance(NamedTuple):
 
 def _filled(tier: Tier) -> list[Annotation]:
     """The annotations with text. Words that share their sentence's times are joined."""
-    spans = groupby((each for each in tier.annotations if each.text), key=lambda each: each[:2])
+    spans = groupby((each for each in tier.annotations if each.text), key=lambda each: (each.start, each.end))
     return [Annotation(*span, " ".join(each.text for each in group)) for span, group in spans]
 
 
@@ -73,10 +73,18 @@ def _unclear(file: AnnotatedFile, problem: str, code: str) -> OrchestratorError:
     return OrchestratorError(f"{file.path}: {problem} {listed(file)} {advice}")
 
 
+def _words(tier: Tier) -> list[str]:
+    return [word.lower() for word in re.findall(r"[^\W\d_]+", tier.name.partition("@")[0]) if word != tier.speaker]
+
+
+def _is_analysis(tier: Tier) -> bool:
+    """Whether it plainly holds something else than sentences, such as glosses or notes."""
+    return any(map(_NO_SENTENCES.fullmatch, _words(tier))) or any(each.subdivides for each in tier.lineage())
+
+
 def _evidence(tier: Tier, code: str, side: str) -> tuple[bool, bool]:
     """Whether the tier is said to be in the language, and whether it has a usual name for the side."""
-    words = re.findall(r"[^\W\d_]+", tier.name.partition("@")[0])
-    words = [word.lower() for word in words if word != tier.speaker]
+    words = _words(tier)
     is_translation = any(map(_TRANSLATION.fullmatch, words))
     is_usual = is_translation if side == "target" else not is_translation and any(map(_TRANSCRIPT.fullmatch, words))
     if any(map(_NO_SENTENCES.fullmatch, words)):
@@ -150,7 +158,9 @@ def utterances_of(
         others = file._replace(tiers=[tier for tier in file.tiers if tier not in sources])
         targets = text_tiers(others, direction.target, "target", patterns[1])
         translated, last = translated or bool(targets), file
-        unused += [f"'{tier.name}'" for tier in others.tiers if tier not in targets and _filled(tier)]
+        unused += [
+            f"'{tier.name}'" for tier in others.tiers if _filled(tier) and not (tier in targets or _is_analysis(tier))
+        ]
         yield file, _utterances(file, sources, targets, warnings)
     if len(empty) == len(paths):
         raise OrchestratorError(f"{paths[0]}: no tier holds any text that has times.")
