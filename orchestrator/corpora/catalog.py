@@ -2,12 +2,12 @@
 
 Every corpus that such a step leaves is oriented: its source.txt is in the direction's source language. For names,
 `language` is the side that ranges, and is one end of the direction. For speech, the source is the spoken language.
-For the kind "text", the source is the text's language. Without a direction, the default one is meant.
+For the kind "text", the source is the text's language.
 """
 
 import glob
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from orchestrator.corpora import reading
 from orchestrator.corpora.fingerprints import Fingerprints, stamp
@@ -21,20 +21,18 @@ from orchestrator.corpora.splits import select_step
 from orchestrator.engine.step import Step
 from orchestrator.errors import OrchestratorError, suggest
 from orchestrator.specs.recipe import DataSets, DataValue
-from orchestrator.text.direction import DEFAULT_DIRECTION, DEFAULT_NAME_LANGUAGE, Direction
+from orchestrator.text.direction import Direction
 from orchestrator.text.packed import is_packed
 
 MAX_HELD_OUT = 2000  # sentences or clips; names keep the thesis' full tenth
 
 
-@dataclass(frozen=True)
-class Splits:
-    train: Step
-    dev: Step
-    tests: dict[str, Step]
+class Splits(NamedTuple):
+    """A recipe of trained systems needs neither train nor dev."""
 
-    def scored(self) -> dict[str, Step]:
-        return {"dev": self.dev} | self.tests
+    train: Step | None
+    dev: Step | None
+    tests: dict[str, Step]
 
 
 class Catalog:
@@ -43,7 +41,7 @@ class Catalog:
         self._corpora = RegisteredCorpora(fingerprints, data_dir)
         self.registry = self._corpora.registry
         # A table that does not name its languages has the recipe's source first, also for a backward system.
-        self.recipe_direction: Direction | None = None
+        self.recipe_directions: set[Direction] = set()
 
     def _registered(self, value: DataValue) -> Corpus | None:
         """A name in the registry means that corpus; a path of the same name is written ./NAME."""
@@ -53,9 +51,7 @@ class Catalog:
         """A registered corpus with only the files that the steps planned so far read."""
         return self._corpora.to_fetch(name)
 
-    def languages(
-        self, value: DataValue, fixed: str = DEFAULT_NAME_LANGUAGE, wanted: list[str] | None = None
-    ) -> list[str]:
+    def languages(self, value: DataValue, fixed: str, wanted: list[str] | None = None) -> list[str]:
         """The languages whose names are paired with `fixed`: those wanted, after a check, or else the usual ones."""
         if corpus := self._registered(value):
             held = corpus.name_languages(fixed, on_request=bool(wanted))
@@ -72,7 +68,7 @@ class Catalog:
                 raise OrchestratorError(f"languages: {value.text} has no '{language}'. {suggest(language, held)}")
         return list(wanted or held)
 
-    def has_part(self, value: DataValue, kind: str, part: str, direction: Direction | None = None) -> bool:
+    def has_part(self, value: DataValue, kind: str, part: str, direction: Direction) -> bool:
         """Whether the corpus comes with a train, dev, test or lm part of its own."""
         if corpus := self._registered(value):
             members = [self.registry[name] for name in corpus.includes] or [corpus]
@@ -82,10 +78,10 @@ class Catalog:
         if kind == "names":
             return names.has_own_splits(value.path)
         if kind == "parallel":
-            return parallel.part_path(value.path.absolute(), part, direction or DEFAULT_DIRECTION) is not None
-        return bool(layouts.part_paths(value.path, part, direction or DEFAULT_DIRECTION))
+            return parallel.part_path(value.path.absolute(), part, direction) is not None
+        return bool(layouts.part_paths(value.path, part, direction))
 
-    def exists(self, value: DataValue, kind: str, direction: Direction | None = None) -> bool:
+    def exists(self, value: DataValue, kind: str, direction: Direction) -> bool:
         """Whether optional data is there, of this kind and in these languages. Nothing is read or fetched."""
         request = Request.of(kind, "train", None, direction)
         if corpus := self._registered(value):
@@ -131,7 +127,8 @@ class Catalog:
         # The suffix decides how a file is read, so it is a setting.
         settings = request.settings(files[0]) | {"checksums": checksums, "suffixes": files[0].suffixes[-2:]}
         is_table = has_own_structure(files[0]) if kind == "text" else len(files) == 1
-        if is_table and kind == "parallel" and direction.reversed() == self.recipe_direction != direction:
+        is_backward = direction not in self.recipe_directions and direction.reversed() in self.recipe_directions
+        if is_table and kind == "parallel" and is_backward:
             settings["backward"] = True
         context = {"path": str(path), "part": part, "name": value.text, "stamp": stamp(files)}
         size = sum(file.stat().st_size * (4 if is_packed(file) else 1) for file in files)
@@ -149,22 +146,15 @@ class Catalog:
         return steps
 
     def read(
-        self,
-        values: list[DataValue],
-        kind: str,
-        part: str,
-        language: str | None = None,
-        direction: Direction | None = None,
+        self, values: list[DataValue], kind: str, part: str, direction: Direction, language: str | None = None
     ) -> Step:
         """One corpus: the values' own `part` where they have parts, and otherwise all of them."""
         sources = self._sources(values, Request.of(kind, part, language, direction))
         return sources[0] if len(sources) == 1 else select_step(sources, kind, "train")
 
-    def test_sets(
-        self, kind: str, tests: DataSets, direction: Direction | None = None, part: str = "test"
-    ) -> dict[str, Step]:
+    def test_sets(self, kind: str, tests: DataSets, direction: Direction, part: str = "test") -> dict[str, Step]:
         """Sets to score on, by name, with no need of training data."""
-        return {name or part: self.read(values, kind, part, None, direction) for name, values in tests.items()}
+        return {name or part: self.read(values, kind, part, direction) for name, values in tests.items()}
 
     @staticmethod
     def _split(sources: list[Step], kind: str, held_out: list[str], seed: int) -> dict[str, Step]:
@@ -186,8 +176,8 @@ class Catalog:
         dev: DataSets | None,
         tests: DataSets | None,
         seed: int,
+        direction: Direction,
         language: str | None = None,
-        direction: Direction | None = None,
     ) -> Splits:
         """A part that is not given is the training corpus's own, or else is held out from it.
 
@@ -198,7 +188,7 @@ class Catalog:
             if not given and self.has_part(train[0], kind, part, direction):
                 parts[part] = {"": train[:1]}
         sets = {
-            part: {name or part: self.read(values, kind, part, language, direction) for name, values in given.items()}
+            part: {name or part: self.read(values, kind, part, direction, language) for name, values in given.items()}
             for part, given in parts.items()
             if given
         }
@@ -206,15 +196,13 @@ class Catalog:
             sources = self._sources(train, Request.of(kind, "train", language, direction))
             sets |= {part: {part: step} for part, step in self._split(sources, kind, held_out, seed).items()}
         else:
-            sets["train"] = {"train": self.read(train, kind, "train", language, direction)}
+            sets["train"] = {"train": self.read(train, kind, "train", direction, language)}
         return Splits(sets["train"]["train"], sets["dev"]["dev"], sets["test"])
 
-    def splits_by_person(
-        self, value: DataValue, seed: int, language: str, direction: Direction | None = None
-    ) -> Splits:
+    def splits_by_person(self, value: DataValue, seed: int, direction: Direction, language: str) -> Splits:
         """Cleaned names, with each person in one part only. A corpus's own dev and test sets are kept whole."""
         request = Request.of("names", "train", language, direction)
-        own = [part for part in ("dev", "test") if self.has_part(value, "names", part)]
+        own = [part for part in ("dev", "test") if self.has_part(value, "names", part, direction)]
         how: dict[str, object] = {"by_person": True, "seed": seed}
         if own:
             how["own_parts"] = own
@@ -222,7 +210,7 @@ class Catalog:
             how["person_in_source"] = True
         sources = self._sources([value], request)
         train, dev, test = (
-            self.read([value], "names", part, language, direction)
+            self.read([value], "names", part, direction, language)
             if part in own
             else select_step(sources, "names", part, **how)
             for part in ("train", "dev", "test")

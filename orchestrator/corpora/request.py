@@ -24,8 +24,8 @@ class Request(NamedTuple):
     direction: Direction
 
     @classmethod
-    def of(cls, kind: str, part: str, language: str | None, direction: Direction | None) -> "Request":
-        return cls(kind, part, language, direction or _default_direction(language))
+    def of(cls, kind: str, part: str, language: str | None, direction: Direction) -> "Request":
+        return cls(kind, part, language if kind == "names" else None, direction)
 
     def fixed_language(self) -> str:
         """For names, the side that does not range."""

@@ -1,25 +1,12 @@
-"""What a planner is given, and what it makes of a recipe."""
+"""What the planner makes of a recipe: its systems, and the steps that train and score them."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal
 
-from orchestrator.corpora.catalog import Catalog
 from orchestrator.engine.step import Step, with_inputs
 from orchestrator.scoring.records import Choice
-from orchestrator.specs.recipe import Recipe
+from orchestrator.specs.routes import Route
 from orchestrator.specs.systems import SystemSpec
-from orchestrator.systems.kind import Route, Seed
-from orchestrator.text.direction import Direction
-
-
-@dataclass(frozen=True)
-class Planning:
-    recipe: Recipe
-    catalog: Catalog
-    keep: Callable[[Step, Step | None], Step]  # as Setup.keep
-    result: Callable[[Step], dict[str, Any] | None]  # None unless the step is done and current
-    with_tests: bool = True
+from orchestrator.systems.kind import Seed
 
 
 @dataclass(frozen=True)
@@ -42,13 +29,12 @@ class Comparison:
 
 @dataclass
 class System:
-    """One row of the results. The first fields are those of SystemRecord."""
+    """One row of the results, which becomes a SystemRecord."""
 
     kind: str
-    direction: Direction
+    route: Route  # in which it is scored
     base: str
-    takes: Literal["text", "speech"] = "text"
-    language: str | None = None
+    prefix: str | None = None
     spec: SystemSpec | None = None
     parts: list[str] = field(default_factory=list)
     parent: str | None = None
@@ -57,7 +43,7 @@ class System:
     recognizer: str | None = None
     translator: str | None = None
     started_from: str | None = None  # what the recipe's `from` says
-    routes: tuple[Route, ...] = ()
+    routes: tuple[Route, ...] = ()  # all that its model knows
     data_keys: list[str] = field(default_factory=list)  # the recipe's data that it uses
     has_own_data: bool = False
     synthetic: list[Synthetic] = field(default_factory=list)
@@ -77,14 +63,8 @@ class Plan:
     left_out: dict[str, str] = field(default_factory=dict)  # systems that cannot take part, and why
     choose_by: str | None = None
 
-    def add(self, name: str, system: System) -> System:
-        self.systems[name] = system
-        return system
-
-    def evaluate(self, system: str, split: str, seed: Seed, step: Step, owner: str | None = None) -> None:
-        """owner is the system whose selection brings the score in, if that is another one."""
-        self.systems[owner or system].targets.append(step)
-        self.evaluations[system, split, seed] = step
+    def left_out_notes(self) -> list[str]:
+        return [f"{name} is left out: {reason}" for name, reason in self.left_out.items()]
 
     def steps(self, names: list[str] | None = None) -> list[Step]:
         return with_inputs(step for name in names or self.systems for step in self.systems[name].targets)

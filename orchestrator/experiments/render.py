@@ -14,7 +14,7 @@ from orchestrator.systems.table import kind_of
 
 
 def _languages(recipe: Recipe) -> list[str]:
-    if recipe.task != "translit" or recipe.languages:
+    if "names" not in recipe.rules.data_keys or recipe.languages:
         return recipe.languages or []
     value = recipe.required("names")[0]
     if corpus := load_registry().get(value.text):

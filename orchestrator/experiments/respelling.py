@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from orchestrator.corpora.corpus import SOURCE, TARGET, Pair, pairs_in, write_pairs
+from orchestrator.corpora.corpus import SOURCE, TARGET, pairs_in, write_pairs
 from orchestrator.engine.step import Step
 from orchestrator.engine.worker import Job
 from orchestrator.files import stored_lines
@@ -45,7 +45,9 @@ def respelled(recipe: "Recipe", train: Step, dev: Step | None, direction: Direct
 def respell(job: Job) -> dict[str, Any]:
     found = [_unlike_dev(job, side) if "dev" in job.inputs else {} for side in (SOURCE, TARGET)]
     source, target = (replacer(own | given) for own, given in zip(found, job.settings["replacements"], strict=True))
-    lines = write_pairs(Pair(source(pair.source), target(pair.target), pair.talk) for pair in pairs_in("train"))
+    lines = write_pairs(
+        pair._replace(source=source(pair.source), target=target(pair.target)) for pair in pairs_in("train")
+    )
     notes = [
         f"its '{language}' text is respelled like the dev set, with the replacements {_shown(own)}."
         for language, own in zip(job.settings["direction"], found, strict=True)

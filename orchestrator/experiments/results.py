@@ -27,12 +27,11 @@ from orchestrator.toolkits.hub import hub_cache
 T = TypeVar("T")
 _TRAINING_FACTS = (
     *("device", "versions", "precision", "training_seconds", "chosen", "chosen_by", "curve"),
-    *("parameters", "trained_with"),
+    *("parameters", "trained_with", "updates"),
 )
 _DATA_FACTS = ("lines", "clips", "hours", "dropped", "overlap")
 _PLAIN_FIELDS = (
-    *("kind", "direction", "base", "takes", "language", "parts", "parent", "candidate_of", "choice"),
-    *("recognizer", "translator", "started_from", "routes"),
+    *("kind", "base", "parts", "parent", "candidate_of", "choice", "recognizer", "translator", "started_from"),
 )
 
 
@@ -145,7 +144,7 @@ class _Writer:
                 name=step.label,
                 given_as=step.context["name"],
                 citation=step.context.get("citation"),
-                checksums=step.inputs.get("corpus", step).settings.get("checksums", []),
+                checksums=list(filter(None, step.inputs.get("corpus", step).settings.get("checksums", []))),
                 step=step.key,
             )
             for step in steps
@@ -154,6 +153,10 @@ class _Writer:
         notes = [note for step in steps for note in (step.context.get("note"), self._outdated.get(step.key))]
         return records.SystemRecord(
             **{key: getattr(system, key) for key in _PLAIN_FIELDS},
+            direction=system.route.direction,
+            takes="speech" if system.route.is_spoken else "text",
+            language=system.prefix,
+            routes=[route.stored for route in system.routes],
             spec=system.spec.model_dump(mode="json") if system.spec else None,
             complete=name not in self._plan.undecided and all(self.result(step) for step in system.targets),
             differences=reasons,

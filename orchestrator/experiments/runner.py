@@ -20,9 +20,9 @@ from orchestrator.engine.slurm.executor import SlurmExecutor
 from orchestrator.engine.step import Step
 from orchestrator.engine.store import Store
 from orchestrator.errors import OrchestratorError, suggest
+from orchestrator.experiments.evaluation import prepare_metric
 from orchestrator.experiments.outdated import find_outdated, trainings_of
-from orchestrator.experiments.plan import Planning
-from orchestrator.experiments.planning import make_plan
+from orchestrator.experiments.planning.planner import make_plan
 from orchestrator.experiments.results import write_results
 from orchestrator.experiments.watching import CpuEstimate, Watcher
 from orchestrator.files import cache_folder, free_space
@@ -98,9 +98,9 @@ class Run:
     def _make_plan(self) -> None:
         self.ledger.refresh()
         self._keeper.refresh()
-        planning = Planning(self.recipe, self.catalog, self._keeper.keep, self.ledger.result, not self.options.no_test)
+        keep, with_tests = self._keeper.keep, not self.options.no_test
         with hub_cache.holding(self._commits):
-            self.plan = make_plan(planning)
+            self.plan = make_plan(self.recipe, self.catalog, keep, self.ledger.result, with_tests)
         trainings = trainings_of(self.plan) if self.options.retrain else {}
         named = [step for name in _matching("--retrain", self.options.retrain, trainings) for step in trainings[name]]
         if refused := {step.lineage for step in named if step.pinned} - self._keeper.refused:
@@ -133,6 +133,8 @@ class Run:
     def _fetch_models(self) -> None:
         for file in (file for voice in self.needs("voice") for file in demo.voice_files(voice)):
             hub_cache.hub_file(demo.VOICES, file)
+        for need in self.needs("metric"):
+            prepare_metric(need)
         for model in self.needs("hub-source"):
             hub_cache.ensure_downloaded(model)
         for model in self.needs("hub"):
@@ -178,7 +180,7 @@ class Run:
     def _warn_beforehand(self) -> None:
         """Each warning once, however many stages the run has."""
         warnings = [warning for name in self.selected for warning in self.plan.warnings.get(name, [])]
-        warnings += [f"{name} is left out: {reason}" for name, reason in self.plan.left_out.items()]
+        warnings += self.plan.left_out_notes()
         if self._nothing_to_retrain:
             warnings.append("--retrain has nothing to do: those models were trained as this release trains them.")
         for warning in filter(None, [*warnings, self.outdated.warning]):

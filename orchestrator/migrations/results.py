@@ -16,7 +16,15 @@ def completed(stored: Stored) -> Stored:
     systems = dict(stored.get("systems", {}))
     systems |= {row["system"]: unrecorded for row in stored["rows"] if row["system"] not in systems}
     systems = {name: _system(name, system, direction) for name, system in systems.items()}
+    systems = {name: {"routes": _routes(each, stored.get("names", {}))} | each for name, each in systems.items()}
     return stored | {"task": task, "direction": direction, "systems": systems}
+
+
+def _routes(system: Stored, languages: Stored) -> list[tuple[str | None, ...]]:
+    """What the model of a system knows, where the file does not list that."""
+    if (system.get("spec") or {}).get("multilingual"):
+        return [(*(code if side == "*" else side for side in system["direction"]), code) for code in languages]
+    return [(*system["direction"], None)]
 
 
 def scored_with(signature: str) -> tuple[str | None, int | None, bool]:

@@ -70,6 +70,14 @@ class CurvePoint(ResultsRecord):
     score: float | None = None  # of the metric that the training's chosen_by names; negated if lower is better
 
 
+class UpdateRecord(ResultsRecord):
+    """How a training made its updates, from one step on."""
+
+    from_step: int
+    update: str
+    reason: str
+
+
 class TrainingRecord(ResultsRecord):
     """One system trained with one seed."""
 
@@ -82,6 +90,7 @@ class TrainingRecord(ResultsRecord):
     chosen: list[int] = []  # the checkpoints that make up the model
     chosen_by: str | None = None
     curve: list[CurvePoint] = []
+    updates: list[UpdateRecord] = []
     length_penalty: float | None = None
     parameters: int | None = None
     trained_with: dict[str, Any] = {}  # spec keys, after the steps were scaled to the data
@@ -98,7 +107,7 @@ class SourceRecord(ResultsRecord):
     step: str = ""
 
 
-class Candidate(ResultsRecord):
+class CandidateRecord(ResultsRecord):
     system: str
     settings: dict[str, Any] = {}  # by dotted key; empty for best_of
     dev: float | None = None
@@ -110,7 +119,7 @@ class Choice(ResultsRecord):
 
     metric: str
     chosen: str | None = None
-    candidates: list[Candidate] = []
+    candidates: list[CandidateRecord] = []
 
 
 class HubModel(ResultsRecord):
@@ -140,6 +149,7 @@ class SystemRecord(ResultsRecord):
     takes: Literal["text", "speech"] = "text"
     language: str | None = None  # of names, the language on the side that ranges
     spec: dict[str, Any] | None = None
+    routes: list[tuple[str, str, str | None]] = []  # the source, target and tag of all that its model knows
     parts: list[str] = []  # the systems that it is made of
     complete: bool = True
     differences: list[str] = []  # why it cannot be set against the thesis' figure

@@ -13,7 +13,7 @@ from orchestrator.specs.published import PublishedFigure
 from orchestrator.specs.yaml_files import line_of, parse_yaml, read_yaml
 
 PROFILES = ("demo", "small", "thesis")
-Task = Literal["translit", "translation", "speech-cascade"]
+TaskName = Literal["translit", "translation", "speech-cascade"]
 Seed = Annotated[int, Field(ge=1, lt=2**31)]  # below 1, OpenNMT-py seeds nothing
 
 
@@ -35,6 +35,9 @@ class Overrides(Spec):
     )
     metrics: list[str] | str | None = Field(
         default=None, description="Metrics to report beside the usual ones, such as `ter`."
+    )
+    comet_model: str | None = Field(
+        default=None, description="The hub id or the folder of COMET's model, if not `Unbabel/wmt22-comet-da`."
     )
     tokenize: str | None = Field(
         default=None,
@@ -73,7 +76,7 @@ class Overrides(Spec):
 class RecipeFile(Overrides):
     format: Literal[1] = Field(default=1, description="The version of the recipe format.")
     extends: str | None = Field(default=None, description="The shipped recipe, or the file, that this one builds on.")
-    task: Task | None = Field(
+    task: TaskName | None = Field(
         default=None, description="In place of `extends`, start this task with no systems and no profile."
     )
     profiles: dict[Literal["demo", "small", "thesis"], Overrides] = Field(

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -12,16 +12,10 @@ from orchestrator.files import plain_name
 from orchestrator.specs.base import merged
 from orchestrator.specs.layers import PROFILES, Layer, RecipeFile, recipe_layers, setting_layer
 from orchestrator.specs.published import PublishedFigure
-from orchestrator.text.direction import ANY_LANGUAGE, DEFAULT_DIRECTION, DEFAULT_NAME_LANGUAGE, Direction
+from orchestrator.specs.routes import Route
+from orchestrator.specs.tasks import TASKS, DataKeys, Task
+from orchestrator.text.direction import ANY_LANGUAGE, Direction
 
-DATA_KEYS = {
-    "translit": ["names"],
-    "translation": ["train", "dev", "test", "mono"],
-    "speech-cascade": [
-        *("asr_train", "asr_dev", "asr_test", "lm_text"),
-        *("mt_train", "mt_dev", "mt_test", "mono", "test", "transcripts"),
-    ],
-}
 _LANGUAGE_CODE = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,34}")
 
 
@@ -46,13 +40,17 @@ class Recipe:
     name: str
     profile: str
     task: str
-    direction: Direction
+    rules: Task
+    direction: Direction  # with ANY_LANGUAGE on a side that ranges
+    # By the prefix that systems get in each, as in uk/lstm. Without a prefix where nothing ranges.
+    directions: dict[str | None, Direction]
     seeds: list[int]
     split_seed: int
     languages: list[str] | None
     clean_names: bool
     choose_by: str | None
     metrics: list[str]
+    comet_model: str | None
     tokenize: str | None
     replacements: dict[str, dict[str, str]]  # by language
     spell_like_dev: bool
@@ -71,10 +69,30 @@ class Recipe:
         """Of names, the language on the side that does not range."""
         return self.direction.target if self.direction.source == ANY_LANGUAGE else self.direction.source
 
+    @property
+    def route(self) -> Route:
+        """That of its systems which take text or names."""
+        routes = (Route(*self.direction, None, purpose.takes) for purpose in self.rules.purposes)
+        return next(route for route in routes if not route.is_spoken)
 
-def for_language(direction: Direction, language: str | None) -> Direction:
-    """The direction with `language` on the side that ranges."""
-    return Direction(*(language if language and side == ANY_LANGUAGE else side for side in direction))
+    def keys(self, route: Route) -> DataKeys:
+        return self.rules.purposes[route.purpose]
+
+    def ranging_over(self, languages: Sequence[str]) -> "Recipe":
+        """The recipe with these languages of names."""
+        sides = {code: [code if side == ANY_LANGUAGE else side for side in self.direction] for code in languages}
+        return replace(self, directions={code: Direction(*sides[code]) for code in sides} or self.directions)
+
+    def spread(self, direction: Direction) -> dict[str | None, Direction]:
+        """A system's directions by their prefixes, given its direction in the terms of the recipe's."""
+        if ANY_LANGUAGE not in direction:
+            return {None: direction}
+        fillings = {prefix: dict(zip(self.direction, own, strict=True)) for prefix, own in self.directions.items()}
+        return {prefix: Direction(*(each.get(side, side) for side in direction)) for prefix, each in fillings.items()}
+
+    def own_way(self, direction: Direction) -> Direction | None:
+        """The recipe's direction between the same two languages, if it has one."""
+        return next((way for way in (direction, direction.reversed()) if way in self.directions.values()), None)
 
 
 def directed(direction: Direction, source: str | None, target: str | None, where: str) -> Direction:
@@ -109,12 +127,12 @@ def data_sets(key: str, value: Any, where: str, folder: Path | None) -> DataSets
     return sets
 
 
-def _data(layers: list[Layer], task: str) -> dict[str, DataSets]:
+def _data(layers: list[Layer], known: list[str]) -> dict[str, DataSets]:
     data: dict[str, DataSets] = {}
     for layer in layers:
         for key, value in layer.values.data.items():
-            if key not in DATA_KEYS[task]:
-                raise OrchestratorError(f"{layer.where}: unknown key 'data.{key}'. {suggest(key, DATA_KEYS[task])}")
+            if key not in known:
+                raise OrchestratorError(f"{layer.where}: unknown key 'data.{key}'. {suggest(key, known)}")
             sets = data_sets(key, value, layer.where, layer.folder) if value is not None else {}
             # --set data.test.a=X --set data.test.b=Y adds up; shipped sets are replaced.
             earlier = {name: old for name, old in data.get(key, {}).items() if name and old[0].folder}
@@ -123,12 +141,21 @@ def _data(layers: list[Layer], task: str) -> dict[str, DataSets]:
 
 
 def _direction(layers: list[Layer], task: str) -> Direction:
-    direction = Direction(ANY_LANGUAGE, DEFAULT_NAME_LANGUAGE) if task == "translit" else DEFAULT_DIRECTION
+    direction = TASKS[task].direction
     for layer in layers:
         direction = directed(direction, layer.values.source, layer.values.target, layer.where)
     if direction.source == direction.target and task == "translation":
         raise OrchestratorError(f"'source' and 'target' are both '{direction.source}'. Set the other one too.")
     return direction
+
+
+def _comet_model(layers: list[Layer]) -> str | None:
+    """A folder is given relative to the file that names it."""
+    layer = next((each for each in reversed(layers) if "comet_model" in each.values.model_fields_set), None)
+    if not (layer and (given := layer.values.comet_model)):
+        return None
+    path = DataValue("comet_model", given, layer.folder).path
+    return str(path.absolute()) if path.exists() else given
 
 
 def _listed(given: list[str] | str) -> list[str]:
@@ -159,18 +186,21 @@ def load_recipe(recipe: str, profile: str = "demo", settings: Sequence[str] = ()
         name="-".join(re.findall(r"\w+", Path(recipe).stem))[:80] or task,  # it becomes a folder's name
         profile=profile,
         task=task,
-        direction=_direction(layers, task),
+        rules=TASKS[task],
+        direction=(direction := _direction(layers, task)),
+        directions={None: direction},
         seeds=list(dict.fromkeys(last("seeds", [1]))),
         split_seed=last("split_seed", 1),
         languages=languages,
         clean_names=last("clean_names", False),
         choose_by=last("choose_by", "").lower() or None,
         metrics=_listed(last("metrics", [])),
+        comet_model=_comet_model(layers),
         tokenize=last("tokenize", None),
         replacements=reduce(merged, (layer.values.replacements for layer in layers)),
         spell_like_dev=last("spell_like_dev", False),
         published=last("published", []),
-        data=_data(layers, task),
+        data=_data(layers, TASKS[task].data_keys),
         notes=[note for layer in layers for note in layer.values.notes],
         layers=layers,
     )

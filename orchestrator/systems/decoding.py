@@ -19,12 +19,15 @@ from orchestrator.corpora.corpus import (
     pairs_in,
     write_pairs,
 )
+from orchestrator.corpora.facts import facts_of
 from orchestrator.engine.step import Step, revised
 from orchestrator.engine.worker import Job
 from orchestrator.files import create_text, stored_lines
-from orchestrator.scoring.metrics import LOWER_IS_BETTER, score
+from orchestrator.scoring.metrics import score
 from orchestrator.scoring.output_checks import length_ratio, padding
-from orchestrator.systems.kind import Model, Output, Place, Route
+from orchestrator.scoring.table import METRICS
+from orchestrator.specs.routes import RECOGNITION, Route
+from orchestrator.systems.kind import Model, ModelPlace, Output
 from orchestrator.systems.opennmt.tokenizing import KNOWN_WORDS
 from orchestrator.systems.table import kind_of, stored_spec
 from orchestrator.text.written import as_written
@@ -35,7 +38,8 @@ LINES_AT_ONCE = 1000
 WHOLE_BEAM = "The length penalty of an ensemble or an LSTM chooses from the whole beam."
 
 
-class TextInput(NamedTuple):
+class ModelInput(NamedTuple):
+    split: str
     corpus: Step
     route: Route
     is_heard: bool = False  # a transcript, which may lack the capitals and punctuation that the model expects
@@ -86,8 +90,8 @@ def decoding_step(
     )
 
 
-def _place(job: Job) -> Place:
-    return Place(Path(), Path("model/data"), job.threads, min(1, job.gpus), job)
+def _place(job: Job) -> ModelPlace:
+    return ModelPlace(Path(), Path("model/data"), job.threads, min(1, job.gpus), job)
 
 
 class Translators:
@@ -119,11 +123,13 @@ def _translations(
         yield from zip((pair for _, pair in batch), candidates, strict=True)
 
 
-def with_penalty(label: str, model: Model, dev: dict[str, TextInput], metric: str, tokenize: str | None) -> Model:
-    """The model with a step that chooses its length penalty on dev, if its spec lists several."""
-    if len(kind_of(model.spec).length_penalties(model.spec)) == 1 or "penalty" in model.steps:
-        return model
-    settings = {"routes": {name: each.route for name, each in dev.items()}, "metric": metric, "tokenize": tokenize}
+def with_penalty(label: str, model: Model, dev: dict[str, ModelInput], metric: str, tokenize: str | None) -> Model:
+    """The model with a step that chooses its length penalty on dev."""
+    settings = {
+        "routes": {name: each.route.stored for name, each in dev.items()},
+        "metric": metric,
+        "tokenize": tokenize,
+    }
     inputs = {f"set-{name}": each.corpus for name, each in dev.items()}
     step = decoding_step("choose-penalty", label, choose_penalty, model, inputs, settings, libraries=("sacrebleu",))
     return replace(model, steps=model.steps | {"penalty": step})
@@ -150,17 +156,32 @@ def choose_penalty(job: Job) -> dict[str, Any]:
         return value, length_ratio(hypotheses, references[0])
 
     tried = {penalty: score_and_ratio(penalty) for penalty in kind_of(spec).length_penalties(spec)}
-    sign = 1 if metric in LOWER_IS_BETTER else -1
-    best = min(tried, key=lambda penalty: (padding(metric, tried[penalty][1]), sign * tried[penalty][0]))
+    best = min(tried, key=lambda penalty: (padding(metric, tried[penalty][1]), METRICS[metric].loss(tried[penalty][0])))
     return {"chosen": best, "dev_scores": [(penalty, *each) for penalty, each in tried.items()]}
 
 
-def translation_outputs(label: str, model: Model, sets: dict[str, TextInput], n_best: int = 1) -> dict[str, Output]:
-    """One step for all the sets, since starting OpenNMT-py takes longer than a small set does."""
-    settings = {"sets": {name: [each.route, each.is_heard] for name, each in sets.items()}, "n_best": n_best}
-    step = decoding_step(
-        "translate", label, translate, model, {f"set-{name}": each.corpus for name, each in sets.items()}, settings
-    )
+def _recognition(label: str, model: Model, speech: ModelInput) -> Output:
+    """A corpus with a transcript on its source side, or with a translation on its target side."""
+    source, target = speech.route.direction
+    settings = {"language": source} | ({} if speech.route.purpose is RECOGNITION else {"target": target})
+    inputs = {"speech": speech.corpus}
+    return Output(decoding_step("recognize", f"{label} {speech.split}", recognize, model, inputs, settings, cost=2))
+
+
+def outputs_of(label: str, model: Model, sets: dict[str, ModelInput]) -> dict[str, Output]:
+    """Plan the decoding of these sets. Text has one step for all, since OpenNMT-py starts slowly."""
+    kind = kind_of(model.spec)
+    if kind.gives == "nothing":
+        return {name: output for name, output in kind.fixed_outputs(model).items() if name in sets}
+    if kind.takes == "speech" or not sets:
+        return {name: _recognition(label, model, each) for name, each in sets.items()}
+    settings = {
+        "sets": {name: [each.route.stored, each.is_heard] for name, each in sets.items()},
+        "n_best": max(each.route.purpose.candidates for each in sets.values()),
+    }
+    label = " ".join([label, *dict.fromkeys(each.split for each in sets.values())])
+    inputs = {f"set-{name}": each.corpus for name, each in sets.items()}
+    step = decoding_step("translate", label, translate, model, inputs, settings)
     return {name: Output(step, f"output-{name}") for name in sets}
 
 
@@ -206,26 +227,21 @@ def translate(job: Job) -> Translated:
     return Translated(sets=sets, decoding_seconds=round(seconds, 3), warnings=warnings)
 
 
-def recognition_output(label: str, model: Model, speech: Step, language: str) -> Output:
-    """A corpus whose source side is the recognized text."""
-    return Output(
-        decoding_step("recognize", label, recognize, model, {"speech": speech}, {"language": language}, cost=2)
-    )
-
-
 @revised("Whisper decodes with timestamps, so it no longer skips quieter sentences in a clip.")
 def recognize(job: Job) -> Recognized:
     spec, clips = stored_spec(job.settings["spec"]), clips_in("speech")
-    text_of = kind_of(spec).open_clip_recognizer(spec, _place(job), job.settings["language"])
-    started = time.monotonic()
+    route = Route(job.settings["language"], job.settings.get("target", job.settings["language"]), None, "speech")
+    text_of, started = kind_of(spec).open_clip_recognizer(spec, _place(job), route), time.monotonic()
 
     def pairs() -> Iterator[Pair]:
         for done, clip in enumerate(clips):
             job.report(done, len(clips))
-            yield Pair(" ".join(text_of(clip.path).split()) if clip.path else "", talk=clip.talk)
+            text = " ".join(text_of(clip.path).split()) if clip.path else ""
+            source, target = (text, "") if route.purpose is RECOGNITION else ("", text)
+            yield Pair(source, target, clip.talk, clip.speaker)
 
     return Recognized(
         lines=write_pairs(pairs()),
-        aligned=job.result_of("speech").get("aligned", True),
+        aligned=facts_of(job, "speech").aligned,
         decoding_seconds=round(time.monotonic() - started, 3),
     )

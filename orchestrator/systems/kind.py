@@ -8,15 +8,16 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, NamedTuple, P
 from orchestrator.engine.step import Step
 from orchestrator.engine.worker import Job
 from orchestrator.errors import OrchestratorError
+from orchestrator.specs.routes import Medium, Purpose, Route, route_between
 from orchestrator.specs.systems import Finetune, SystemSpec
-from orchestrator.text.direction import DEFAULT_DIRECTION, Direction
-from orchestrator.text.languages import same_language
+from orchestrator.text.direction import DEFAULT_DIRECTION
 from orchestrator.toolkits.decoding.line_translator import LineTranslator
 
 if TYPE_CHECKING:
     from orchestrator.inference.speech.recognizer import Recognizer
 
 S = TypeVar("S", bound=SystemSpec)
+T = TypeVar("T")
 Seed = int | None  # None where nothing is drawn at random
 Engine = Literal["ctranslate2", "opennmt", "espnet"]
 Configs = dict[str, dict[str, Any]]  # a toolkit's config files, by stem
@@ -26,28 +27,8 @@ class LeftOut(Exception):
     """A system cannot take part, through no mistake of the user's. The message says why."""
 
 
-class Route(NamedTuple):
-    """A direction that a model knows. A model with several is told which one by the tag's token."""
-
-    source: str
-    target: str
-    tag: str | None = None
-
-    @property
-    def direction(self) -> Direction:
-        return Direction(self.source, self.target)
-
-
-def route_between(routes: Sequence[Route], wanted: Direction | Route) -> Route | None:
-    """The route between two languages, spelled as they are asked for."""
-    exact = [route for route in routes if route[:2] == wanted[:2]]
-    alike = (route for route in routes if all(map(same_language, route[:2], wanted[:2])))
-    found = exact[0] if exact else next(alike, None)
-    return Route(wanted.source, wanted.target, found.tag) if found else None
-
-
 @dataclass(frozen=True)
-class Part:
+class DataPart:
     """One corpus in a training. name is the input's name in the step that reads it."""
 
     name: str
@@ -56,13 +37,14 @@ class Part:
     weight: float = 1.0
     synthetic: bool = False
     marked: bool = False  # its sources carry the token for synthetic text
-    mixed_in: bool = False  # the parent's data: its weight counts pairs for each pair of the other parts
+    mixed_in: bool = False  # the parent's data
 
 
 @dataclass(frozen=True)
 class TrainingData:
-    train: list[Part]
-    dev: list[Part]
+    train: list[DataPart]
+    dev: list[DataPart]
+    mix: float = 0.0  # the pairs of the parts that are mixed in, for each pair of the others
 
     @property
     def routes(self) -> tuple[Route, ...]:
@@ -77,13 +59,13 @@ class Model:
     steps: dict[str, Step]  # by role, such as "model" and "lm": the folders that a decoding finds under those names
     routes: tuple[Route, ...]
     vocabulary: Step | None = None  # the step whose token ids it uses
-    data: Sequence[Part] = ()  # what it was trained on, if that is at hand
+    data: Sequence[DataPart] = ()  # what it was trained on, if that is at hand
 
-    def route_for(self, wanted: Direction | Route) -> Route | None:
+    def route_for(self, wanted: Route) -> Route | None:
         return route_between(self.routes, wanted)
 
 
-def with_seed(models: dict[Seed, Model], seed: Seed) -> Model:
+def with_seed(models: dict[Seed, T], seed: Seed) -> T:
     """The model of that seed or, for a system that has no such, its first."""
     return models.get(seed) or next(iter(models.values()))
 
@@ -110,15 +92,12 @@ class Setup(Protocol):
     """What a kind may ask while one of its systems is planned."""
 
     name: str
-    direction: Direction
-    language: str | None  # of names, the one language that it serves
+    route: Route  # of a joint model, with ANY_LANGUAGE on a side that ranges
+    routes: tuple[Route, ...]  # those in which it is scored: several for a joint model
     seeds: list[int]
 
-    def routes(self) -> tuple[Route, ...]:
-        """The directions in which it is scored: one, or one for each language of a multilingual model."""
-
-    def label(self, seed: Seed) -> str:
-        """The name of this system's steps."""
+    def label(self, seed: Seed, name: str | None = None) -> str:
+        """The name of this system's steps, or of those of a system that it plans along."""
 
     def refusal(self, cause: str) -> OrchestratorError:
         """An error that names the system and its line in the recipe."""
@@ -126,11 +105,11 @@ class Setup(Protocol):
     def keep(self, training: Step, formerly: Step | None = None) -> Step:
         """The training, or an earlier release's that stands for it. `formerly` is how that release planned it."""
 
-    def training_data(self) -> TrainingData:
-        """Its own data or the recipe's, with the dev set that chooses the checkpoint."""
+    def training_data(self, parent: Model | None = None, mix: float = 0.0) -> TrainingData:
+        """Its own data or the recipe's, with the dev sets that choose the checkpoint.
 
-    def tuning_data(self, parent: Model, mix: float) -> TrainingData:
-        """The same for a fine-tuning: with the parent's tags and, if `mix` is above 0, the parent's data too."""
+        A fine-tuning gets the parent's tags and, if `mix` is above 0, the parent's data too.
+        """
 
     def scored_sets(self) -> dict[str, Step]:
         """The dev and test sets, by name."""
@@ -149,7 +128,7 @@ class Setup(Protocol):
 
 
 @dataclass(frozen=True)
-class Place:
+class ModelPlace:
     """Where a model is opened: in a step's folder or in an exported one. Both have a subfolder for each role."""
 
     folder: Path
@@ -164,14 +143,17 @@ class Kind(Generic[S]):
     """One kind of system. A kind overrides what it can do."""
 
     spec: type[S]
-    tasks: ClassVar[tuple[str, ...]]
-    takes: ClassVar[Literal["text", "speech"]] = "text"
+    purposes: ClassVar[tuple[Purpose, ...]]  # of the routes that it can serve
     # What it gives for any input: text, or only probabilities for a recognizer, or nothing since its text is fixed.
     gives: ClassVar[Literal["text", "probabilities", "nothing"]] = "text"
     decoding_keys: ClassVar[tuple[str, ...]] = ("decoding",)  # may change without training
     fixed_keys: ClassVar[tuple[str, ...]] = ()  # a fine-tuning has them from its parent
     compute_type: ClassVar[Literal["float32", "int8"]] = "float32"  # of an export, unless --int8 is given
     hub_families: ClassVar[tuple[str, ...]] = ()  # the hub's model types that it runs, named by the key `hub_id`
+
+    @property
+    def takes(self) -> Medium:
+        return self.purposes[0].takes
 
     def models(self, spec: S, setup: Setup) -> dict[Seed, Model]:
         """Plan the system's trainings, if it has any. For a hub model with `finetune`, this gives the parent."""
@@ -184,7 +166,7 @@ class Kind(Generic[S]):
     def finetune(self, spec: S) -> Finetune | None:
         return getattr(spec, "finetune", None)
 
-    def serves_all_languages(self, spec: S) -> bool:
+    def is_multilingual(self, spec: S) -> bool:
         """Of names: whether one model serves every language."""
         return bool(getattr(spec, "multilingual", False))
 
@@ -215,16 +197,16 @@ class Kind(Generic[S]):
         """The normalizer style of its output, which the references get too."""
         return "raw"
 
-    def open_translator(self, spec: S, place: Place) -> Callable[[Route], LineTranslator]:
+    def open_translator(self, spec: S, place: ModelPlace) -> Callable[[Route], LineTranslator]:
         """Load a model that takes text. The result gives the translator for each of its routes."""
         raise NotImplementedError
 
-    def open_clip_recognizer(self, spec: S, place: Place, language: str) -> Callable[[str], str]:
-        """Load a model that takes speech. The result gives the text of a clip's file."""
+    def open_clip_recognizer(self, spec: S, place: ModelPlace, route: Route) -> Callable[[str], str]:
+        """Load a model that takes speech. The result gives the text of a clip's file, in the route's target."""
         raise NotImplementedError
 
-    def open_recognizer(self, spec: S, place: Place, language: str | None) -> "Recognizer":
-        """Load a model that takes speech, for whole recordings. Only a hub model can be told no language."""
+    def open_recognizer(self, spec: S, place: ModelPlace, source: str | None, target: str | None) -> "Recognizer":
+        """Load a model that takes speech, for whole recordings. Only a hub model can be told no languages."""
         raise NotImplementedError
 
     def hub_route(self, spec: S, source: str | None, target: str | None) -> Route:

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from orchestrator.engine.step import Step
 from orchestrator.engine.worker import Job
-from orchestrator.systems.kind import Route, TrainingData
+from orchestrator.specs.routes import Route
+from orchestrator.systems.kind import TrainingData
 
 T = TypeVar("T")
 
@@ -31,7 +32,7 @@ def part_settings(data: TrainingData) -> dict[str, Any]:
         for part in data.train
         if part.weight != 1 or part.synthetic or part.mixed_in
     }
-    return {"parts": special} if special else {}
+    return {key: value for key, value in (("parts", special), ("mix", data.mix)) if value}
 
 
 def part_context(data: TrainingData) -> dict[str, Any]:
@@ -43,7 +44,7 @@ def dev_parts(job: Job) -> list[StoredPart]:
     return [StoredPart(name, Route(*route), job.result_of(name)["lines"]) for name, route in job.context["dev"].items()]
 
 
-def training_parts(job: Job, mix: float = 0.0) -> list[StoredPart]:
+def training_parts(job: Job) -> list[StoredPart]:
     """The parent's parts, if any are mixed in, get the weight that gives `mix` of their pairs for each new one."""
     own: list[StoredPart] = []
     mixed: list[StoredPart] = []
@@ -51,6 +52,7 @@ def training_parts(job: Job, mix: float = 0.0) -> list[StoredPart]:
         facts = dict(job.settings.get("parts", {}).get(name, {}))
         is_mixed = facts.pop("mix", False)
         (mixed if is_mixed else own).append(StoredPart(name, Route(*route), job.result_of(name)["lines"], **facts))
+    mix = job.settings.get("mix", 0.0)
     new_pairs, old_pairs = (sum(part.lines * part.weight for part in parts) for parts in (own, mixed))
     return own + [part._replace(weight=part.weight * mix * new_pairs / old_pairs) for part in mixed if old_pairs]
 

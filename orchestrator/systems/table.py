@@ -20,7 +20,7 @@ KINDS: dict[str, Kind[Any]] = {
     "outputs": outputs.Outputs(),
     "rnn-recognizer": recognizer.RnnRecognizer(),
     "conformer-recognizer": recognizer.ConformerRecognizer(),
-    "whisper": whisper.Whisper(),
+    "whisper": whisper.WhisperKind(),
     "character-lm": language_model.CharacterLm(),
 }
 

@@ -15,6 +15,7 @@ from orchestrator.engine.step import with_inputs
 from orchestrator.specs.recipe import DataValue
 from orchestrator.text.direction import Direction
 
+EN_DE = Direction("en", "de")
 ES_AYM, AYM_ES = Direction("es", "aym"), Direction("aym", "es")
 
 
@@ -69,10 +70,9 @@ def test_the_default_direction_is_no_setting(catalog, tmp_path):
         ([value("demo-phrasebook")], "parallel", None, Direction("en", "de")),
         ([table], "names", "ru", Direction("ru", "en")),
     ]:
-        step = catalog.read(values, kind, "train", language, direction)
+        step = catalog.read(values, kind, "train", direction, language)
         assert "direction" not in step.settings
-        assert step.key == catalog.read(values, kind, "train", language).key
-        assert step.key != catalog.read(values, kind, "train", language, direction.reversed()).key
+        assert step.key != catalog.read(values, kind, "train", direction.reversed(), language).key
 
 
 def test_both_directions_hold_out_the_same_pairs(catalog, tmp_path, pairs):
@@ -83,8 +83,8 @@ def test_both_directions_hold_out_the_same_pairs(catalog, tmp_path, pairs):
     )
     assert [len(pairs(step)) for step in (forward.train, forward.dev, forward.tests["test"])] == [33, 3, 3]
     assert all(source.startswith("es") for source, _ in pairs(forward.train))
-    for name, step in forward.scored().items():
-        assert pairs(backward.scored()[name]) == flipped(pairs(step))
+    for name, step in ({"dev": forward.dev} | forward.tests).items():
+        assert pairs(({"dev": backward.dev} | backward.tests)[name]) == flipped(pairs(step))
     train, dev = catalog.held_out(forward.train, "parallel", 1)
     assert len(pairs(dev)) == 3 and sorted(pairs(train) + pairs(dev)) == sorted(pairs(forward.train))
 
@@ -104,14 +104,14 @@ def test_a_folder_has_its_own_parts(catalog, tmp_path, pairs):
 def test_the_codes_that_were_found_are_listed(catalog, tmp_path, name):
     two_files(tmp_path / "train", 2)
     with pytest.raises(OrchestratorError, match="languages found are aym, es: set source and target"):
-        catalog.read([value(tmp_path / name)], "parallel", "train")
+        catalog.read([value(tmp_path / name)], "parallel", "train", EN_DE)
     assert catalog.exists(value(tmp_path / name), "parallel", ES_AYM)
-    assert not catalog.exists(value(tmp_path / name), "parallel")
+    assert not catalog.exists(value(tmp_path / name), "parallel", EN_DE)
 
 
 @pytest.mark.parametrize("header", [[], ["source\ttarget"], ["es\taym"]])
 def test_a_backward_system_gets_a_table_turned_around(catalog, tmp_path, pairs, header, monkeypatch):
-    monkeypatch.setattr(catalog, "recipe_direction", ES_AYM)
+    monkeypatch.setattr(catalog, "recipe_directions", {ES_AYM})
     table = [value(write(tmp_path / "a.tsv", [*header, "agua\tuma"]))]
     assert pairs(catalog.read(table, "parallel", "train", direction=ES_AYM)) == [("agua", "uma")]
     assert pairs(catalog.read(table, "parallel", "train", direction=AYM_ES)) == [("uma", "agua")]
@@ -170,12 +170,12 @@ def test_a_registered_corpus_that_lacks_a_language(catalog, name, kind, directio
 def test_the_demo_text_in_reverse(catalog, pairs):
     phrasebook = [value("demo-phrasebook")]
     backward = catalog.read(phrasebook, "parallel", "dev", direction=Direction("de", "en"))
-    assert pairs(backward) == flipped(pairs(catalog.read(phrasebook, "parallel", "dev")))
+    assert pairs(backward) == flipped(pairs(catalog.read(phrasebook, "parallel", "dev", EN_DE)))
 
 
 def test_the_languages_of_registered_names(catalog):
-    assert catalog.languages(value("merhav-ash")) == ["ru", "ar", "he", "ko"]
-    assert catalog.languages(value("merhav-ash"), wanted=["ja"]) == ["ja"]
+    assert catalog.languages(value("merhav-ash"), "en") == ["ru", "ar", "he", "ko"]
+    assert catalog.languages(value("merhav-ash"), "en", wanted=["ja"]) == ["ja"]
     assert catalog.languages(value("merhav-ash"), "he") == ["en"]
     assert catalog.languages(value("irvine"), "ru")[:2] == ["en", "fa"]
     with pytest.raises(OrchestratorError, match="no names in 'fr'"):
@@ -186,9 +186,9 @@ def test_cleaned_names_split_alike_in_both_directions(catalog, tmp_path, pairs):
     write(tmp_path / "names/ru.tsv", map("\t".join, invented_names(100)))
     names = value(tmp_path / "names")
     assert catalog.languages(names, "ru") == ["en"]
-    forward = catalog.splits_by_person(names, 1, "ru")
+    forward = catalog.splits_by_person(names, 1, Direction("ru", "en"), "ru")
     for language in ("ru", "en"):
-        backward = catalog.splits_by_person(names, 1, language, Direction("en", "ru"))
+        backward = catalog.splits_by_person(names, 1, Direction("en", "ru"), language)
         assert pairs(backward.tests["test"]) == flipped(pairs(forward.tests["test"])) != []
 
 
@@ -197,8 +197,8 @@ def test_cleaning_keeps_a_corpus_own_dev_and_test_whole(catalog, tmp_path, pairs
     write(tmp_path / "wd_katakana_64", [f"{english}\t{name}\t1" for english, name in [*train, ("black", "ノ ワ")]])
     write(tmp_path / "wd_katakana_16", ["anna\tア ン ナ\t1"] * 2)
     write(tmp_path / "wd_katakana_20", ["black\tノ ワ\t1"])
-    assert catalog.languages(value(tmp_path)) == ["ja"]
-    splits = catalog.splits_by_person(value(tmp_path), 1, "ja", Direction("en", "ja"))
+    assert catalog.languages(value(tmp_path), "en") == ["ja"]
+    splits = catalog.splits_by_person(value(tmp_path), 1, Direction("en", "ja"), "ja")
     assert pairs(splits.train) == flipped(invented_names(30))
     assert (pairs(splits.dev), pairs(splits.tests["test"])) == ([("anna", "アンナ")] * 2, [("black", "ノワ")])
 

@@ -11,8 +11,7 @@ from manual import FENCE, PAGES, blocks
 
 from orchestrator.corpora.catalog import Catalog
 from orchestrator.corpora.fingerprints import Fingerprints
-from orchestrator.experiments.plan import Planning
-from orchestrator.experiments.planning import make_plan
+from orchestrator.experiments.planning.planner import make_plan
 from orchestrator.specs.base import Spec, merged
 from orchestrator.specs.layers import PROFILES
 from orchestrator.specs.recipe import load_recipe
@@ -101,9 +100,7 @@ def test_the_examples_of_studies_add_up_to_one_recipe(tmp_path):
         return {"rows": [{"metric": "chrf", "value": 1.0}]} if step.kind == "score" else None
 
     loaded = load_recipe(str(write(tmp_path / "study.yaml", dump_yaml(recipe))))
-    plan = make_plan(
-        Planning(loaded, Catalog(Fingerprints(tmp_path / "f.json"), tmp_path), lambda step, _: step, result)
-    )
+    plan = make_plan(loaded, Catalog(Fingerprints(tmp_path / "f.json"), tmp_path), lambda step, _: step, result)
     assert (set(recipe["systems"]) - set(plan.systems), list(plan.left_out), plan.undecided) == (
         {"mixed"},
         ["mixed"],

@@ -8,8 +8,7 @@ from orchestrator.corpora.fingerprints import Fingerprints
 from orchestrator.engine.step import with_inputs
 from orchestrator.errors import OrchestratorError
 from orchestrator.experiments.findings import output_faults, tuning_fault
-from orchestrator.experiments.plan import Planning
-from orchestrator.experiments.planning import make_plan
+from orchestrator.experiments.planning.planner import make_plan
 from orchestrator.specs.recipe import load_recipe
 from orchestrator.systems.opennmt.vocabulary import subwords_for
 from orchestrator.toolkits.configs import opennmt
@@ -42,9 +41,7 @@ def planned(folder):
 
         path = write(folder / "study.yaml", head + "".join(f"  {system}\n" for system in systems))
         catalog = Catalog(Fingerprints(folder / "fingerprints.json"), folder)
-        return make_plan(
-            Planning(load_recipe(str(path), "demo", settings), catalog, lambda step, _: step, result, with_tests)
-        )
+        return make_plan(load_recipe(str(path), "demo", settings), catalog, lambda step, _: step, result, with_tests)
 
     return plan
 
@@ -97,7 +94,7 @@ def test_a_sweep_waits_for_dev_and_then_is_its_best(planned):
     second = planned(*systems, dev={"grid@dropout=0.2": 10, "grid@dropout=0.3": 11})
     assert (second.undecided, second.systems["grid"].choice.chosen) == ({}, "grid@dropout=0.3")
     assert training(second, "grid").key == training(first, "grid@dropout=0.3").key
-    assert (second.systems["backward"].spec.dropout, second.systems["backward"].direction) == (0.3, ("de", "en"))
+    assert (second.systems["backward"].spec.dropout, second.systems["backward"].route.direction) == (0.3, ("de", "en"))
     assert {system for system, split, _ in second.evaluations if split == "test"} == {"transformer", "grid", "backward"}
 
 
@@ -134,7 +131,7 @@ def test_padded_output_does_not_win_by_chrf(folder, metric, ratios, chosen):
             return {"rows": rows, "output": {"length_ratio": ratios[is_better]}}
 
     recipe = load_recipe(str(write(folder / "padded.yaml", f"choose_by: {metric}\n{HEAD}  {GRID}")))
-    plan = make_plan(Planning(recipe, Catalog(Fingerprints(folder / "f.json"), folder), lambda step, _: step, result))
+    plan = make_plan(recipe, Catalog(Fingerprints(folder / "f.json"), folder), lambda step, _: step, result)
     assert plan.systems["grid"].choice.chosen == f"grid@dropout={chosen}"
 
 
@@ -154,7 +151,7 @@ def test_the_mean_of_the_seeds_decides(folder):
             return {"rows": [{"metric": "bleu", "value": values[str(trained["spec"]["dropout"]), trained["seed"]]}]}
 
     recipe = load_recipe(str(write(folder / "seeds.yaml", f"seeds: [1, 2]\n{HEAD}  {GRID}")))
-    plan = make_plan(Planning(recipe, Catalog(Fingerprints(folder / "f.json"), folder), lambda step, _: step, result))
+    plan = make_plan(recipe, Catalog(Fingerprints(folder / "f.json"), folder), lambda step, _: step, result)
     assert [
         (each.dev, each.system == plan.systems["grid"].choice.chosen) for each in plan.systems["grid"].choice.candidates
     ] == [(20, True), (18.5, False)]
@@ -204,7 +201,7 @@ def test_held_out_lines_stay_out_of_a_systems_own_data(planned):
 
 def test_several_directions_get_tags(planned):
     plan = planned("both: {like: transformer, data: {train: [c/train, {path: c/train, source: de, target: en}]}}")
-    assert plan.systems["both"].routes == (("en", "de", "de"), ("de", "en", "en"))
+    assert tuple(route.stored for route in plan.systems["both"].routes) == (("en", "de", "de"), ("de", "en", "en"))
 
 
 def test_absent_optional_data_leaves_systems_out(planned):
@@ -346,7 +343,7 @@ def test_reverse_goes_against_the_recipe_however_often_it_is_said(planned):
         "named: {like: transformer, source: de, target: en}",
     ]
     plan = planned(*systems, settings=["systems.back.reverse=true"])
-    assert plan.systems["back"].direction == ("de", "en")
+    assert plan.systems["back"].route.direction == ("de", "en")
     assert training(plan, "back").key == training(plan, "again").key == training(plan, "named").key
     assert training(plan, "forth").key == training(plan, "transformer").key
 
@@ -365,5 +362,5 @@ def test_a_shipped_recipe_back_translates_only_if_it_has_text(planned, recipe, w
     without, plan = planned(head=head), planned(head=head.replace("{train", "{mono: mono.de, train"))
     assert set(without.left_out) == {"backward", "augmented", with_mono} and len(trainings(without)) == 1
     assert not plan.left_out and len(trainings(plan)) == 3 and trainings(without) < trainings(plan)
-    assert plan.systems["backward"].direction == ("de", "en")
+    assert plan.systems["backward"].route.direction == ("de", "en")
     assert with_mono in [each.system for each in plan.systems["final"].choice.candidates]

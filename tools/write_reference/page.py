@@ -8,7 +8,7 @@ from orchestrator.specs.base import Spec
 from orchestrator.specs.layers import Overrides, RecipeFile
 from orchestrator.specs.own_data import TrainingItem
 from orchestrator.specs.published import PublishedFigure
-from orchestrator.specs.recipe import DATA_KEYS
+from orchestrator.specs.tasks import TASKS
 from orchestrator.systems.definitions.overrides import SystemKeys
 from orchestrator.systems.table import KINDS
 from tools.write_reference.keys import (
@@ -80,9 +80,9 @@ def _table(opening: str, rows: list[str]) -> str:
 
 def _data() -> str:
     rows = [
-        f"| `data.{name}` | {', '.join(task for task, names in DATA_KEYS.items() if name in names)} "
+        f"| `data.{name}` | {', '.join(each for each, task in TASKS.items() if name in task.data_keys)} "
         f"| {DATA_DESCRIPTIONS[name]} |"
-        for name in dict.fromkeys(name for names in DATA_KEYS.values() for name in names)
+        for name in dict.fromkeys(name for task in TASKS.values() for name in task.data_keys)
     ]
     opening = "Each takes a path or a corpus's name. [Data](data.md) gives the layouts, and the sets used by default."
     return "\n".join(["## The recipe's data", "", opening, "", "| key | task | meaning |", "|---|---|---|", *rows, ""])
@@ -107,7 +107,7 @@ def _kinds() -> Iterator[str]:
 
 def text() -> str:
     top = sorted(keys_of(RecipeFile), key=lambda key: key.name in Overrides.model_fields)
-    kinds = [f"| `{name}` | {', '.join(kind.tasks)} |" for name, kind in KINDS.items()]
+    kinds = [f"| `{name}` | {', '.join(purpose.name for purpose in kind.purposes)} |" for name, kind in KINDS.items()]
     return "\n".join(
         [
             _INTRODUCTION,
@@ -128,7 +128,7 @@ def text() -> str:
             "## The keys of each kind\n",
             "A system's kind decides what further keys it has. It is the `type` in its model file, or that of the "
             "model that it is `from`. Each table below names the kinds that have its keys.\n",
-            "\n".join(["| kind | tasks |", "|---|---|", *kinds, ""]),
+            "\n".join(["| kind | what it does |", "|---|---|", *kinds, ""]),
             *_kinds(),
         ]
     )

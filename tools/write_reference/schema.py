@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from orchestrator.specs.base import Spec
 from orchestrator.specs.layers import PROFILES, Overrides, RecipeFile
-from orchestrator.specs.recipe import DATA_KEYS
+from orchestrator.specs.tasks import TASKS
 from orchestrator.systems.definitions.overrides import SystemKeys
 from orchestrator.systems.table import KINDS
 from tools.write_reference.keys import DATA_DESCRIPTIONS, JsonSchema, Key, StartingKeys, alternatives, keys_of
@@ -88,7 +88,7 @@ def _data() -> JsonSchema:
             options.append({"type": "object", "additionalProperties": _PATH})
         return {"description": DATA_DESCRIPTIONS[name]} | _one_of(options)
 
-    return _closed({name: values(name) for names in DATA_KEYS.values() for name in names})
+    return _closed({name: values(name) for task in TASKS.values() for name in task.data_keys})
 
 
 def _recipe(spec: type[Spec]) -> JsonSchema:

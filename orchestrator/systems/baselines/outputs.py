@@ -9,6 +9,7 @@ from orchestrator.engine.step import Step
 from orchestrator.engine.worker import Job
 from orchestrator.errors import OrchestratorError, suggest
 from orchestrator.files import stored_lines
+from orchestrator.specs.routes import TRANSLATION, TRANSLITERATION
 from orchestrator.specs.systems import SystemSpec
 from orchestrator.systems.kind import Kind, Model, Output, Seed, Setup
 
@@ -33,7 +34,7 @@ def take_output(job: Job) -> dict[str, int]:
 
 class Outputs(Kind[OutputsSpec]):
     spec = OutputsSpec
-    tasks = ("translit", "translation", "speech-cascade")
+    purposes = (TRANSLATION, TRANSLITERATION)
     gives = "nothing"
     decoding_keys = ("outputs",)
 
@@ -45,7 +46,7 @@ class Outputs(Kind[OutputsSpec]):
             inputs = {"text": setup.read_text(f"outputs.{name}", file), "set": sets[name]}
             context = {"file": file, "set": name}
             steps[name] = Step("take-output", f"{setup.name} {name}", "prepare", take_output, {}, inputs, context)
-        return {None: Model(spec, steps, setup.routes())}
+        return {None: Model(spec, steps, setup.routes)}
 
     def fixed_outputs(self, model: Model) -> dict[str, Output]:
         return {name: Output(step) for name, step in model.steps.items()}

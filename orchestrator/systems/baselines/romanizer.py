@@ -6,8 +6,9 @@ from typing import Literal
 
 from orchestrator.corpora.corpus import TARGET
 from orchestrator.files import stored_lines
+from orchestrator.specs.routes import TRANSLITERATION, Route
 from orchestrator.specs.systems import SystemSpec
-from orchestrator.systems.kind import Demands, Kind, LeftOut, Model, Place, Route, Seed, Setup
+from orchestrator.systems.kind import Demands, Kind, LeftOut, Model, ModelPlace, Seed, Setup
 from orchestrator.text.direction import DEFAULT_NAME_LANGUAGE
 from orchestrator.text.lines import clean
 from orchestrator.text.tokenizing.codec import Codec, Tokens
@@ -45,17 +46,17 @@ class _Rules:
 
 class Romanizer(Kind[RomanizerSpec]):
     spec = RomanizerSpec
-    tasks = ("translit",)
+    purposes = (TRANSLITERATION,)
 
     def models(self, spec: RomanizerSpec, setup: Setup) -> dict[Seed, Model]:
-        if setup.direction.target != DEFAULT_NAME_LANGUAGE:
-            raise LeftOut(f"its rules write English, and these names go into '{setup.direction.target}'.")
-        return {None: Model(spec, {"dev": setup.scored_sets()["dev"]}, setup.routes())}
+        if setup.route.target != DEFAULT_NAME_LANGUAGE:
+            raise LeftOut(f"its rules write English, and these names go into '{setup.route.target}'.")
+        return {None: Model(spec, {"dev": setup.scored_sets()["dev"]}, setup.routes)}
 
     def demands(self, model: Model) -> Demands:
         return Demands(libraries=("uroman",))
 
-    def open_translator(self, spec: RomanizerSpec, place: Place) -> Callable[[Route], LineTranslator]:
+    def open_translator(self, spec: RomanizerSpec, place: ModelPlace) -> Callable[[Route], LineTranslator]:
         # Scripts without case give no capitals, and some corpora have none in their targets either.
         capitals = any(line != line.lower() for line in islice(stored_lines(place.folder / "dev" / TARGET), 10_000))
         codec = Codec(_WholeName(), _WholeName())

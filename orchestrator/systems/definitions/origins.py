@@ -8,12 +8,13 @@ from typing import Any
 from orchestrator.errors import OrchestratorError, suggest
 from orchestrator.specs.base import flattened, validate
 from orchestrator.specs.own_data import OwnData
+from orchestrator.specs.routes import SPEECH_TRANSLATION, Route, route_between
 from orchestrator.specs.systems import SystemSpec
 from orchestrator.systems.definitions.overrides import Settings
 from orchestrator.systems.exports.model_folder import MANIFEST, read_model_folder
 from orchestrator.systems.hub.families import hub_values
-from orchestrator.systems.kind import Kind, route_between
-from orchestrator.text.direction import ANY_LANGUAGE, Direction
+from orchestrator.systems.kind import Kind
+from orchestrator.text.direction import Direction
 
 _TUNED_BY = {
     **dict.fromkeys(("steps", "passes", "epochs", "max_updates"), "finetune.steps"),
@@ -22,7 +23,7 @@ _TUNED_BY = {
 
 
 @dataclass(frozen=True)
-class Origin:
+class ModelOrigin:
     name: str  # as the recipe gives it
     values: dict[str, Any]  # its own settings
     is_system: bool = False
@@ -31,25 +32,25 @@ class Origin:
 
 def outside_origin(
     name: str, folder: Path | None, direction: Direction, systems: Iterable[str]
-) -> tuple[Origin, Settings]:
+) -> tuple[ModelOrigin, Settings]:
     """An exported folder or a hub model. An export that only goes backward keeps its own direction."""
     path = ((folder or Path()) / Path(name).expanduser()).absolute()
     if (path / MANIFEST).exists():
         manifest, spec = read_model_folder(path)
         values = spec.model_dump(mode="json", exclude={"finetune"})
-        if ANY_LANGUAGE not in direction and not route_between(manifest.routes, direction):
-            direction = direction.reversed() if route_between(manifest.routes, direction.reversed()) else direction
-        return Origin(name, values, exported=path), Settings(values, direction)
+        forth, back = (route_between(manifest.known_routes(), Route(*way)) for way in (direction, direction.reversed()))
+        own, is_direct = back.direction if back and not forth else direction, manifest.purpose is SPEECH_TRANSLATION
+        return ModelOrigin(name, values, exported=path), Settings(values, own, direction, has_target=is_direct)
     if not path.is_dir() and (name.count("/") != 1 or name.startswith((".", "~", "/"))):
         raise OrchestratorError(
             f"'{name}' is no system, no folder and no hub id such as org/name. {suggest(name, systems)}"
         )
     values = hub_values(str(path) if path.is_dir() else name)
-    return Origin(name, values), Settings(values, direction)
+    return ModelOrigin(name, values), Settings(values, direction, direction)
 
 
 def check_changes(
-    kind: Kind[Any], spec: SystemSpec, data: OwnData, origin: Origin | None, settings: Settings
+    kind: Kind[Any], spec: SystemSpec, data: OwnData, origin: ModelOrigin | None, settings: Settings
 ) -> str | None:
     """Why a system cannot have these settings, given where its weights come from."""
     is_tuned = kind.finetune(spec) is not None

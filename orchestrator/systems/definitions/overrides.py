@@ -94,8 +94,12 @@ def is_removed(name: str, layers: list[Layer]) -> bool:
     return any(fnmatchcase(name.rpartition("/")[2], pattern) for pattern in removals)
 
 
-def matches(pattern: str, name: str, language: str | None) -> bool:
-    return fnmatchcase(name, pattern) or (language is not None and fnmatchcase(f"{language}/{name}", pattern))
+def prefixed(prefix: str | None, base: str) -> str:
+    return f"{prefix}/{base}" if prefix else base
+
+
+def matches(pattern: str, base: str, prefix: str | None) -> bool:
+    return fnmatchcase(base, pattern) or fnmatchcase(prefixed(prefix, base), pattern)
 
 
 def known_part(spec: type[Spec], values: dict[str, Any]) -> dict[str, Any]:
@@ -160,7 +164,8 @@ class Settings:
     """One system's settings, part of the way through the layers."""
 
     values: dict[str, Any]  # of its kind's spec
-    direction: Direction
+    direction: Direction  # in the terms of the recipe's, so a side may range
+    forward: Direction  # the recipe's
     data: dict[str, Any] = field(default_factory=dict)
     choose_by: str | None = None
     sweep: dict[str, Any] = field(default_factory=dict)  # by dotted key
@@ -168,6 +173,7 @@ class Settings:
     own: frozenset[str] = frozenset()  # the dotted keys that were set for this system, and not taken from another
     changed_by: Layer | None = None  # the user's last layer that changed it
     is_reversed: bool = False
+    has_target: bool = False  # one was given for it, so a model of speech is to translate
     needs: str | None = None
 
     def passed_on(self) -> "Settings":
@@ -193,9 +199,11 @@ class Settings:
         sweep = {key: values for key, values in kept.items() if not (is_named and key in touched)} | swept
         is_reversed = self.is_reversed if keys.reverse is None else keys.reverse
         direction = self.direction if is_reversed == self.is_reversed else self.direction.reversed()
+        direction = directed(direction, keys.source, keys.target, layer.where)
         return Settings(
             merged(self.values, ended | given),
-            directed(direction, keys.source, keys.target, layer.where),
+            direction,
+            self.forward,
             {} if overrides.get("data", {}) is None else merged(self.data, data.get("data", {})),
             keys.choose_by or self.choose_by,
             {key: values for key, values in sweep.items() if values is not None},
@@ -203,5 +211,6 @@ class Settings:
             self.own | set(touched) | keys.model_fields_set,
             layer if touched and layer.folder else self.changed_by,
             is_reversed,
+            self.has_target or (is_named and keys.target is not None),
             keys.needs if "needs" in keys.model_fields_set else self.needs,
         )

@@ -2,11 +2,12 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Any, NotRequired, TypedDict
+from typing import NotRequired, TypedDict
 
 import yaml
 
 from orchestrator.corpora.corpus import pairs_in, utterances_in
+from orchestrator.corpora.facts import facts_of
 from orchestrator.engine.step import Step, revised
 from orchestrator.engine.worker import Job
 from orchestrator.errors import OrchestratorError
@@ -38,16 +39,15 @@ class Listed(TypedDict):
     warnings: NotRequired[list[str]]
 
 
-def speech_step(data: TrainingData, parent: Step | None = None, mix: float = 0.0) -> Step:
+def speech_step(data: TrainingData, parent: Step | None = None) -> Step:
     """With a parent, the characters are that recognizer's."""
-    settings: dict[str, Any] = part_settings(data) | ({"mix": mix} if mix else {})
     inputs = part_inputs(data) | ({"parent": parent} if parent else {})
     return Step(
         "list-speech",
         "speech",
         "prepare",
         prepare_speech,
-        settings,
+        part_settings(data),
         inputs,
         part_context(data),
         libraries=SPOKEN_LIBRARIES,
@@ -72,7 +72,7 @@ def lm_text_step(speech: Step, text: Step, language: str) -> Step:
 def _write_utterances(
     job: Job, name: str, parts: list[StoredPart], dropped: Counter[str], characters: Counter[str]
 ) -> int:
-    if not all(job.result_of(part.folder).get("aligned", True) for part in parts):
+    if not all(facts_of(job, part.folder).aligned for part in parts):
         raise OrchestratorError(f"The recognizer's {name} data has no transcript for each segment.")
     spoken, count = normalizer(parts[0].route.source, "spoken"), 0
     with create_text(f"{name}.scp") as paths, create_text(f"{name}.text") as texts:
@@ -97,7 +97,7 @@ def _write_utterances(
 
 @revised(_SPOKEN_STYLE)
 def prepare_speech(job: Job) -> Listed:
-    dropped, characters, parts = Counter[str](), Counter[str](), training_parts(job, job.settings.get("mix", 0.0))
+    dropped, characters, parts = Counter[str](), Counter[str](), training_parts(job)
     lines = _write_utterances(job, "train", parts, dropped, characters)
     _write_utterances(job, "dev", dev_parts(job), Counter(), Counter())
     notes, warnings = list[str](), list(filter(None, [style_warning(parts[0].route.source, "spoken")]))

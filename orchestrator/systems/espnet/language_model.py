@@ -4,6 +4,7 @@ from typing import Any
 
 from orchestrator.engine.step import Step, revised
 from orchestrator.engine.worker import Job
+from orchestrator.specs.routes import RECOGNITION
 from orchestrator.specs.systems import LmSpec
 from orchestrator.systems.espnet.data import lm_text_step, speech_step
 from orchestrator.systems.espnet.training import ESPNET_CHANGES, UPDATES_IN_AN_EPOCH, run_training, training_step
@@ -21,7 +22,7 @@ def train(job: Job) -> dict[str, Any]:
 
 def lm_training(setup: Setup, label: str, spec: LmSpec, seed: int, speech: Step) -> Step:
     """The LM for the recognizer whose listed speech this is, since the two must share their characters."""
-    data = lm_text_step(speech, setup.lm_text(), setup.direction.source)
+    data = lm_text_step(speech, setup.lm_text(), setup.route.source)
     characters = (spec.max_updates or spec.lm_epochs * UPDATES_IN_AN_EPOCH) * spec.lm_batchsize * 80
     return setup.keep(
         training_step(label, train, spec, seed, {"data": data}, 8 * spec.lm_layers * spec.lm_units**2, characters)
@@ -30,14 +31,13 @@ def lm_training(setup: Setup, label: str, spec: LmSpec, seed: int, speech: Step)
 
 class CharacterLm(Kind[LmSpec]):
     spec = LmSpec
-    tasks = ("speech-cascade",)
-    takes = "speech"  # it learns the characters of the speech data
+    purposes = (RECOGNITION,)  # it learns the characters of the speech data
     gives = "probabilities"
 
     def models(self, spec: LmSpec, setup: Setup) -> dict[Seed, Model]:
         speech = speech_step(setup.training_data())
         return {
-            seed: Model(spec, {"model": lm_training(setup, setup.label(seed), spec, seed, speech)}, setup.routes())
+            seed: Model(spec, {"model": lm_training(setup, setup.label(seed), spec, seed, speech)}, setup.routes)
             for seed in setup.seeds
         }
 

@@ -10,11 +10,12 @@ from orchestrator.engine.step import Step, revised
 from orchestrator.engine.worker import Job
 from orchestrator.errors import OrchestratorError
 from orchestrator.files import link
+from orchestrator.specs.routes import RECOGNITION, Route
 from orchestrator.specs.systems import AsrSpec, ConformerAsrSpec, RnnAsrSpec
 from orchestrator.systems.espnet.data import speech_step
 from orchestrator.systems.espnet.language_model import lm_training
 from orchestrator.systems.espnet.training import ESPNET_CHANGES, UPDATES_IN_AN_EPOCH, run_training, training_step
-from orchestrator.systems.kind import Configs, Demands, Engine, Kind, Model, Place, Seed, Setup
+from orchestrator.systems.kind import Configs, Demands, Engine, Kind, Model, ModelPlace, Seed, Setup
 from orchestrator.toolkits.configs import espnet, portability
 from orchestrator.toolkits.decoding.servers import decoding_server
 from orchestrator.toolkits.launch import Launched
@@ -59,34 +60,11 @@ def _check_parts(folder: Path) -> None:
 
 
 class EspnetKind(Kind[S]):
-    tasks = ("speech-cascade",)
-    takes = "speech"
+    purposes = (RECOGNITION,)
     fixed_keys = (
-        *(
-            "encoder",
-            "elayers",
-            "eunits",
-            "eprojs",
-            "etype",
-            "subsample",
-            "dlayers",
-            "dunits",
-            "adim",
-            "atype",
-            "aheads",
-            "kernel",
-        ),
-        *(
-            "aconv_chans",
-            "aconv_filts",
-            "mels",
-            "mtlalpha",
-            "epochs",
-            "max_updates",
-            "learning_rate",
-            "warmup_steps",
-            "average",
-        ),
+        *("encoder", "elayers", "eunits", "eprojs", "etype", "subsample", "dlayers", "dunits", "adim", "atype"),
+        *("aheads", "kernel", "aconv_chans", "aconv_filts", "mels", "mtlalpha"),
+        *("epochs", "max_updates", "learning_rate", "warmup_steps", "average"),
     )
 
     def models(self, spec: S, setup: Setup) -> dict[Seed, Model]:
@@ -95,23 +73,17 @@ class EspnetKind(Kind[S]):
         models: dict[Seed, Model] = {}
         for seed in setup.seeds:
             steps = {"model": _training(setup, spec, seed, {"data": speech})}
-            if lm:
-                steps["lm"] = self._fitting_lm(setup, lm, seed, speech, steps["model"])
-            models[seed] = Model(spec, steps, setup.routes(), data=data.train)
+            if lm:  # with the recognizer's own characters, also where an upgrade has kept only one of the two
+                steps["lm"] = lm_training(setup, setup.label(seed, lm[0]), lm[1], seed, steps["model"].as_read(speech))
+            models[seed] = Model(spec, steps, setup.routes, data=data.train)
         return models
-
-    def _fitting_lm(self, setup: Setup, lm: tuple[str, Any], seed: int, speech: Step, recognizer: Step) -> Step:
-        """An LM with the recognizer's own characters, also where an upgrade has kept only one of the two."""
-        name, spec = lm
-        label = setup.label(seed).replace(setup.name, name, 1)
-        return lm_training(setup, label, spec, seed, recognizer.as_read(speech))
 
     def tuned(self, spec: S, setup: Setup, parent: Model, seed: int) -> Model:
         assert spec.finetune
-        data = setup.tuning_data(parent, spec.finetune.mix)
-        inputs = {"data": speech_step(data, parent.steps["model"], spec.finetune.mix), "parent": parent.steps["model"]}
+        data = setup.training_data(parent, spec.finetune.mix)
+        inputs = {"data": speech_step(data, parent.steps["model"]), "parent": parent.steps["model"]}
         return Model(
-            spec, parent.steps | {"model": _training(setup, spec, seed, inputs)}, setup.routes(), data=data.train
+            spec, parent.steps | {"model": _training(setup, spec, seed, inputs)}, setup.routes, data=data.train
         )
 
     def configs(self, spec: S, seed: int, with_lm: bool) -> Configs:
@@ -126,21 +98,21 @@ class EspnetKind(Kind[S]):
     def check_export(self, folder: Path) -> None:
         _check_parts(folder)
 
-    def _server(self, spec: S, place: Place) -> Launched:
+    def _server(self, spec: S, place: ModelPlace) -> Launched:
         if place.job:
             link(Path("stats"), Path("model/stats"))
         config = espnet.decode_config(spec, (place.folder / "lm").is_dir())
         return decoding_server("espnet", config, place.folder, place.gpus, place.job, [], *espnet.decode_options(spec))
 
-    def open_clip_recognizer(self, spec: S, place: Place, language: str) -> Callable[[str], str]:
+    def open_clip_recognizer(self, spec: S, place: ModelPlace, route: Route) -> Callable[[str], str]:
         server = self._server(spec, place)
         return lambda path: str(server.ask([path])[0])
 
-    def open_recognizer(self, spec: S, place: Place, language: str | None) -> "Recognizer":
+    def open_recognizer(self, spec: S, place: ModelPlace, source: str | None, target: str | None) -> "Recognizer":
         from orchestrator.inference.speech.recognizer import EspnetRecognizer
 
-        assert language
-        return EspnetRecognizer(self._server(spec, place), language)
+        assert source
+        return EspnetRecognizer(self._server(spec, place), source)
 
     def export_obstacle(self, spec: S) -> str | None:
         if part := portability.foreign_part(spec.toolkit):

@@ -8,13 +8,12 @@ from typing import Any
 from orchestrator.engine.store import Store
 from orchestrator.errors import OrchestratorError, suggest
 from orchestrator.files import read_json, write_json, write_lines
-from orchestrator.scoring.metrics import LOWER_IS_BETTER
-from orchestrator.scoring.records import RunRecord, SystemRecord, TrainingRecord
+from orchestrator.scoring.records import RunRecord, TrainingRecord
 from orchestrator.scoring.results import read_results
-from orchestrator.specs.recipe import for_language
+from orchestrator.scoring.table import METRICS
+from orchestrator.specs.routes import Route
 from orchestrator.systems.exports.model_card import model_card
 from orchestrator.systems.exports.model_folder import MANIFEST, Manifest
-from orchestrator.systems.kind import Route
 from orchestrator.systems.table import kind_of, stored_spec
 from orchestrator.text.tokenizing.codec import ALPHABET
 
@@ -25,21 +24,12 @@ def _best_seed(run: RunRecord, system: str) -> TrainingRecord:
     """The training with the best dev score."""
     rows = [row for row in run.rows if (row.system, row.split) == (system, "dev")]
     metric = run.choose_by if any(row.metric == run.choose_by for row in rows) else rows[0].metric if rows else None
-    losses = {row.seed: row.value if metric in LOWER_IS_BETTER else -row.value for row in rows if row.metric == metric}
+    losses = {row.seed: METRICS[row.metric].loss(row.value) for row in rows if row.metric == metric}
     entry = run.systems[system]
     trainings = [training for training in entry.runs if training.seed in losses or entry.complete]
     if not trainings:
         raise OrchestratorError(f"{system} is not trained and scored yet. Finish it: {run.command}")
     return min(trainings, key=lambda training: losses.get(training.seed, 0))
-
-
-def _routes(run: RunRecord, entry: SystemRecord) -> list[Route]:
-    """The results of the first release list none."""
-    if listed := (entry.model_extra or {}).get("routes"):
-        return [Route(*route) for route in listed]
-    if entry.spec and entry.spec.get("multilingual"):
-        return [Route(*for_language(entry.direction, language), language) for language in run.names]
-    return [Route(*entry.direction)]
 
 
 def _write(out: Path, files: dict[str, Path], manifest: Manifest, card: list[str]) -> None:
@@ -83,14 +73,14 @@ def export(workdir: Path, name: str, system: str, out: Path, int8: bool = False)
     roles = {role: store.step(key).path for role, key in training.steps.items() if role != "penalty"}
     if not all(store.step(key).is_done() for role, key in training.steps.items() if role in roles):
         raise OrchestratorError(f"The model of {system} is no longer in {store.root}. Train it again: {run.command}")
-    files, routes, is_names = kind.exported_files(spec, roles), _routes(run, entry), run.task == "translit"
+    files, is_names = kind.exported_files(spec, roles), run.task == "translit"
     manifest = Manifest(
-        task="recognition" if kind.takes == "speech" else "transliteration" if is_names else "translation",
+        task=Route(*entry.routes[0], "names" if is_names else entry.takes).purpose.name,
         engine=kind.engine(spec),
         spec=spec.model_dump(mode="json"),
         files={name: path.stat().st_size for name, path in files.items() if path.suffix not in _TEXT_SUFFIXES},
-        routes=routes,
-        languages=[route.tag or entry.language or "" for route in routes] if is_names else [],
+        routes=entry.routes,
+        languages=[tag or entry.language or "" for *_, tag in entry.routes] if is_names else [],
         alphabet=read_json(roles["model"] / "data" / ALPHABET) or "",
         compute_type="int8" if int8 else kind.compute_type,
     )

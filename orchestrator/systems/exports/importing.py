@@ -8,8 +8,7 @@ from orchestrator.corpora.fingerprints import Fingerprints, check_unchanged, sta
 from orchestrator.engine.step import Step
 from orchestrator.engine.worker import Job
 from orchestrator.files import write_json
-from orchestrator.specs.systems import SystemSpec
-from orchestrator.systems.exports.model_folder import MANIFEST, Manifest
+from orchestrator.systems.exports.model_folder import MANIFEST, read_model_folder
 from orchestrator.systems.kind import Model
 from orchestrator.systems.opennmt.vocabulary import VOCABULARY_FILES
 from orchestrator.text.tokenizing.codec import ALPHABET
@@ -27,7 +26,9 @@ def copy_files(job: Job) -> dict[str, Any]:
     return {"files": len(job.context["files"])}
 
 
-def imported_model(folder: Path, manifest: Manifest, spec: SystemSpec, fingerprints: Fingerprints) -> Model:
+def imported_model(folder: Path, fingerprints: Fingerprints) -> Model:
+    manifest, spec = read_model_folder(folder)
+
     def step(files: dict[str, Path], inputs: dict[str, Step], alphabet: str = "") -> Step:
         paths = list(files.values())
         settings = {"files": list(files), "checksum": fingerprints.checksum(paths) if paths else None}
@@ -53,4 +54,4 @@ def imported_model(folder: Path, manifest: Manifest, spec: SystemSpec, fingerpri
     roles = {path.name: below(path, path) for path in visible if path.is_dir() and path.name != _BESIDE_THE_WEIGHTS}
     roles["model"] = roles.get("model", {}) | below(folder / _BESIDE_THE_WEIGHTS, folder)
     steps = {role: step(files, {"data": text} if role == "model" else {}) for role, files in roles.items()}
-    return Model(spec, steps, tuple(manifest.routes), text if set(VOCABULARY_FILES) <= set(text_files) else None)
+    return Model(spec, steps, manifest.known_routes(), text if set(VOCABULARY_FILES) <= set(text_files) else None)

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 from orchestrator.engine.devices import find_gpus, usable_cores
 from orchestrator.errors import OrchestratorError
 from orchestrator.inference.text_models import Translator, Transliterator
+from orchestrator.specs.routes import TRANSLATION, Route
 from orchestrator.systems.exports.model_folder import MANIFEST, read_model_folder
 from orchestrator.systems.hub.families import hub_values
-from orchestrator.systems.kind import Place, Route
+from orchestrator.systems.kind import ModelPlace
 from orchestrator.systems.table import kind_of, stored_spec
 from orchestrator.text.languages import same_language
 from orchestrator.toolkits.decoding.line_translator import LineTranslator
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from orchestrator.inference.speech.recognizer import Recognizer
 
 
-def _matching(model: Path, routes: list[Route], source: str | None, target: str | None) -> list[Route]:
+def _matching(model: Path, routes: tuple[Route, ...], source: str | None, target: str | None) -> list[Route]:
     def fits(known: str, asked: str | None) -> bool:
         return asked is None or same_language(known, asked)
 
@@ -33,9 +34,9 @@ def _matching(model: Path, routes: list[Route], source: str | None, target: str 
 
 def _hub_model(name: str, split_sentences: bool, source: str | None, target: str | None) -> "Translator | Recognizer":
     spec = stored_spec(hub_values(name))
-    kind, place = kind_of(spec), Place(Path(), Path(), usable_cores(), 0)
+    kind, place = kind_of(spec), ModelPlace(Path(), Path(), usable_cores(), 0)
     if kind.takes == "speech":
-        return kind.open_recognizer(spec, place, source)
+        return kind.open_recognizer(spec, place, source, target)
     translator = kind.open_translator(spec, place)(kind.hub_route(spec, source, target))
     return Translator(replace(translator, by_sentence=split_sentences))
 
@@ -54,13 +55,14 @@ def load_model(
     manifest, spec = read_model_folder(folder)
     kind = kind_of(spec)
     gpus = min(1, len(find_gpus())) if manifest.engine != "ctranslate2" else 0
-    place = Place(folder, folder, usable_cores(), gpus, None, manifest.compute_type)
-    if kind.takes == "speech":
-        spoken = manifest.routes[0].source
+    place = ModelPlace(folder, folder, usable_cores(), gpus, None, manifest.compute_type)
+    known = manifest.known_routes()
+    if known[0].is_spoken:
+        spoken, written = known[0].direction
         if source and not same_language(source, spoken):
             raise OrchestratorError(f"{folder} recognizes '{spoken}' alone, so it cannot take the language '{source}'.")
-        return kind.open_recognizer(spec, place, spoken)
-    routes = _matching(folder, manifest.routes, source, target)
+        return kind.open_recognizer(spec, place, spoken, written)
+    routes = _matching(folder, known, source, target)
     opened = kind.open_translator(spec, place)
 
     def along(route: Route, by_sentence: bool) -> LineTranslator:
@@ -69,7 +71,7 @@ def load_model(
             translator, by_sentence=by_sentence, alphabet=translator.alphabet or frozenset(manifest.alphabet)
         )
 
-    if manifest.task == "translation":
+    if manifest.purpose is TRANSLATION:
         return Translator(along(routes[0], split_sentences))
-    both = zip(manifest.languages, manifest.routes, strict=True)
+    both = zip(manifest.languages, known, strict=True)
     return Transliterator({language: along(route, False) for language, route in both if route in routes})

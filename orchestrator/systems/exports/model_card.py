@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from orchestrator import __version__
 from orchestrator.messages import duration
 from orchestrator.scoring.records import RunRecord, SystemRecord, TrainingRecord
 from orchestrator.specs.yaml_files import dump_yaml
@@ -12,25 +13,24 @@ from orchestrator.text.markdown import markdown_text
 
 
 def _what_it_does(manifest: Manifest) -> str:
-    if manifest.task == "recognition":
-        return f"It recognizes spoken {language_name(manifest.routes[0].source)}."
-    directions = (f"{language_name(route.source)} into {language_name(route.target)}" for route in manifest.routes)
-    return f"It {'translates' if manifest.task == 'translation' else 'transliterates'} {', '.join(directions)}."
+    routes = (" into ".join(map(language_name, dict.fromkeys(route.direction))) for route in manifest.known_routes())
+    return f"It {manifest.purpose.verb} {', '.join(routes)}."
 
 
 def _command(manifest: Manifest) -> str:
-    source, target, _ = manifest.routes[0]
-    if manifest.task == "recognition":
-        return "speech talk.wav --asr FOLDER"
-    if manifest.task == "transliteration":
-        return "transliterate --model FOLDER names.txt" + (" --lang CODE" if len(manifest.routes) > 1 else "")
-    choice = f" --source {source} --target {target}" if len(manifest.routes) > 1 else ""
+    (source, target, _), has_several = manifest.routes[0], len(manifest.routes) > 1
+    if manifest.purpose.takes == "speech":
+        return "speech talk.wav --asr FOLDER" + (f" --target {target}" if target != source else "")
+    if manifest.purpose.takes == "names":
+        return "transliterate --model FOLDER names.txt" + (" --lang CODE" if has_several else "")
+    choice = f" --source {source} --target {target}" if has_several else ""
     return f"translate --model FOLDER{choice} text.{source}"
 
 
 def _origin(run: RunRecord, entry: SystemRecord, training: TrainingRecord) -> Iterator[str]:
     seed = f", seed {training.seed}" if training.seed else ""
     yield f"It comes from the recipe {run.recipe} ({run.profile} profile){seed}."
+    yield f"It was exported by mt-orchestrator {__version__}."
     if training.training_seconds is not None:
         versions = ", ".join(f"{package} {version}" for package, version in training.versions.items())
         yield f"It trained for {duration(training.training_seconds)} on {training.device} ({versions})."

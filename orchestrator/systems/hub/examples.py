@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, NotRequired, TypedDict
 
 from orchestrator.corpora.corpus import Clip, Pair, utterances_in
+from orchestrator.corpora.facts import facts_of
 from orchestrator.engine.worker import Job
 from orchestrator.errors import OrchestratorError
 from orchestrator.files import create_text, stored_lines
@@ -90,7 +91,7 @@ def _parents_conversion(job: Job) -> Path:
 
 def prepare_pairs(job: Job) -> Prepared:
     text = HubText(_parents_conversion(job), True, job.settings.get("stand_in"), job.settings.get("prefix"))
-    encoders, parts = _PairEncoders(text), training_parts(job, job.settings.get("mix", 0.0))
+    encoders, parts = _PairEncoders(text), training_parts(job)
     result = _write("train", parts, encoders)
     _write("dev", dev_parts(job), _PairEncoders(text))
     share = encoders.unspelled.total() / encoders.characters
@@ -107,7 +108,7 @@ def prepare_speech(job: Job) -> Prepared:
     text = WhisperText(_parents_conversion(job), job.settings.get("stand_in"))
 
     def encoder_for(part: StoredPart) -> Encoder:
-        if not job.result_of(part.folder).get("aligned", True):
+        if not facts_of(job, part.folder).aligned:
             raise OrchestratorError("The fine-tuning's speech has no transcript for each segment.")
 
         def encode(pair: Pair, clip: Clip | None) -> Utterance | Dropped:
@@ -118,7 +119,7 @@ def prepare_speech(job: Job) -> Prepared:
 
         return encode
 
-    parts = training_parts(job, job.settings.get("mix", 0.0))
+    parts = training_parts(job)
     result = _write("train", parts, encoder_for)
     _write("dev", dev_parts(job), encoder_for)
     if stand_in := text.stand_in_for(parts[0].route.source):

@@ -6,10 +6,11 @@ from typing import ClassVar, TypeVar
 
 from pydantic import Field
 
+from orchestrator.specs.routes import Route
 from orchestrator.specs.systems import SystemSpec
 from orchestrator.systems.hub.examples import CONVERTED
 from orchestrator.systems.hub.training import ANCESTOR, WEIGHTS, examples_step, training_step
-from orchestrator.systems.kind import Demands, Engine, Kind, Model, Place, Route, Seed, Setup
+from orchestrator.systems.kind import Demands, Engine, Kind, Model, ModelPlace, Seed, Setup
 from orchestrator.toolkits.hub import hub_cache
 from orchestrator.toolkits.hub.schedule import HubFinetune
 
@@ -40,10 +41,10 @@ class HubKind(Kind[S]):
 
     def models(self, spec: S, setup: Setup) -> dict[Seed, Model]:
         """The hub model as it is, which for a fine-tuning is the parent."""
-        for route in setup.routes() if spec.finetune is None else ():
+        for route in setup.routes if spec.finetune is None else ():
             if cause := self.obstacle(spec, route):
                 raise setup.refusal(f"{cause} Choose another model, or teach it to this one with finetune: {{}}.")
-        return {None: Model(spec.model_copy(update={"finetune": None}), {}, setup.routes())}
+        return {None: Model(spec.model_copy(update={"finetune": None}), {}, setup.routes)}
 
     def can_decode(self, model: Model, route: Route) -> bool:
         return bool(model.steps) or self.obstacle(model.spec, route) is None
@@ -54,12 +55,11 @@ class HubKind(Kind[S]):
         if parent.spec.finetune and not finetune.stand_in:
             finetune = finetune.model_copy(update={"stand_in": parent.spec.finetune.stand_in})
         # These models are told a direction by tokens of their own, so no route needs a tag.
-        routes = tuple(Route(route.source, route.target) for route in setup.training_data().routes)
-        data = setup.tuning_data(replace(parent, routes=routes), finetune.mix)
+        routes = tuple(route._replace(tag=None) for route in setup.training_data().routes)
+        data = setup.training_data(replace(parent, routes=routes), finetune.mix)
         examples = examples_step(setup.name, self.takes, finetune, parent, data, self.task_prefix(spec))
         trained = setup.keep(training_step(setup.label(seed), self.takes, finetune, parent, examples, seed))
-        served = setup.routes() if self.takes == "speech" else data.routes
-        return Model(spec.model_copy(update={"finetune": finetune}), {"model": trained}, served, data=data.train)
+        return Model(spec.model_copy(update={"finetune": finetune}), {"model": trained}, data.routes, data=data.train)
 
     def demands(self, model: Model) -> Demands:
         if model.steps.get("model"):
@@ -68,7 +68,7 @@ class HubKind(Kind[S]):
         needs, context = (f"{self.conversion}:{hub_id}",), {"folder": str(hub_cache.converted_folder(hub_id))}
         return Demands(needs, self.libraries, hub_cache.versions(hub_id), context, _DECODING_GPU_GB)
 
-    def converted(self, spec: S, place: Place) -> Path:
+    def converted(self, spec: S, place: ModelPlace) -> Path:
         """The folder that CTranslate2 opens."""
         if spec.finetune is not None:
             return place.folder / "model" / CONVERTED

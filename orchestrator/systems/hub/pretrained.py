@@ -7,9 +7,10 @@ from typing import Annotated, Literal
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
 from orchestrator.errors import OrchestratorError
+from orchestrator.specs.routes import TRANSLATION, Route
 from orchestrator.specs.systems import TextDecoding
 from orchestrator.systems.hub.kind import HubKind, HubSpec
-from orchestrator.systems.kind import Place, Route
+from orchestrator.systems.kind import ModelPlace
 from orchestrator.systems.opennmt.kind import search_for
 from orchestrator.text.languages import same_language
 from orchestrator.toolkits.decoding.decoders import CTranslate2Decoder
@@ -38,7 +39,7 @@ class PretrainedSpec(HubSpec):
 
 class Pretrained(HubKind[PretrainedSpec]):
     spec = PretrainedSpec
-    tasks = ("translation", "speech-cascade")
+    purposes = (TRANSLATION,)
     hub_families = ("marian", "t5", "m2m_100")
     conversion = "hub"
     libraries = ("ctranslate2", "sentence-splitter")
@@ -65,7 +66,7 @@ class Pretrained(HubKind[PretrainedSpec]):
     def length_penalties(self, spec: PretrainedSpec) -> list[float]:
         return spec.decoding.length_penalties
 
-    def open_translator(self, spec: PretrainedSpec, place: Place) -> Callable[[Route], LineTranslator]:
+    def open_translator(self, spec: PretrainedSpec, place: ModelPlace) -> Callable[[Route], LineTranslator]:
         folder, tuning = self.converted(spec, place), spec.finetune
         text = HubText(folder, tuning is not None, tuning.stand_in if tuning else None, spec.decoding.prefix)
         decoder = CTranslate2Decoder(folder, threads=place.threads, compute_type=self.compute_type)

@@ -44,7 +44,7 @@ def _parent_inputs(parent: Model) -> dict[str, Step]:
 def examples_step(
     label: str, takes: str, finetune: HubFinetune, parent: Model, data: TrainingData, prefix: str | None
 ) -> Step:
-    given = {"mix": finetune.mix or None, "stand_in": finetune.stand_in, "prefix": prefix}
+    given = {"stand_in": finetune.stand_in, "prefix": prefix}
     hub_id, is_speech = parent.spec.hub_id, takes == "speech"
     return Step(
         "encode-speech" if is_speech else "encode-pairs",

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field, PositiveInt
 
+from orchestrator.specs.routes import RECOGNITION, Route
 from orchestrator.systems.hub.kind import HubKind, HubSpec
-from orchestrator.systems.kind import Place, Route
+from orchestrator.systems.kind import ModelPlace
 from orchestrator.text.direction import DEFAULT_DIRECTION
 from orchestrator.text.languages import same_language
 from orchestrator.toolkits.hub import hub_cache
@@ -28,10 +29,9 @@ def _stand_in(spec: WhisperSpec, folder: Path, language: str | None) -> str | No
     return WhisperText(folder, spec.finetune.stand_in).stand_in_for(language)
 
 
-class Whisper(HubKind[WhisperSpec]):
+class WhisperKind(HubKind[WhisperSpec]):
     spec = WhisperSpec
-    tasks = ("speech-cascade",)
-    takes = "speech"
+    purposes = (RECOGNITION,)
     decoding_keys = ("beam_size",)
     hub_families = ("whisper",)
     conversion = "whisper"
@@ -47,17 +47,19 @@ class Whisper(HubKind[WhisperSpec]):
             return f"{spec.hub_id} knows only English, not '{route.source}'."
         return None if language_token(route.source) else f"{spec.hub_id} does not know the language '{route.source}'."
 
-    def open_clip_recognizer(self, spec: WhisperSpec, place: Place, language: str) -> Callable[[str], str]:
+    def open_clip_recognizer(self, spec: WhisperSpec, place: ModelPlace, route: Route) -> Callable[[str], str]:
         import soundfile
 
         from orchestrator.toolkits.hub import whisper
 
-        folder = self.converted(spec, place)
+        folder, language = self.converted(spec, place), route.source
         model = whisper.Whisper(folder, spec.beam_size, place.threads, language, _stand_in(spec, folder, language))
         return lambda path: model.text(soundfile.read(path, dtype="float32")[0])
 
-    def open_recognizer(self, spec: WhisperSpec, place: Place, language: str | None) -> "Recognizer":
+    def open_recognizer(
+        self, spec: WhisperSpec, place: ModelPlace, source: str | None, target: str | None
+    ) -> "Recognizer":
         from orchestrator.inference.speech.recognizer import WhisperRecognizer
 
         folder = self.converted(spec, place)
-        return WhisperRecognizer(folder, place.threads, language, _stand_in(spec, folder, language))
+        return WhisperRecognizer(folder, place.threads, source, _stand_in(spec, folder, source))

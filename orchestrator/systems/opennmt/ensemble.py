@@ -29,9 +29,9 @@ class Ensemble(OpenNmtKind[EnsembleSpec]):
                 raise setup.refusal(
                     f"{name} is from an earlier release's export. Export it again from its work folder."
                 )
-            route, first_route = (model.route_for(setup.routes()[0]) for model in (member, first))
+            route, first_route = (model.route_for(setup.routes[0]) for model in (member, first))
             if route is None:
-                raise setup.refusal(f"{name} does not translate {setup.direction}.")
+                raise setup.refusal(f"{name} does not translate {setup.routes[0]}.")
             assert first.vocabulary
             if member.vocabulary.key != first.vocabulary.key:
                 raise setup.refusal(

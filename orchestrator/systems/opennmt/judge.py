@@ -7,7 +7,8 @@ import sys
 from pathlib import Path
 
 from orchestrator.files import stored_lines
-from orchestrator.scoring.metrics import LOWER_IS_BETTER, score
+from orchestrator.scoring.metrics import score
+from orchestrator.scoring.table import METRICS
 from orchestrator.text.languages import mostly_unspaced
 from orchestrator.text.tokenizing.codec import make_codec
 
@@ -18,8 +19,8 @@ def main(metric: str, units: str, style: str) -> None:
         [codec.output("", [line.split()]) for line in lines] for lines in (sys.stdin, stored_lines("data/dev.tgt"))
     )
     tokenize = "char" if metric == "bleu" and mostly_unspaced(references) else None
-    value = score(metric, hypotheses, references, tokenize=tokenize).value
-    print(-value if metric in LOWER_IS_BETTER else value)
+    value = score(metric, hypotheses, references, lang="und", tokenize=tokenize).value
+    print(-METRICS[metric].loss(value))
 
 
 if __name__ == "__main__":

@@ -5,8 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
+from orchestrator.specs.routes import TRANSLATION, TRANSLITERATION, Route
 from orchestrator.specs.systems import OpenNmtSpec, TextDecoding
-from orchestrator.systems.kind import Demands, Engine, Kind, Model, Place, Route
+from orchestrator.systems.kind import Demands, Engine, Kind, Model, ModelPlace
 from orchestrator.systems.opennmt.text_facts import TEXT_FACTS, read_text_facts
 from orchestrator.systems.opennmt.tokenizing import text_libraries
 from orchestrator.systems.opennmt.vocabulary import VOCABULARY_FILES
@@ -36,7 +37,7 @@ def weight_roles(folder: Path) -> list[str]:
 
 
 class OpenNmtKind(Kind[S]):
-    tasks = ("translit", "translation", "speech-cascade")
+    purposes = (TRANSLATION, TRANSLITERATION)
 
     def decodes_with_ctranslate2(self, spec: S) -> bool:
         return False
@@ -57,12 +58,12 @@ class OpenNmtKind(Kind[S]):
             ("runtime",), libraries, toolkit_versions("opennmt-py"), gpu_gb=_DECODING_GPU_GB * len(model.steps)
         )
 
-    def _server(self, spec: S, place: Place) -> Launched:
+    def _server(self, spec: S, place: ModelPlace) -> Launched:
         config = opennmt.decode_config(spec, weight_roles(place.folder))
         warm_up = {"lines": ["a"], "n_best": 1, "length_penalty": 0}
         return decoding_server("opennmt", config, place.folder, place.gpus, place.job, warm_up)
 
-    def open_translator(self, spec: S, place: Place) -> Callable[[Route], LineTranslator]:
+    def open_translator(self, spec: S, place: ModelPlace) -> Callable[[Route], LineTranslator]:
         decoder: Decoder
         if self.decodes_with_ctranslate2(spec):
             weights = place.folder / "model/ctranslate2"

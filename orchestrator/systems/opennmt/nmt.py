@@ -101,8 +101,8 @@ class Nmt(OpenNmtKind[S]):
                 "this export is from an earlier release, and lacks the files that fine-tuning needs. "
                 "Export the model again from its work folder."
             )
-        data = setup.tuning_data(parent, spec.finetune.mix)
-        tokens = tokenize_step(setup.name, spec.text, data, parent.vocabulary, spec.finetune.mix)
+        data = setup.training_data(parent, spec.finetune.mix)
+        tokens = tokenize_step(setup.name, spec.text, data, parent.vocabulary)
         inputs = {"data": tokens, "parent": parent.steps["model"]}
         trained = setup.keep(_training_step(setup.label(seed), spec, seed, inputs))
         return Model(spec, {"model": trained}, data.routes, parent.vocabulary, data=data.train)

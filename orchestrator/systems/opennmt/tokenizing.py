@@ -60,19 +60,16 @@ def text_libraries(spec: TextSpec) -> tuple[str, ...]:
     return tuple(library for library, is_used in used.items() if is_used)
 
 
-def tokenize_step(label: str, spec: TextSpec, data: TrainingData, borrowed: Step | None, mix: float = 0.0) -> Step:
+def tokenize_step(label: str, spec: TextSpec, data: TrainingData, borrowed: Step | None) -> Step:
     """With `borrowed`, the subwords and token ids are those of that step."""
     corpora = part_inputs(data)
     size = sum(corpus.disk_bytes for corpus in corpora.values())
-    settings: dict[str, Any] = {"text": spec.settings("vocabulary_from"), **part_settings(data)}
-    if mix:
-        settings["mix"] = mix
     return Step(
         "tokenize",
         label,
         "prepare",
         prepare,
-        settings,
+        {"text": spec.settings("vocabulary_from"), **part_settings(data)},
         corpora | ({_BORROWED: borrowed} if borrowed else {}),
         part_context(data),
         libraries=text_libraries(spec) + (("anyascii",) if spec.misspells else ()),
@@ -118,7 +115,7 @@ def _marks(part: StoredPart) -> Tokens:
 class _Preparation:
     def __init__(self, job: Job) -> None:
         self.spec, self.dropped = TextSpec.model_validate(job.settings["text"]), Counter[str]()
-        self.parts, self._dev_parts = training_parts(job, job.settings.get("mix", 0.0)), dev_parts(job)
+        self.parts, self._dev_parts = training_parts(job), dev_parts(job)
         self.real_parts = [part for part in self.parts if not part.synthetic] or self.parts
         if _BORROWED in job.inputs:
             vocabulary.copy_vocabulary(Path(_BORROWED))

@@ -15,8 +15,9 @@ from orchestrator.engine.worker import Job
 from orchestrator.files import read_json, stored_lines, write_json
 from orchestrator.scoring.output_checks import loops
 from orchestrator.specs.own_data import TrainingItem
+from orchestrator.specs.routes import Route
 from orchestrator.systems.decoding import WHOLE_BEAM, Translators, batched, decoding_step, with_search
-from orchestrator.systems.kind import Model, Route
+from orchestrator.systems.kind import Model
 from orchestrator.text.normalize import normalizer
 from orchestrator.toolkits.decoding.line_translator import LineTranslator, Oddities
 
@@ -54,7 +55,7 @@ def synthetic_steps(
             synthesize,
             model,
             inputs,
-            {"route": route, "backward": is_backward, "search": search, "shard": shard, "shards": count},
+            {"route": route.stored, "backward": is_backward, "search": search, "shard": shard, "shards": count},
             libraries=("nltk",),
             resumes=True,
             disk_bytes=2 * text.disk_bytes / count,

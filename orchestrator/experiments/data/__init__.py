@@ -1,0 +1,1 @@
+"""The corpora that each system learns from and is scored on."""

@@ -1,0 +1,227 @@
+"""One system's data: its own where it has any, and otherwise the recipe's."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from orchestrator.engine.step import Step
+from orchestrator.experiments.data.recipe_data import RecipeData
+from orchestrator.experiments.data.synthetic import synthetic_steps
+from orchestrator.experiments.plan import Synthetic
+from orchestrator.experiments.respelling import respelled
+from orchestrator.specs.own_data import TrainingItem
+from orchestrator.specs.recipe import DataValue, data_sets, directed
+from orchestrator.specs.routes import TRANSLATION, Route
+from orchestrator.systems.definitions.definition import Definition
+from orchestrator.systems.kind import DataPart, LeftOut, Model, TrainingData
+from orchestrator.text.languages import same_language
+
+RECIPES_TRAIN, RECIPES_MONO = "data.train", "data.mono"  # as a path: the recipe's data of that key
+# From the name in `translated_by` and a prefix to that system's model, and the route in which it is scored.
+TranslatorFinder = Callable[[str, str | None], tuple[Model, Route]]
+
+
+@dataclass(frozen=True)
+class ScoredSet:
+    split: str
+    prefix: str | None
+    corpus: Step
+    route: Route
+
+
+class SystemData:
+    def __init__(self, recipe_data: RecipeData, definition: Definition, translator: TranslatorFinder) -> None:
+        self._all, self._definition, self._translator = recipe_data, definition, translator
+        self._recipe, self._catalog, self._routes = recipe_data.recipe, recipe_data.catalog, definition.routes
+        self._where = f"system {definition.base}"
+        self.synthetic: list[Synthetic] = []
+
+    def value(self, key: str, text: str, route: Route, prefix: str | None = None) -> DataValue:
+        """A path that the system's setting `key` gives. LANG stands for the prefix, if one is given."""
+        path = re.sub(r"(?<![A-Za-z])LANG(?![A-Za-z])", prefix, text) if prefix else text
+        return DataValue(f"systems.{self._definition.base}.{key}", path, self._definition.settings.folders.get(key))
+
+    def _own_sets(self, part: str, prefix: str | None) -> dict[str, Step]:
+        route, sets = self._routes[prefix], {}
+        for name, (value,) in data_sets(part, getattr(self._definition.data, part), self._where, None).items():
+            own = self.value(f"data.{part}.{name}" if name else f"data.{part}", value.text, route)
+            sets[name or part] = self._all.read(own, part, route, prefix)
+        return sets
+
+    def _dev(self, prefix: str | None) -> Step | None:
+        if self._definition.data.dev:
+            return self._own_sets("dev", prefix)["dev"]
+        return self._all.sets(self._routes[prefix], prefix).dev
+
+    def _tests(self, prefix: str | None) -> dict[str, Step]:
+        if self._definition.data.test:
+            return self._own_sets("test", prefix)
+        return self._all.tests(self._routes[prefix], prefix)
+
+    @cached_property
+    def scored(self) -> list[ScoredSet]:
+        found = []
+        for prefix, route in self._routes.items():
+            dev = self._dev(prefix)
+            if dev is None and self._definition.data.train:
+                dev = self._with_held_out(self._own_parts(prefix), route)[1]
+            sets = ({"dev": dev} if dev else {}) | self._tests(prefix)
+            found += [ScoredSet(split, prefix, corpus, route) for split, corpus in sets.items()]
+        return found
+
+    def _is_recipes_train(self, path: str, route: Route) -> bool:
+        """Named by its path, the recipe's training data must still lose the lines that are held out from it."""
+
+        def identity(value: DataValue) -> str | Path:
+            return value.text if value.text in self._catalog.registry else value.path.resolve()
+
+        recipes, own = (
+            list(map(identity, self._all.train_values(route))),
+            identity(self.value("data.train", path, route)),
+        )
+        if own in recipes and len(recipes) > 1 and self._all.holds_out(route):
+            raise self._definition.refusal(
+                f"the recipe's dev or test set is held out from {path}. Write {RECIPES_TRAIN} for what is left, "
+                "or give the recipe data.dev and data.test."
+            )
+        return path == RECIPES_TRAIN or recipes == [own]
+
+    def _corpus(self, item: TrainingItem, route: Route, prefix: str | None) -> Step:
+        """An item's pairs, or its text, spelled as the recipe says."""
+        path, direction = item.path or item.text or "", self._all.direction(route)
+        kind = route.purpose.corpus if item.path else "text"
+        if item.text != RECIPES_MONO and self._is_recipes_train(path, route):
+            self._recipe.required(self._recipe.keys(route).train)
+            corpus = self._all.sets(route, prefix).train
+            assert corpus
+        else:
+            own = self.value("data.train", path, route, prefix if item.text else None)
+            values = self._all.given("mono", route)[""] if item.text == RECIPES_MONO else [own]
+            if item.optional and not all(self._catalog.exists(value, kind, direction) for value in values):
+                raise LeftOut(f"its optional data {path} is absent.")
+            corpus = self._catalog.read(values, kind, "train", direction, prefix)
+        if route.is_spoken:
+            return corpus
+        has_dev = self._recipe.spell_like_dev and route.purpose is TRANSLATION and self._recipe.own_way(direction)
+        return respelled(self._recipe, corpus, self._all.sets(route, prefix).dev if has_dev else None, direction)
+
+    def _text_language(self, text: str, route: Route) -> str | None:
+        """As far as the text's name tells."""
+        if text == RECIPES_MONO:
+            return (self._recipe.own_way(route.direction) or self._recipe.direction).target
+        suffixes = [suffix[1:] for suffix in Path(self.value("data.train", text, route).text).suffixes]
+        return next((side for side in route.direction for suffix in suffixes if same_language(side, suffix)), None)
+
+    def _generating_route(self, item: TrainingItem, model: Model, scored_in: Route, route: Route) -> Route:
+        assert item.text
+        ways = sorted([route.along(route.direction.reversed()), route], key=lambda way: way != scored_in)
+        known, by = list(filter(None, map(model.route_for, ways))), item.translated_by
+        if not known:
+            raise self._definition.refusal(f"translated_by: {by} translates {scored_in}, which does not meet {route}.")
+        language = self._text_language(item.text, route)
+        if not (fitting := [each for each in known if language in (None, each.source)]):
+            raise self._definition.refusal(
+                f"translated_by: {item.text} is in '{language}', and {by} translates {known[0]}."
+            )
+        return fitting[0]
+
+    def _generated(self, item: TrainingItem, route: Route, prefix: str | None) -> list[Step]:
+        assert item.text and item.translated_by
+        if route.is_spoken:
+            raise self._definition.refusal("translated_by makes text, and a recognizer learns from speech.")
+        if item.text == RECIPES_MONO and "mono" not in self._recipe.data:
+            raise LeftOut("the recipe has no data.mono.")
+        model, scored_in = self._translator(item.translated_by, prefix)
+        way = self._generating_route(item, model, scored_in, route)
+        text = self._corpus(item, way._replace(tag=None), prefix)
+        held = [step for step in (self._dev(prefix), *self._tests(prefix).values()) if step]
+        shards = synthetic_steps(self._definition.name, item, model, way, text, way.direction != route.direction, held)
+        self.synthetic.append(Synthetic(item.text, item.translated_by, shards))
+        return shards
+
+    def _item_parts(self, name: str, item: TrainingItem, prefix: str | None) -> list[DataPart]:
+        own = self._routes[prefix]
+        route = own.along(directed(own.direction, item.source, item.target, self._where))
+        if item.path:
+            return [DataPart(name, self._corpus(item, route, prefix), route, item.weight)]
+        shards = enumerate(self._generated(item, route, prefix), 1)
+        return [DataPart(f"{name}.{count}", step, route, item.weight, True, item.tag) for count, step in shards]
+
+    def _own_parts(self, prefix: str | None) -> list[DataPart]:
+        parts, own = [], self._routes[prefix]
+        for number, item in enumerate(self._definition.data.train or [TrainingItem(path=RECIPES_TRAIN)], 1):
+            parts += self._item_parts(f"train{number if number > 1 else ''}", item, prefix)
+        if not any(part.route == own for part in parts):
+            raise self._definition.refusal(f"none of its training data goes {own}. Set its source and target.")
+        return parts
+
+    def _with_held_out(self, parts: list[DataPart], route: Route) -> tuple[list[DataPart], Step | None]:
+        """The parts with a dev set taken out of the route's first real one, and that set."""
+        first = next((part for part in parts if not part.synthetic and part.route == route), None)
+        if first is None:
+            return parts, None
+        train, dev = self._catalog.held_out(first.corpus, route.purpose.corpus, self._recipe.split_seed)
+        return [replace(part, corpus=train) if part is first else part for part in parts], dev
+
+    def _train_and_dev(self, prefix: str | None, is_tuning: bool) -> tuple[list[DataPart], DataPart]:
+        parts, dev, data, route = (
+            self._own_parts(prefix),
+            self._dev(prefix),
+            self._definition.data,
+            self._routes[prefix],
+        )
+        paths = [item.path for item in data.train or [] if item.path]
+        is_new_domain = is_tuning and paths and not data.dev and not self._is_recipes_train(paths[0], route)
+        if dev is None or is_new_domain:
+            parts, dev = self._with_held_out(parts, route)
+        if dev is None:
+            raise self._definition.refusal("it needs a dev set to choose its checkpoint on. Give data.dev.")
+        return parts, DataPart("dev", dev, route)
+
+    def _tagged_parts(self, is_tuning: bool) -> tuple[list[DataPart], list[DataPart]]:
+        """Train and dev. A model that learns several targets, or the names of several languages, gets tags."""
+        self.synthetic, is_joint = [], self._definition.is_joint
+        found = {prefix: self._train_and_dev(prefix, is_tuning) for prefix in self._routes}
+        has_several_targets = len({part.route.target for parts, _ in found.values() for part in parts}) > 1
+
+        def tagged(part: DataPart, prefix: str | None) -> DataPart:
+            tag = prefix if is_joint and part.route.purpose.tags_source else None
+            route = part.route._replace(tag=part.route.target if has_several_targets else tag)
+            return replace(part, name=f"{part.name}-{prefix}" if is_joint else part.name, route=route)
+
+        train = [tagged(part, prefix) for prefix, (parts, _) in found.items() for part in parts]
+        dev = [tagged(part, prefix) for prefix, (_, part) in found.items()]
+        scored = [part.route for part in dev]
+        return sorted(train, key=lambda part: part.route not in scored), dev
+
+    def _with_parents_tag(self, part: DataPart, parent: Model) -> DataPart:
+        known, tags = parent.route_for(part.route), {route.tag for route in parent.routes}
+        tag = known.tag if known else part.route.tag if tags == {None} else part.route.tag or part.route.target
+        if tag not in tags and not (len(tags) == 1 and part.route.tag is None and not known):
+            raise self._definition.refusal(f"its parent has no token for the direction {part.route}.")
+        return replace(part, route=part.route._replace(tag=tag if tag in tags else next(iter(tags))))
+
+    def training(self, parent: Model | None = None, mix: float = 0.0) -> TrainingData:
+        """Every part that a model of this system learns from passes here: own, synthetic, and a parent's."""
+        train, dev = self._tagged_parts(is_tuning=parent is not None)
+        if parent:
+            train, dev = ([self._with_parents_tag(part, parent) for part in parts] for parts in (train, dev))
+        if parent and mix:
+            if not parent.data:
+                raise self._definition.refusal(
+                    "finetune.mix needs the parent's training data, which only a system trained in this recipe has. "
+                    "List that data under data.train, with a weight."
+                )
+            train += [replace(part, name=f"parent-{part.name}", mixed_in=True) for part in parent.data]
+        return TrainingData(train, dev, mix)
+
+    def lm_text(self) -> Step:
+        route = self._definition.route
+        direction, train = self._all.direction(route), self._all.train_values(route)
+        if given := self._all.given(self._recipe.keys(route).lm_text, route):
+            return self._catalog.read(given[""], "text", "lm", direction)
+        if train and not self._definition.data.train and self._catalog.has_part(train[0], "text", "lm", direction):
+            return self._catalog.read(train[:1], "text", "lm", direction)
+        return self.training().train[0].corpus

@@ -1,0 +1,1 @@
+"""From a recipe to its plan. `planner` is the way in."""
