@@ -27,8 +27,8 @@ __all__ = [
 _HOMES = {
     "api": ["run"],
     "errors": ["OrchestratorError"],
-    "systems.loading": ["load_model"],
-    "inference.speech": ["Cue", "Recognizer"],
+    "systems.exports.loading": ["load_model"],
+    "inference.speech.recognizer": ["Cue", "Recognizer"],
     "inference.text_models": ["Translator", "Transliterator"],
     "scoring.metrics": ["Score", "score"],
     "scoring.results": ["Results", "Row", "read_results"],
