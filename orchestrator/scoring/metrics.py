@@ -1,6 +1,5 @@
 """Scores lines of output against references: checks them, prepares the text, and says how in a signature."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike, fspath
@@ -97,8 +96,6 @@ def score_lines(
     model: str | PathLike[str] | None = None,
 ) -> ScoredLines:
     """Like score, with each line's statistics."""
-    if numbered := re.fullmatch(r"accuracy_top(\d+)", str(name)):
-        name, top = "accuracy", int(numbered[1])
     if name == "bleu" and tokenize == "conservative":
         name = "bleu_tok"
     _check_options(name, tokenize, style, top, model)
@@ -107,7 +104,7 @@ def score_lines(
         raise OrchestratorError(f"{name} also reads the text that was translated. Give it as sources (--sources).")
     if metric.reads_times and (style or resegment):
         raise OrchestratorError(f"{name} normalizes and aligns subtitles itself, so it takes no style or resegment.")
-    lowercase, tokenize = lowercase or metric.lowercase, tokenize or metric.tokenize
+    lowercase, tokenize, top = lowercase or metric.lowercase, tokenize or metric.tokenize, metric.top or top
     has_candidates = metric.reads_candidates or bool(top)
     output, shown = _segments("hypotheses", hypotheses)
     read = [_segments("references", each) for each in references]
@@ -145,7 +142,7 @@ def score_lines(
     subtitles = [] if None in cues else [each or [] for each in cues]
     texts = Texts(output, wanted, given or [], rules, tokenize, top, model, subtitles)
     rows, signature = metric.statistics(texts)
-    marks = [f"accuracy_top{top}" if name == "accuracy" and top else metric.variant_of or name]
+    marks = [f"accuracy_top{top}" if name.startswith("accuracy") and top else name.removesuffix("_lc")]
     marks += [signature.replace("case:mixed", "case:lc") if lowercase else signature]
     marks += ["case:lc"] if lowercase and "case:" not in signature else []
     marks += [f"style:{style}|lang:{lang or 'en'}"] if style in STYLES else []

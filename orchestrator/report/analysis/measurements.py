@@ -3,7 +3,6 @@
 import copy
 import hashlib
 import re
-import statistics
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
@@ -21,9 +20,6 @@ from orchestrator.scoring.records import SystemRecord
 from orchestrator.scoring.results import Results, Row
 from orchestrator.scoring.table import METRICS, Metric
 from orchestrator.text.lines import raw_lines
-
-# Beside test scores, these get no interval on dev. For the thesis' 91 systems that saves a third of the time.
-_LESSER_NAME_METRICS = ("ed", "accuracy", "accuracy_top3", "mrr")
 
 
 @lru_cache(maxsize=16)
@@ -126,12 +122,10 @@ class MeasuredRun:
             if row.metric in METRICS and not row.mean_of:  # ByLanguage takes the mean itself
                 self._rows[row.system, row.split, row.metric].append(row)
         self.metrics = {metric for system, _, metric in self._rows if system in self.systems}
-        tested = {system for system, split, _ in self._rows if split != "dev"}
-        unranked = set(_LESSER_NAME_METRICS) - {self.record.choose_by}
         self.scores = {
             (system, split, metric): self._measure(rows)
             for (system, split, metric), rows in self._rows.items()
-            if system in self.systems and not (split == "dev" and system in tested and metric in unranked)
+            if system in self.systems
         }
 
     def _measure(self, rows: list[Row]) -> Measurement:
@@ -149,13 +143,8 @@ class MeasuredRun:
     def get(self, system: str, metric: str, split: str = "test") -> Measurement | None:
         return self.scores.get((system, split, metric))
 
-    def stored(self, system: str, metric: str, split: str) -> float | None:
-        """The mean over the seeds, as results.json has it."""
-        rows = self._rows.get((system, split, metric))
-        return statistics.fmean(row.value for row in rows) if rows else None
-
     def on_dev(self, system: str, metric: str) -> Measurement | None:
-        """Like get, also for what is not measured beforehand, such as a sweep's combinations."""
+        """Like get, also for a sweep's combinations."""
         rows = self._rows.get((system, "dev", metric))
         return self.get(system, metric, "dev") or (self._measure(rows) if rows else None)
 

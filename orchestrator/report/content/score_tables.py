@@ -29,7 +29,7 @@ def _score_cells(contest: Contest, metrics: Sequence[str], signs: Signs) -> dict
         bold = contest.leaders(metric)
         for system, row in cells.items():
             score = contest.run.get(system, metric, contest.split)
-            row.append(figure(score, bold) if score else number(contest.run.stored(system, metric, contest.split)))
+            row.append(figure(score, bold) if score else number(None))
             if metric == "chrf":
                 row.append(number(signs[system, contest.split].length_ratio if score else None))
     return cells

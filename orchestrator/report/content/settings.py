@@ -8,7 +8,7 @@ from orchestrator.report.analysis.measurements import MeasuredRun
 from orchestrator.report.content.study import setting_text
 from orchestrator.report.wording import direction_name, listed, metric_name, names
 from orchestrator.scoring.records import SystemRecord, TrainingRecord
-from orchestrator.specs.base import merged
+from orchestrator.specs.base import flattened, merged
 from orchestrator.specs.yaml_files import dump_yaml
 
 
@@ -38,15 +38,8 @@ def _rounded(value: Any) -> str:
     return f"{value:.4g}" if isinstance(value, float) else setting_text(value)
 
 
-def _flat(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for key, value in settings.items():
-        flat |= _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
-    return flat
-
-
 def _scaling(system: SystemRecord) -> list[str]:
-    asked, in_force = _flat(system.spec or {}), _flat(settings_in_force(system))
+    asked, in_force = flattened(system.spec or {}), flattened(settings_in_force(system))
     changes = [
         f"{key} {_rounded(value)}" + ("" if asked.get(key) is None else f" (the recipe has {_rounded(asked[key])})")
         for key, value in in_force.items()
