@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from orchestrator.engine.runs import RunSteps, is_driven, read_run, stored_run
-from orchestrator.engine.slurm import executor as slurm
+from orchestrator.engine.slurm.queue import read_queue
 from orchestrator.engine.store import Store
 from orchestrator.errors import OrchestratorError
 from orchestrator.files import folder_size, locked, read_json, remove
@@ -45,7 +45,7 @@ def unused_steps(store: Store, run: str | None = None) -> list[str]:
             used.update(_in_results(store, results.parent.name))
     used.update(key for key in store.step_keys() if store.step(key).is_running())
     if any(record.cluster for record in records.values()):
-        used.update(key for key, job in slurm.read_queue(store).items() if job.active)
+        used.update(key for key, job in read_queue(store).items() if job.active)
     candidates = set(store.step_keys()) if run is None else _steps_of(store, run)
     return sorted(candidates - _with_their_inputs(store, used))
 

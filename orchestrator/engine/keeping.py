@@ -3,7 +3,6 @@
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
 
 from orchestrator.engine.ledger import Ledger
 from orchestrator.engine.step import Step, with_inputs
@@ -11,19 +10,13 @@ from orchestrator.engine.store import Description, StepFolder
 from orchestrator.files import read_mapping, write_json
 
 
-def changes_since(step: Step, stored: Description, versions: dict[str, str] | None = None) -> list[str]:
+def changes_since(step: Step, stored: Description) -> list[str]:
     """Sentences on the revisions and versions that came after a folder was made."""
-    earlier = stored.versions or versions or {}
     return list(step.changes[stored.revision :]) + [
-        f"{name} went from {earlier[name]} to {version}."
+        f"{name} went from {stored.versions[name]} to {version}."
         for name, version in step.all_versions.items()
-        if earlier.get(name, version) != version
+        if stored.versions.get(name, version) != version
     ]
-
-
-def _reported_versions(result: dict[str, Any]) -> dict[str, str]:
-    """A training from before revisions names its toolkits in its result alone."""
-    return {name.lower(): version.partition("+")[0] for name, version in result.get("versions", {}).items()}
 
 
 class _OtherModelError(Exception):
@@ -53,7 +46,7 @@ class Keeper:
             found = []
             for folder in (self._store.step(key) for key in self._store.step_keys(kind) if ".old" not in key):
                 described = folder.described()
-                own = {described.lineage or folder.path.name: described.inputs}
+                own = {described.lineage: described.inputs}
                 if folder.holds_work():
                     found.append(_Training(folder, described, read_mapping(folder.other_lineages) | own))
             self._trainings[kind] = sorted(found, key=lambda training: -training.described.created)
@@ -148,8 +141,7 @@ class Keeper:
         found: dict[Step, list[str]] = defaultdict(list)
         for training in (step for step in steps if step.pinned and step.stage == "train"):
             for step in (each for each in with_inputs([training]) if each.pinned):
-                reported = _reported_versions(self._ledger.result(step) or {}) if step.stage == "train" else {}
-                for change in changes_since(step, self._store.step(step.key).described(), reported):
+                for change in changes_since(step, self._store.step(step.key).described()):
                     if change not in found[training]:
                         found[training].append(change)
         return dict(found)

@@ -11,6 +11,7 @@ from orchestrator.engine.step import Step
 from orchestrator.engine.store import StepFolder, Store
 from orchestrator.files import link, locked_if_free, read_mapping, remove
 from orchestrator.messages import log, some
+from orchestrator.migrations import work_folder
 
 
 class Verdict(NamedTuple):
@@ -66,23 +67,15 @@ class Ledger:
         }
 
     def record(self, folder: StepFolder, is_training: bool) -> Record | None:
-        """A folder that finished before there were records is trusted, and gets its record now."""
+        """A finished training without a record is trusted, and gets one now. So does a step that never had one."""
         record = records.load(folder)
         if (record and record.content) or not (result := read_mapping(folder.marker)):
             return record
-        described = folder.described()
-        if is_training and described.kind and not (record or folder.has_weights()):
-            return None
-        if not is_training and described.lineage and not record:  # it had one, and doing it again is the safe way
-            return None
-        return records.seal(folder, result, is_training)
-
-    def _was_made_after(self, source: Step, folder: StepFolder) -> bool:
-        """Whether an input is newer than a step that has no record of what it read."""
-        made = self.store.step(source.key)
-        if made.described().lineage and not folder.described().lineage:
-            return True
-        return source.stage == "train" and made.marker.stat().st_mtime > folder.marker.stat().st_mtime + 2
+        if is_training:
+            trusted = folder.has_weights() or not folder.described().kind
+        else:
+            trusted = work_folder.never_had_a_record(folder.path)  # otherwise, doing it again is the safe way
+        return records.seal(folder, result, is_training) if record or trusted else None
 
     def _examine(self, step: Step) -> Verdict:
         folder, is_training = self.store.step(step.key), step.stage == "train"
@@ -105,7 +98,8 @@ class Ledger:
             if record.read is not None:
                 differs = record.read.get(name) != digests[name]
             else:
-                differs = not is_training and not damaged and folder.is_done() and self._was_made_after(source, folder)
+                intact = not is_training and not damaged and folder.is_done()
+                differs = intact and work_folder.outlived_its_input(folder.path, self.store.steps / source.key)
             if differs:
                 return Verdict("stale", f"its input has changed ({source.kind} of {source.label})")
         if damaged:

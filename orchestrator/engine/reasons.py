@@ -42,13 +42,12 @@ class Reasons:
             key, described = candidate
             settings = len(list(_differences(described.settings, step.stored_settings)))
             inputs = sum(described.inputs.get(name) != source.key for name, source in step.inputs.items())
-            other_lineage = (described.lineage or key) != step.lineage
-            return other_lineage, key not in self._last_run, settings, inputs, -described.created
+            return described.lineage != step.lineage, key not in self._last_run, settings, inputs, -described.created
 
         candidates = [
             (key, described)
             for key, described in self._described[step.kind].items()
-            if key != step.key and (described.label == step.label or (described.lineage or key) == step.lineage)
+            if key != step.key and (described.label == step.label or described.lineage == step.lineage)
         ]
         return min(candidates, key=distance, default=None)
 

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from orchestrator.engine import records
 from orchestrator.engine.progress import describe
-from orchestrator.engine.slurm import executor as slurm
+from orchestrator.engine.slurm.queue import cancel, read_queue
 from orchestrator.engine.step import Step, with_inputs
 from orchestrator.engine.store import FORMAT, RunFolder, StepFolder, Store
 from orchestrator.errors import OrchestratorError, suggest
-from orchestrator.files import link, locked, read_versioned, remove, write_json
+from orchestrator.files import link, locked, locked_if_free, read_versioned, remove, write_json
 
 
 @dataclass(frozen=True)
@@ -92,12 +92,8 @@ def read_run(store: Store, name: str) -> RunSteps:
 
 def is_driven(store: Store, name: str) -> bool:
     """Whether a driver is at work. A file lock says so on any host, which a process id cannot."""
-    with store.run(name).driver_lock.open("a") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return True
-    return False
+    with locked_if_free(store.run(name).driver_lock) as free:
+        return not free
 
 
 @dataclass(frozen=True)
@@ -119,7 +115,7 @@ def _is_up_to_date(folder: StepFolder) -> bool:
 
 def system_states(store: Store, name: str) -> list[SystemState]:
     record = read_run(store, name)
-    queue = slurm.read_queue(store) if record.cluster else {}
+    queue = read_queue(store) if record.cluster else {}
 
     def state(keys: list[str]) -> tuple[str, str]:
         left = [store.step(key) for key in keys if not _is_up_to_date(store.step(key))]
@@ -168,4 +164,4 @@ def stop_run(store: Store, name: str) -> bool:
                     f"The driver of {name} has not stopped within a minute. It stops at its next look."
                 )
             time.sleep(0.1)
-    return bool(record.cluster and slurm.cancel(store, record.all_keys())) or driven
+    return bool(record.cluster and cancel(store, record.all_keys())) or driven

@@ -8,6 +8,7 @@ from typing import Any
 
 from orchestrator.engine.step import Step
 from orchestrator.files import is_locked, plain_name, read_json, read_mapping, read_versioned, write_json
+from orchestrator.migrations import work_folder
 
 FORMAT = 1
 WEIGHTS_PREFIX = "model"
@@ -16,7 +17,7 @@ _KEY = re.compile(r".+-[0-9a-f]{16}(\.old\d+)?")
 
 @dataclass(frozen=True)
 class Description:
-    """step.json. A folder from before revisions has no lineage, since its name is its lineage."""
+    """step.json. The defaults stand for a file that is missing or damaged."""
 
     kind: str = ""
     label: str = ""
@@ -25,7 +26,7 @@ class Description:
     settings: dict[str, Any] = field(default_factory=dict)
     context: dict[str, Any] = field(default_factory=dict)
     inputs: dict[str, str] = field(default_factory=dict)
-    lineage: str | None = None
+    lineage: str = ""
     revision: int = 0
     versions: dict[str, str] = field(default_factory=dict)
     resumes: bool = False
@@ -71,7 +72,7 @@ class StepFolder:
         return [path.readlink().name for path in self.path.glob("*") if path.is_symlink()]
 
     def described(self) -> Description:
-        stored = read_mapping(self.description)
+        stored = work_folder.description(self.path)
         return Description(**{each.name: stored[each.name] for each in fields(Description) if each.name in stored})
 
     def result(self) -> dict[str, Any]:

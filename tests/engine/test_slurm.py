@@ -14,8 +14,8 @@ from slurm_cluster import running_cluster, slurm
 from stand_ins import attempts, schedule, step
 
 from orchestrator.engine.local import LocalExecutor
-from orchestrator.engine.slurm.executor import SlurmExecutor, cancel, read_queue
-from orchestrator.engine.slurm.queue import job_prefix
+from orchestrator.engine.slurm.executor import SlurmExecutor
+from orchestrator.engine.slurm.queue import cancel, job_prefix, read_queue
 from orchestrator.engine.store import Store
 from orchestrator.files import write_json
 from orchestrator.specs.cluster import ClusterSpec

@@ -12,7 +12,7 @@ from anyascii import anyascii
 from orchestrator.corpora.corpus import CorpusResult, Pair, write_pairs
 from orchestrator.corpora.registered import phrasebook
 from orchestrator.corpora.request import direction_in
-from orchestrator.corpora.speech.layouts import Segment, SpeechSet
+from orchestrator.corpora.speech.segments import Segment, SpeechSet
 from orchestrator.engine.worker import Job
 from orchestrator.text.distance import edit_distance
 from orchestrator.text.lines import clean

@@ -13,13 +13,11 @@ from typing import Any
 from orchestrator.engine.local import LocalExecutor
 from orchestrator.engine.scheduler import Outcome
 from orchestrator.engine.slurm.job import StepJob, too_short
-from orchestrator.engine.slurm.queue import QueuedJob, QueueView, cancel, job_prefix, read_queue
+from orchestrator.engine.slurm.queue import QueuedJob, QueueView, cancel, job_prefix  # noqa: F401
 from orchestrator.engine.step import Step
 from orchestrator.engine.store import Store
 from orchestrator.files import locked
 from orchestrator.messages import log
-
-__all__ = ["SlurmExecutor", "StepJob", "cancel", "read_queue"]  # queued jobs of earlier releases name StepJob here
 
 _LOOK_SECONDS = 0.5  # between looks at a step's folder, which lies on a shared file system
 _MARKER_GRACE_SECONDS = 60.0  # a network file system may show a new file this late

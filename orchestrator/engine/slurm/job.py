@@ -28,7 +28,7 @@ class StepJob:
         self.variables = {name: value for name, value in os.environ.items() if name.startswith("ORCHESTRATOR_")}
 
     def __call__(self) -> None:
-        for name, value in getattr(self, "variables", {}).items():  # an earlier release's job has none
+        for name, value in self.variables.items():
             os.environ.setdefault(name, value)
         path, cpus, gpus, *_ = self.arguments
         self._folder = StepFolder(path)
