@@ -99,8 +99,8 @@ def score_step(label: str, scoring: Scoring, sets: list[Scored], **more: Step) -
     for index, (output, corpus) in enumerate(sets):
         inputs |= {f"output{index}": output.step, f"corpus{index}": corpus}
     settings = vars(scoring) | {"subfolders": [each.output.subfolder for each in sets]}
-    model = settings.pop("model")  # its content decides the result, wherever it lies
-    model = str(Path(model).absolute()) if model and Path(model).is_dir() else model
+    del settings["model"]  # its content decides the result, wherever it lies
+    model = str(Path(scoring.model).absolute()) if scoring.model and Path(scoring.model).is_dir() else scoring.model
     learned = {name: model or default for name in scoring.metrics if (default := METRICS[name].model)}
     libraries = list(dict.fromkeys(each for metric in scoring.metrics for each in METRICS[metric].libraries))
     libraries += {"raw": [], "thesis": ["nltk"], "spoken": ["nltk", "num2words"]}[scoring.style]

@@ -8,7 +8,7 @@ from orchestrator.report.analysis.measurements import MeasuredRun
 from orchestrator.report.content.study import setting_text
 from orchestrator.report.wording import direction_name, listed, metric_name, names
 from orchestrator.scoring.records import SystemRecord, TrainingRecord
-from orchestrator.specs.base import flattened, merged
+from orchestrator.specs.base import flattened, merged, nested
 from orchestrator.specs.yaml_files import dump_yaml
 
 
@@ -20,18 +20,10 @@ class Card:
     settings: str  # YAML
 
 
-def _nested(key: str, value: Any) -> dict[str, Any]:
-    first, dot, rest = key.partition(".")
-    return {first: _nested(rest, value) if dot else value}
-
-
 def settings_in_force(system: SystemRecord) -> dict[str, Any]:
     """The spec, with the first training's values in place of those that were scaled to the data."""
-    settings = system.spec or {}
-    for key, value in system.runs[0].trained_with.items() if system.runs else ():
-        if value is not None:
-            settings = merged(settings, _nested(key, value))
-    return settings
+    scaled = system.runs[0].trained_with if system.runs else {}
+    return merged(system.spec or {}, nested({key: value for key, value in scaled.items() if value is not None}))
 
 
 def _rounded(value: Any) -> str:
