@@ -13,7 +13,6 @@ from orchestrator.text.languages import Language, language, lower
 from orchestrator.text.lines import clean
 from orchestrator.text.normalize import STYLES, normalizer
 
-LOWER_IS_BETTER = [name for name, metric in METRICS.items() if metric.lower_is_better]
 Segments = Sequence[str] | Sequence[TimedText]
 
 

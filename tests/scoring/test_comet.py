@@ -7,7 +7,9 @@ import subprocess
 import pytest
 from helpers import cli, write
 
+import orchestrator
 from orchestrator.corpora.registered import phrasebook
+from orchestrator.report.analysis.measurements import MeasuredRun, p_value
 from orchestrator.toolkits import runtime
 
 pytestmark = pytest.mark.toolkits
@@ -59,3 +61,17 @@ def test_our_figure_is_comet_scores(project):
     found = json.loads(cli("score", "comet", *files, "--json").stdout)
     assert found["value"] == pytest.approx(theirs["bad"], abs=0.01)
     assert found["signature"].startswith("comet|nrefs:1|model:tiny|commit:") and found["n"] == 30
+
+
+def test_a_recipe_chooses_by_comet_and_tests_the_difference(project):
+    folder, theirs = project
+    systems = {name: {"outputs": {"dev": f"{name}.de"}} for name in theirs} | {"final": {"best_of": list(theirs)}}
+    recipe = {"task": "translation", "data": {"dev": "test"}, "choose_by": "comet", "comet_model": "tiny"}
+    file = write(folder / "study.yaml", json.dumps(recipe | {"systems": systems}))
+    results = orchestrator.run(file, workdir=folder / "work", no_test=True)
+    assert {name: results.value(name, "comet", "dev") for name in theirs} == pytest.approx(theirs, abs=0.01)
+    assert results.record.systems["final"].choice.chosen == max(theirs, key=theirs.get)
+    good, bad = (MeasuredRun(results).get(name, "comet", "dev") for name in ("good", "bad"))
+    low, high = good.resampled.interval()
+    assert low < good.value < high and p_value(good, bad) < 0.05
+    assert "with COMET" in " ".join(cli("report", "--workdir", folder / "work").stdout.split())
