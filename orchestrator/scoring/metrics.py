@@ -141,7 +141,7 @@ def score_lines(
     subtitles = [] if None in cues else [each or [] for each in cues]
     texts = Texts(output, wanted, given or [], rules, tokenize, top, model, subtitles)
     rows, signature = metric.statistics(texts)
-    marks = [f"accuracy_top{top}" if name.startswith("accuracy") and top else name.removesuffix("_lc")]
+    marks = [f"accuracy_top{top}" if name.startswith("accuracy") and top else metric.variant_of or name]
     marks += [signature.replace("case:mixed", "case:lc") if lowercase else signature]
     marks += ["case:lc"] if lowercase and "case:" not in signature else []
     marks += [f"style:{style}|lang:{lang or 'en'}"] if style in STYLES else []

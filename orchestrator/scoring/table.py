@@ -31,6 +31,7 @@ class Metric:
     prepare: Callable[[str], object] = str  # fetches what it needs from the network
     versions: Callable[[str], dict[str, str]] = lambda model: {}  # a change in these scores again
     # A variant of another metric is that one with an option set.
+    variant_of: str | None = None
     lowercase: bool = False
     top: int | None = None
     tokenize: str | None = None  # applied to the text beforehand
@@ -53,10 +54,12 @@ _ACCURACY = Metric("accuracy", "higher", scorers.accuracy, takes_top=True)
 # In the order of the report's columns.
 METRICS: dict[str, Metric] = {
     "ned": _NED,
-    "ned_lc": replace(_NED, title="lower-case NED", suits=("names",), lowercase=True),
+    "ned_lc": replace(_NED, title="lower-case NED", suits=("names",), variant_of="ned", lowercase=True),
     "ed": _edits("ED", statistics=scorers.ed, value=scorers.mean),
     "accuracy": _ACCURACY,
-    "accuracy_top3": replace(_ACCURACY, title="top-3 accuracy", suits=("names",), reads_candidates=True, top=3),
+    "accuracy_top3": replace(
+        _ACCURACY, title="top-3 accuracy", suits=("names",), reads_candidates=True, variant_of="accuracy", top=3
+    ),
     "mrr": Metric("MRR", "higher", scorers.mrr, suits=("names",), takes_top=True, reads_candidates=True),
     "wer": _edits("WER", statistics=scorers.wer, suits=_ALL, tokenizers=TOKENIZERS),
     "cer": _edits("CER", statistics=scorers.cer, suits=_ALL),
