@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from orchestrator.text.tokenizing.codec import Tokens
@@ -10,6 +11,7 @@ from orchestrator.toolkits.decoding.decoders import Candidate, Decoder, Search
 
 _TOP_K, _TEMPERATURE = 40, 0.7  # chosen on the dev set of AmericasNLP
 _ORDERS = range(1, 7)  # as in chrF
+_INPUTS_KEPT = 2048
 
 
 class Agreement(NamedTuple):
@@ -56,21 +58,18 @@ class ConsensusDecoder:
 
     def __init__(self, decoder: Decoder, samples: int, text_of: Callable[[Tokens], str]) -> None:
         self._decoder, self._samples, self._text_of = decoder, samples, text_of
-        self._last: tuple[object, list[_Judged]] = (None, [])
+        # Choosing a length penalty ranks the same samples several times.
+        self._drawn = lru_cache(_INPUTS_KEPT)(self._draw)
 
-    def _judged(self, drawn: list[Candidate]) -> _Judged:
+    def _draw(self, tokens: tuple[str, ...], sampling: Search) -> _Judged:
+        """One input at a time, so that its samples do not depend on the inputs around it."""
+        (drawn,) = self._decoder.search([list(tokens)], sampling)
         return list(zip(drawn, agreements([self._text_of(each.tokens) for each in drawn]), strict=True))
-
-    def _drawn(self, inputs: list[Tokens], search: Search) -> list[_Judged]:
-        """The last draw is kept, since choosing a length penalty ranks the same samples several times."""
-        sampling = replace(
-            search, n_best=self._samples, sampling_top_k=_TOP_K, temperature=_TEMPERATURE, length_penalty=0.0
-        )
-        if self._last[0] != (inputs, sampling):
-            self._last = (inputs, sampling), list(map(self._judged, self._decoder.search(inputs, sampling)))
-        return self._last[1]
 
     def search(self, inputs: list[Tokens], search: Search) -> list[list[Candidate]]:
         if search.sampling_top_k:  # plain samples were asked for, as for synthetic data
             return self._decoder.search(inputs, search)
-        return [_ranked(samples, search) for samples in self._drawn(inputs, search)]
+        sampling = replace(
+            search, n_best=self._samples, sampling_top_k=_TOP_K, temperature=_TEMPERATURE, length_penalty=0.0
+        )
+        return [_ranked(self._drawn(tuple(tokens), sampling), search) for tokens in inputs]
