@@ -7,6 +7,7 @@ from dataclasses import replace
 import ctranslate2
 import pytest
 
+from orchestrator.toolkits.decoding.consensus import ConsensusDecoder
 from orchestrator.toolkits.decoding.decoders import CTranslate2Decoder, OpenNmtDecoder, Search
 from orchestrator.toolkits.launch import Launched
 from testbed.tiny_opennmt import pairs, write_decode_config, write_task
@@ -60,8 +61,9 @@ def test_a_score_is_the_total_log_probability(folder, decoder, search):
         for tokens, score in candidates:
             if tokens and not {"<s>", "<blank>"} & set(tokens):
                 log_probs = scorer.score_batch([source], [tokens])[0].log_probs
-                # CTranslate2 shares out the small probability of an empty output.
-                assert score == pytest.approx(sum(log_probs[: search.max_length]), abs=0.05)
+                # CTranslate2 shares out the small probability of an empty output, and sampling that of special tokens.
+                room = 0.3 if search.sampling_top_k else 0.05
+                assert score == pytest.approx(sum(log_probs[: search.max_length]), abs=room)
             assert len(tokens) <= search.max_length
 
 
@@ -102,6 +104,25 @@ def test_no_ngram_repeats(decoder, search, size):
 def test_samples_follow_from_the_seed(decoder):
     first, other, again = (decoder.search(INPUTS * 4, replace(SAMPLING, seed=seed)) for seed in (1, 2, 1))
     assert first == again and best(first) != best(other)
+
+
+def test_consensus_gives_a_line_the_same_output_among_any_lines(decoder):
+    def found(inputs):
+        return ConsensusDecoder(decoder, 8, " ".join).search(inputs, replace(BEAM, n_best=8))
+
+    together = found(INPUTS[:12])
+    assert sum(len(candidates) > 1 for candidates in together) >= 3
+    assert found(INPUTS[11:3:-1]) == together[:3:-1] and found(INPUTS[5:6]) == together[5:6]
+
+
+def test_a_beam_gives_a_line_the_same_output_among_any_lines(decoder):
+    assert best(decoder.search(INPUTS, BEAM))[:8] == [best(decoder.search([each], BEAM))[0] for each in INPUTS[:8]]
+
+
+def test_no_special_token_is_drawn(decoder):
+    found = decoder.search(INPUTS * 3, replace(SAMPLING, temperature=10))
+    drawn = {token for candidates in found for each in candidates for token in each.tokens}
+    assert drawn == {f"{side}{number}" for side in "st" for number in range(12)}
 
 
 def test_samples_follow_the_model_and_the_temperature(decoder):

@@ -1,6 +1,7 @@
 """Tokens in, tokens out, through CTranslate2 or OpenNMT-py."""
 
 import json
+import re
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
@@ -12,9 +13,16 @@ from orchestrator.messages import log
 from orchestrator.text.tokenizing.codec import Tokens
 from orchestrator.toolkits import runtime
 from orchestrator.toolkits.launch import Launched
+from orchestrator.toolkits.launchers.for_all import spinning
+from orchestrator.toolkits.machine.compute_types import compute_type_on
 
 _GPU_TOKENS_IN_ALL_BEAMS = 32_768  # of a batch's sources
 _IMPOSSIBLE = -30_000.0  # both engines fill a beam that is wider than the choices with scores below this
+# Tokens that stand for no text: ours and OpenNMT-py's, then those of the hub's families, with their languages.
+SPECIAL_TOKEN = re.compile(
+    r"<(?:unk|/?s|blank|synthetic|lang:.+|pad|mask|extra_id_\d+)>"
+    r"|__[a-z]{2,3}__|[a-z]{3}_[A-Z][a-z]{3}|>>\w+<<|<2[a-z]\w+>|madeupword\d+"
+)
 
 
 @dataclass(frozen=True)
@@ -23,7 +31,9 @@ class Search:
 
     Candidates are ranked by log probability / length ** length_penalty. With `sampling_top_k` above 0 there is
     no beam: each of the `n_best` candidates is drawn token by token from the `sampling_top_k` likeliest, at
-    `temperature`. The same inputs and `seed` give the same samples again on the same engine and device.
+    `temperature`, and holds no special token. The same inputs and `seed` give the same samples again on the same
+    engine and device. An engine has one stream of random numbers for all the inputs of a search, so an input whose
+    samples must not depend on the others is searched by itself.
     """
 
     beam_size: int
@@ -34,6 +44,7 @@ class Search:
     sampling_top_k: int = 0
     temperature: float = 1.0
     seed: int = 1
+    patience: float = 1.0  # CTranslate2 stops once this many times `beam_size` candidates have ended
 
     def __post_init__(self) -> None:
         if min(self.beam_size, self.max_length, self.n_best) < 1 or self.temperature <= 0:
@@ -45,8 +56,8 @@ class Search:
 class Candidate(NamedTuple):
     """An output, and the natural log of its probability, end token included.
 
-    Neither the length penalty nor the temperature is in the score. Where `no_repeat_ngram` forbids tokens,
-    their probability is shared among the others.
+    Neither the length penalty nor the temperature is in the score. Where `no_repeat_ngram` or sampling forbids
+    tokens, their probability is shared among the others.
     """
 
     tokens: Tokens
@@ -70,6 +81,7 @@ def on_best_device(load: Callable[[str], Any], try_out: Callable[[Any], Any]) ->
             return model
         except (RuntimeError, ValueError) as error:
             log.warning(f"Using the CPU, since CTranslate2 cannot use the GPU: {error}")
+    spinning.stop_while_busy()
     return load("cpu")
 
 
@@ -104,21 +116,25 @@ class CTranslate2Decoder:
         return ctranslate2.Translator(
             str(self._folder),
             device=device,
-            compute_type=self._compute_type,
+            compute_type=compute_type_on(device, self._compute_type),
             inter_threads=side_by_side,
             intra_threads=threads_each,
         )
 
     @cached_property
-    def _vocabulary_size(self) -> int:
+    def _vocabulary(self) -> list[str]:
         shared = self._folder / "shared_vocabulary.json"
-        return len(json.loads((shared if shared.exists() else self._folder / "target_vocabulary.json").read_bytes()))
+        return list(json.loads((shared if shared.exists() else self._folder / "target_vocabulary.json").read_bytes()))
 
-    def _sampler(self, seed: int) -> Any:
-        """Each thread of CTranslate2 takes the seed once, and takes whichever batch is next. So: one new thread."""
-        import ctranslate2
+    @cached_property
+    def _never_drawn(self) -> list[list[str]]:
+        return [[token] for token in self._vocabulary if SPECIAL_TOKEN.fullmatch(token) and token != "</s>"]
 
-        ctranslate2.set_random_seed(seed)
+    @cached_property
+    def _sampler(self) -> Any:
+        """Each thread of CTranslate2 has its own random numbers, and takes whichever batch is next. So: one thread."""
+        if self._threads == 1:
+            return self._translator
         return self._load(self._translator.device, side_by_side=1, threads_each=self._threads)
 
     def _batching(self, paths: int, lines_each: int) -> dict[str, Any]:
@@ -128,15 +144,18 @@ class CTranslate2Decoder:
 
     def search(self, inputs: list[Tokens], search: Search, start: Sequence[str] = ()) -> list[list[Candidate]]:
         """Each output is made to begin with `start`, such as a language's token. Candidates are given without it."""
+        import ctranslate2
+
         longest = search.max_length + len(start)
         if search.sampling_top_k:
-            translator = self._sampler(_sampling_seed(inputs, search))
-            options = self._batching(search.n_best, len(inputs))
-            options |= {"beam_size": 1, "sampling_topk": min(search.sampling_top_k, self._vocabulary_size)}
-            options |= {"sampling_temperature": search.temperature}
+            ctranslate2.set_random_seed(_sampling_seed(inputs, search))
+            translator, options = self._sampler, self._batching(search.n_best, len(inputs))
+            options |= {"beam_size": 1, "sampling_topk": min(search.sampling_top_k, len(self._vocabulary))}
+            options |= {"sampling_temperature": search.temperature, "suppress_sequences": self._never_drawn}
         else:
             translator, beam_size = self._translator, max(search.beam_size, search.n_best)
             options = self._batching(beam_size, len(inputs) // self._threads) | {"beam_size": beam_size}
+            options |= {"patience": search.patience}
         results = translator.translate_batch(
             inputs,
             target_prefix=[list(start)] * len(inputs) if start else None,
@@ -168,5 +187,6 @@ class OpenNmtDecoder:
             # OpenNMT-py stops once n_best candidates have ended, so the penalty would have no longer one to prefer.
             asked = max(wanted, search.beam_size)
         request = asdict(search) | {"n_best": asked, "seed": _sampling_seed(inputs, search)}
+        request |= {"never_drawn": SPECIAL_TOKEN.pattern}
         answers = self._launched.ask(request | {"lines": [" ".join(tokens) for tokens in inputs]})
         return [_possible([Candidate(text.split(), score) for text, score in found[:wanted]]) for found in answers]

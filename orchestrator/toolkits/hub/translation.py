@@ -17,6 +17,7 @@ from orchestrator.toolkits.hub.languages import language_tokens, missing_token, 
 
 MAX_INPUT = 200
 END = "</s>"
+_PATIENCE = 2  # with 1, a few poor short candidates can end the search while the best is still growing
 
 
 class _JsonPieces:
@@ -125,9 +126,10 @@ def hub_translator(text: HubText, decoder: CTranslate2Decoder, direction: Direct
     return LineTranslator(
         text.codec(direction),
         _StartingWith(decoder, framing.target),
-        replace(search, max_length=text.room(search.max_length, framing.target)),
+        replace(search, max_length=text.room(search.max_length, framing.target), patience=_PATIENCE),
         text.room(MAX_INPUT, framing.source),
         before=framing.source,
         after=(END,),
         alphabet=frozenset("".join(text.vocabulary)),
+        vocabulary=frozenset(text.vocabulary),
     )

@@ -1,6 +1,7 @@
 """Decoding with OpenNMT-py's own search, for one model or an ensemble, with its faults mended."""
 
 import os
+import re
 from functools import partial
 from typing import Any
 
@@ -43,7 +44,7 @@ class Searcher:
         checks._validate_transforms_opts(opt)
         if opt.length_penalty == "none":  # each request has its own exponent, and 0 is no penalty
             opt.length_penalty = "avg"
-        self._opt, self._no_repeat_ngram = opt, 0
+        self._opt, self._no_repeat_ngram, self._never_drawn = opt, 0, list[int]()
         unused_output = open(os.devnull, "w")  # noqa: SIM115
         self._translator = translator = Translator.from_opt(
             model, vocabs, opt, model_opt, GNMTGlobalScorer.from_opt(opt), unused_output, report_score=False
@@ -56,6 +57,11 @@ class Searcher:
             advance = strategy.advance
             strategy.advance = lambda log_probs, attention: advance(
                 forbid_repeats(strategy.alive_seq[:, 1:], log_probs, size), attention
+            )
+        if self._never_drawn:  # it would draw its own start and padding tokens
+            draw, ids = strategy.advance, torch.tensor(self._never_drawn, device=batch["src"].device)
+            strategy.advance = lambda log_probs, attention: draw(
+                log_probs.index_fill(1, ids, _FORBIDDEN).log_softmax(1), attention
             )
         results, scorer = search(batch, strategy), strategy.global_scorer
         temperature = getattr(strategy, "sampling_temp", 1.0) or 1.0
@@ -78,7 +84,12 @@ class Searcher:
         translator.max_length = request.get("max_length", opt.max_length)
         translator.global_scorer.alpha = request.get("length_penalty", 0.0)
         self._no_repeat_ngram = request.get("no_repeat_ngram", 0)
+        self._never_drawn = []
         if top_k := request.get("sampling_top_k"):
+            special, tokens = re.compile(request.get("never_drawn", "")), translator.vocabs["tgt"].ids_to_tokens
+            self._never_drawn = [
+                id_ for id_, token in enumerate(tokens) if special.fullmatch(token) and token != "</s>"
+            ]
             torch.manual_seed(request["seed"])
             translator.beam_size = translator.n_best
             translator.sample_from_topk = min(top_k, len(translator.vocabs["tgt"]))
