@@ -8,7 +8,7 @@ import sys
 import click
 
 from orchestrator import __version__
-from orchestrator.cli import doctor, experiments, manage, models, report, speech, text
+from orchestrator.cli import doctor, experiments, filter, manage, models, report, speech, text
 from orchestrator.errors import OrchestratorError, explain
 from orchestrator.messages import log
 
@@ -19,7 +19,7 @@ def cli() -> None:
     """Transliteration, translation and speech translation experiments over OpenNMT-py and ESPnet."""
 
 
-for _module in (doctor, experiments, manage, models, report, speech, text):
+for _module in (doctor, experiments, filter, manage, models, report, speech, text):
     for _command in _module.COMMANDS:
         cli.add_command(_command)
 

@@ -21,7 +21,7 @@ LAYERS = [
     ["cli", "api"],
     ["experiments", "report", "thesis", "checkup"],
     ["systems"],
-    ["inference"],
+    ["inference", "filtering"],
     ["corpora", "toolkits", "scoring"],
     ["specs", "text", "engine"],
     ["migrations"],

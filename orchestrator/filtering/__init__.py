@@ -1,0 +1,1 @@
+"""Cleans a parallel corpus with what it learns from that corpus alone."""
