@@ -27,6 +27,8 @@ def _downloads(run: Run) -> Iterator[tuple[str, float]]:
     for model in run.needs("hub-source"):
         if model not in unconverted and not hub_cache.source_folder(model).exists():
             yield f"the hub model {model}", 0
+    for metric, _, model in (need.partition(":") for need in run.needs("metric")):
+        yield f"the environment of {metric} and its model {model}, unless they are at hand", 0
     for voice in run.needs("voice"):
         yield f"the voice {voice}, unless it is cached", 0
 
