@@ -4,6 +4,7 @@ import json
 import re
 import resource
 from difflib import SequenceMatcher
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +15,7 @@ import orchestrator
 from benchmarks.bench import PROGRAM, Bench, Timing, timed
 from orchestrator.corpora.speech.audio import RATE, Recording
 from orchestrator.engine.devices import usable_cores
-from orchestrator.inference.subtitles.line_breaking import width
-from orchestrator.inference.subtitles.screens import COLUMNS_A_SECOND, SHORTEST
+from orchestrator.inference.subtitles.rules import SHORTEST, USUAL_RULES, width
 from orchestrator.text.lines import read_lines
 from orchestrator.toolkits.hub import hub_cache
 
@@ -72,6 +72,20 @@ def _start_errors(subtitles: pysubs2.SSAFile, clips: list[list[str]]) -> list[fl
     return [abs(cue_starts[a] - clip_starts[b]) for a, b in pairs if a in cue_starts and b in clip_starts]
 
 
+def _faults(cues: pysubs2.SSAFile) -> str:
+    speed, gap = USUAL_RULES.reading_speed, round(1000 * USUAL_RULES.min_gap)
+    fast = sum(1000 * width(cue.plaintext.replace("\n", " ")) > speed * cue.duration for cue in cues)
+    close = sum(after.start - cue.end < gap for cue, after in pairwise(cues))
+    brief = sum(cue.duration < SHORTEST for cue in cues)
+    return f"Of {len(cues)} cues, {brief} are too brief, {fast} too fast, and {close} have no gap"
+
+
+def translated_subtitles(bench: Bench) -> None:
+    options = ["--asr", WHISPER, "--mt", "google-t5/t5-small", "--format", "srt"]
+    output = timed(*PROGRAM, "speech", bench.data("speech/lj-long/printing.opus"), *options).output
+    print(f"German: {_faults(pysubs2.SSAFile.from_string(output))}", flush=True)
+
+
 def long_recording(bench: Bench) -> None:
     clips = _rows(bench.data("speech/lj-long/segments.tsv"))
     said, samples = [" ".join(text for *_, text in clips)], _samples(bench.data("speech/lj-long/printing.opus"))
@@ -87,13 +101,9 @@ def long_recording(bench: Bench) -> None:
         print(f"  stock faster-whisper: WER {_wer([stock.output], said, 'en'):.2f}, {stock}, {stock_cpu:.1f} CPU s")
         subtitles = pysubs2.load(str(bench.scratch / "reading.srt"))
         errors = _start_errors(subtitles, clips)
-        fast = sum(
-            1000 * width(cue.plaintext.replace("\n", " ")) > COLUMNS_A_SECOND * cue.duration for cue in subtitles
-        )
         print(
             f"  {sum(error <= 0.5 for error in errors)} of {len(errors)} cues that begin a clip start within 0.5 s "
-            f"(the worst: {max(errors):.2f} s). Of {len(subtitles)} cues, "
-            f"{sum(cue.duration < SHORTEST for cue in subtitles)} are too brief and {fast} too fast",
+            f"(the worst: {max(errors):.2f} s). {_faults(subtitles)}",
             flush=True,
         )
 
@@ -129,4 +139,9 @@ def speech_memory(bench: Bench) -> None:
         print(f"{minutes} minutes: {timing}, {timing.output.count('-->'):,} cues", flush=True)
 
 
-ROWS = {"long-recording": long_recording, "languages": languages, "speech-memory": speech_memory}
+ROWS = {
+    "translated-subtitles": translated_subtitles,
+    "long-recording": long_recording,
+    "languages": languages,
+    "speech-memory": speech_memory,
+}

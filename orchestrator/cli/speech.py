@@ -1,5 +1,6 @@
 """speech."""
 
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -7,69 +8,66 @@ import click
 
 from orchestrator.cli import options
 from orchestrator.cli.models import load_for
+from orchestrator.cli.subtitle_options import subtitle_rules
 from orchestrator.errors import OrchestratorError, explain
+from orchestrator.inference.subtitles.rules import SubtitleRules
 from orchestrator.messages import log, some
 
 if TYPE_CHECKING:
-    from orchestrator.inference.speech.recognizer import Recognizer, Transcript
-    from orchestrator.inference.text_models import Translator
+    from orchestrator.inference.speech.recognizer import Recognizer
+    from orchestrator.inference.speech.transcript import Transcript
+    from orchestrator.inference.speech.translating import Translators
 
 
-def _output_stems(audio: tuple[Path, ...]) -> list[str]:
-    """Named after the inputs, and numbered where two inputs have one name."""
-    stems: dict[str, str] = {}
-    for file in audio:
-        names = (f"{file.stem}{f'-{count}' if count > 1 else ''}" for count in range(1, len(audio) + 1))
-        name = next(name for name in names if name.casefold() not in stems)
-        stems[name.casefold()] = name
-    return list(stems.values())
-
-
-def _outputs(transcript: "Transcript", forms: list[str], both: bool, audio: str) -> dict[str, str]:
-    """The content of each file, by the end of its name. Players find a language in a name like talk.de.srt."""
-    from orchestrator.inference.subtitles.writing import formatted
-
-    outputs = {}
+def _files(transcript: "Transcript", forms: Sequence[str], both: bool) -> Iterator[tuple[str, str, "Transcript"]]:
+    """The end of each file's name, its format and its content. Players find a language in a name like talk.de.srt."""
     for form in forms:
-        if both and form != "json":  # which holds both languages anyway
+        if both and form in ("txt", "srt", "vtt"):  # the others hold both languages anyway
             spoken = transcript.language if transcript.language not in (None, transcript.target) else "original"
-            outputs[f".{spoken}.{form}"] = formatted(transcript.untranslated(), form, audio)
-            outputs[f".{transcript.target}.{form}"] = formatted(transcript, form, audio)
+            yield f".{spoken}.{form}", form, transcript.untranslated()
+            yield f".{transcript.target}.{form}", form, transcript
         else:
-            outputs[f".{form}"] = formatted(transcript, form, audio)
-    return outputs
+            yield f".{form}".replace("textgrid", "TextGrid"), form, transcript
 
 
-def _load(asr: str, mt: str | None, lang: str | None, target: str | None) -> "tuple[Recognizer, Translator | None]":
-    from orchestrator.inference.speech.recognizer import check_languages_meet
+def _load(asr: str, mt: str | None, lang: str | None, target: str | None) -> "tuple[Recognizer, Translators | None]":
+    from orchestrator.inference.speech.recognizer import check_cascade
+    from orchestrator.inference.speech.translating import Translators
+    from orchestrator.text.languages import same_language
     from orchestrator.toolkits.hub.whisper import AUTO
 
-    recognizer = load_for(asr, "transcribe", "recognition", source=lang)
+    recognizer = load_for(asr, "transcribe", "recognition", source=lang, target=None if mt else target)
     if not mt:
+        if target and not same_language(recognizer.target or recognizer.language, target):
+            raise OrchestratorError(f"{asr} does not translate into '{target}'. Add a translation model with --mt.")
         return recognizer, None
     source = None if recognizer.language == AUTO else recognizer.language
-    translator = load_for(mt, "translate", "translation", source=source, target=target)
-    check_languages_meet(recognizer.language, translator, f"{asr} is set to recognize")
-    return recognizer, translator
+    first = load_for(mt, "translate", "translation", source=source, target=target)
+    translators = Translators(
+        first, lambda spoken: load_for(mt, "translate", "translation", source=spoken, target=first.target)
+    )
+    check_cascade(recognizer, translators)
+    return recognizer, translators
 
 
 @click.command()
 @click.argument("audio", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("--asr", required=True, metavar="DIR_OR_HUB_ID", help="An exported recognizer, or Whisper.")
-@click.option("--mt", metavar="DIR_OR_HUB_ID", help="An exported, Marian or T5 model, to translate what is said.")
-@click.option("--lang", metavar="CODE|auto", help="The spoken language. Without it, Whisper assumes English.")
-@click.option("--target", metavar="CODE", help="The language that a hub model is to translate into.")
+@click.option("--mt", metavar="DIR_OR_HUB_ID", help="An exported or a pretrained model, to translate what is said.")
+@click.option("--lang", metavar="CODE|auto", help="The spoken language. Without it, Whisper detects it.")
+@click.option("--target", metavar="CODE", help="The language to translate into. Without --mt, the recognizer does it.")
 @click.option("--track", type=click.IntRange(min=1), metavar="N", help="The sound track, counting from 1.")
 @click.option("--prompt", metavar="TEXT", help="Names and terms for Whisper to expect.")
+@click.option("--tier", "tiers", multiple=True, metavar="NAME", help="A tier of an ELAN or Praat file to draft.")
 @click.option(
     "--format",
     "forms",
-    type=click.Choice(["txt", "srt", "vtt", "json"]),
+    type=click.Choice(["txt", "srt", "vtt", "json", "eaf", "textgrid"], case_sensitive=False),
     multiple=True,
-    default=["txt"],
-    show_default=True,
-    help="With --out, it may be given several times.",
+    help="With --out, it may be given several times.  [default: txt, or an annotated file's own]",
 )
+@click.option("--paragraphs", is_flag=True, help="Write txt as paragraphs with their times, and not as one line.")
+@subtitle_rules
 @click.option("--both", is_flag=True, help="With --mt and --out, write the spoken language too.")
 @click.option("--out", type=options.FOLDER, help="Write files here, named after the inputs.")
 def speech(
@@ -80,42 +78,54 @@ def speech(
     target: str | None,
     track: int | None,
     prompt: str | None,
+    tiers: tuple[str, ...],
     forms: tuple[str, ...],
+    paragraphs: bool,
+    rules: SubtitleRules,
     both: bool,
     out: Path | None,
 ) -> None:
-    """Turn recordings into text or subtitles, and translate them with --mt."""
-    if target and not mt:
-        raise click.UsageError("--target needs a translation model: add --mt.")
+    """Turn recordings into text, subtitles or annotations, and translate them.
+
+    AUDIO is an audio or video file, a folder of them, or an ELAN or Praat file whose segments are to be drafted.
+    """
     if both and not (mt and out):
         raise click.UsageError("--both writes a file for each language: it needs --mt and --out.")
     if len(set(forms)) > 1 and not out:
         raise click.UsageError("Several formats need --out.")
-    from orchestrator.files import write_output
+    from orchestrator.inference.speech import outputs
+    from orchestrator.inference.speech.inputs import named_inputs
     from orchestrator.inference.speech.recognizer import transcript_of
 
-    wanted = list(dict.fromkeys(forms))
-    recognizer, translator = _load(asr, mt, lang and lang.lower(), target)
+    inputs, layout = list(named_inputs(audio, forms)), outputs.Layout(paragraphs, rules)
+    wanted = {file: list(dict.fromkeys(forms)) or [outputs.usual_form(file)] for file, _ in inputs}
+    if not out and len(inputs) > 1 and any(each[0] in ("eaf", "textgrid") for each in wanted.values()):
+        raise click.UsageError("Several ELAN or Praat files need --out.")
+    recognizer, translators = _load(asr, mt, lang and lang.lower(), target)
     if out:
         out.mkdir(parents=True, exist_ok=True)
     failed = []
-    for file, stem in zip(audio, _output_stems(audio), strict=True):
+    for file, stem in inputs:
+        is_printed_text = wanted[file] == ["txt"] and not out
         try:
-            transcript = transcript_of(file, recognizer, translator, track, prompt)
+            for form in wanted[file]:
+                outputs.check_form(form, file)
+            transcript = transcript_of(file, recognizer, translators, track, prompt, tiers)
         except (OrchestratorError, OSError) as error:
             log.error(explain(error) if isinstance(error, OSError) else str(error))
             failed.append(str(file))
-            if wanted == ["txt"] and not out:
+            if is_printed_text:
                 options.print_lines([""])  # the other files keep their lines
             continue
-        for ending, text in _outputs(transcript, wanted, both, click.format_filename(file)).items():
+        for ending, form, content in _files(transcript, wanted[file], both):
             if out:
-                write_output(out / f"{stem}{ending}", text + "\n")
-                log.info(f"{file} -> {out / f'{stem}{ending}'}")
+                log.info(f"{file} -> {outputs.write(content, form, out / f'{stem}{ending}', layout)}")
+            elif is_printed_text and paragraphs and len(inputs) > 1:
+                options.print_lines([click.format_filename(file), "", outputs.formatted(content, form, layout), ""])
             else:
-                options.print_lines([text])
+                options.print_lines([outputs.formatted(content, form, layout)])
     if failed:
-        raise OrchestratorError(f"{len(failed)} of {len(audio)} files could not be used: {some(failed)}")
+        raise OrchestratorError(f"{len(failed)} of {len(inputs)} files could not be used: {some(failed)}")
 
 
 COMMANDS = [speech]

@@ -79,7 +79,7 @@ def test_a_quiet_second_speaker(whisper, talk, tmp_path, gain):
 
 
 def test_a_run_hears_the_quiet_speaker_too(whisper, talk):
-    text = whisper._whisper.text(np.concatenate([talk[: 5 * RATE], 0.1 * talk[5 * RATE :]]))
+    text = whisper._whisper.text(np.concatenate([talk[: 5 * RATE], 0.1 * talk[5 * RATE :]]), "en")
     assert all(word in text for word in KEY_WORDS)
 
 
@@ -122,18 +122,18 @@ def test_a_long_recording_shows_progress(whisper, talk, tmp_path, messages):
     assert "50% of 4.3 min recognized" in messages.text
 
 
-def test_another_language_than_the_assumed_one_is_named(talk, tmp_path, messages, toolkit_python):
+def test_another_language_than_the_named_one_is_named(talk, tmp_path, messages, toolkit_python):
     orchestrator.load_model(WHISPER, source="fr").transcribe(wav(tmp_path, talk[: 5 * RATE]))
-    assert "sounds like English (en), but is recognized as French (fr)" in messages.text
+    assert "at 0:00:01, sounds like English (en), but is recognized as French (fr)" in messages.text
     assert "Use --lang en or --lang auto." in messages.text
 
 
 def test_a_translator_that_does_not_read_the_spoken_language_is_refused(whisper, talk, tmp_path):
-    from_french, audio = SimpleNamespace(source="fr", target="de"), wav(tmp_path, talk)
+    from_french, audio = SimpleNamespace(source="fr", target="de"), wav(tmp_path, talk[: 5 * RATE])
     with pytest.raises(OrchestratorError, match=r"set to English \(en\), but the translation model reads French"):
-        whisper.transcribe(audio, from_french)
+        orchestrator.load_model(WHISPER, source="en").transcribe(audio, from_french)
     with pytest.raises(OrchestratorError, match=r"talk.wav is in English \(en\), but .* reads French"):
-        orchestrator.load_model(WHISPER, source="auto").transcribe(audio, from_french)
+        whisper.transcribe(audio, from_french)
 
 
 def test_a_language_that_whisper_lacks_needs_a_stand_in(toolkit_python):

@@ -1,6 +1,6 @@
 """Finds the speech in a recording of any length, holding only a window of it at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, NamedTuple
@@ -97,6 +97,25 @@ def _spans(samples: Any, longest: float, shortest_pause: float, margin: int) -> 
     for start, end in zip(pause_starts, pause_ends, strict=True):
         spans += _sound_in_pause(samples, start, end, longest, shortest_pause)
     return sorted(spans)
+
+
+def has_voice(samples: Any) -> bool:
+    return any(span.is_speech for span in _spans(samples, _WINDOW / RATE, 0.5, 0))
+
+
+def stretches_at(recording: Recording, spans: Iterable[tuple[float, float]]) -> Iterator[Stretch]:
+    """The sound from each start to its end, in seconds. The starts are in order, and spans may overlap."""
+    blocks, samples, offset = recording.blocks(), np.empty(0, np.float32), 0
+    for start, end in spans:
+        while True:
+            past = min(round(start * RATE) - offset, len(samples))
+            samples, offset = samples[past:], offset + past
+            if offset + len(samples) >= round(end * RATE) or (block := next(blocks, None)) is None:
+                break
+            samples = np.concatenate([samples, block])
+        yield Stretch(start, samples[: max(0, round(end * RATE) - offset)], start, end)
+    for _ in blocks:  # only then does the recording know its length and its damage
+        pass
 
 
 def find_stretches(recording: Recording, longest: float, shortest_pause: float, margin: float) -> Iterator[Stretch]:

@@ -2,75 +2,35 @@
 
 import tempfile
 import time
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import chain
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 
+from orchestrator.corpora.speech.annotations import is_annotated
 from orchestrator.corpora.speech.audio import Recording, write_clip
 from orchestrator.errors import OrchestratorError
-from orchestrator.inference.speech.finding import find_stretches
+from orchestrator.inference.speech import outputs
+from orchestrator.inference.speech.finding import Stretch, find_stretches, has_voice, stretches_at
+from orchestrator.inference.speech.segments import Segments, read_segments
+from orchestrator.inference.speech.spoken_language import Follower, clock, first_language, named
 from orchestrator.inference.speech.timed_sentences import Sentence, in_order, sentences_of
-from orchestrator.inference.speech.whisper_passes import Clip, Passes, clip_samples, speech_batches
+from orchestrator.inference.speech.transcript import Cue, Transcript
+from orchestrator.inference.speech.translating import Translators
+from orchestrator.inference.speech.whisper_passes import Clip, Passes, batches_of, clip_samples, whisper_stretches
+from orchestrator.inference.subtitles.rules import USUAL_RULES, SubtitleRules
 from orchestrator.inference.text_models import Translator
 from orchestrator.messages import duration, log
-from orchestrator.text.direction import DEFAULT_DIRECTION
-from orchestrator.text.languages import language_name, same_language
+from orchestrator.text.languages import same_language
 from orchestrator.text.lines import clean
-from orchestrator.text.written import as_written
-from orchestrator.toolkits.hub.whisper import AUTO, Hypothesis, Whisper, Word, language_token
+from orchestrator.toolkits.hub.whisper import AUTO, Hypothesis, Whisper, Word
+from orchestrator.toolkits.hub.whisper_tasks import is_translation
 from orchestrator.toolkits.launch import Launched
 
 _LONG_RECORDING, _SECONDS_BETWEEN_REPORTS = 150, 15
-_SURE_OF_LANGUAGE, _UNLIKELY_LANGUAGE = 0.8, 0.2
-
-
-@dataclass(frozen=True)
-class Cue:
-    """One sentence. Times are in seconds."""
-
-    start: float
-    end: float
-    text: str
-    translation: str | None = None
-
-
-@dataclass(frozen=True)
-class Transcript:
-    """All that is known of a recording's text. `translations` has one for each sentence, if there is a `target`."""
-
-    sentences: list[Sentence]
-    seconds: float
-    language: str | None  # None if it was to be detected, and nobody spoke
-    target: str | None = None
-    translations: list[str] | None = None
-
-    def cues(self) -> list[Cue]:
-        translations: Sequence[str | None] = self.translations or [None] * len(self.sentences)
-        return [
-            Cue(sentence.start, sentence.end, sentence.text, translation)
-            for sentence, translation in zip(self.sentences, translations, strict=True)
-        ]
-
-    def untranslated(self) -> "Transcript":
-        return replace(self, target=None, translations=None)
-
-
-def named(language: str) -> str:
-    """Such as "German (de)"."""
-    name = language_name(language)
-    return language if name == language else f"{name} ({language})"
-
-
-def check_languages_meet(spoken: str, translator: Translator | None, subject: str) -> None:
-    """Refuse a translator that does not read the spoken language. `subject` starts the message."""
-    if translator and spoken != AUTO and not same_language(spoken, translator.source):
-        raise OrchestratorError(
-            f"{subject} {named(spoken)}, but the translation model reads {named(translator.source)}. "
-            f"Use a model that translates from {language_name(spoken)}, "
-            f"or --lang {translator.source} if that is what is spoken."
-        )
+_UNLIKELY_LANGUAGE = 0.2
+_SHORTEST_SEGMENT = 0.1
 
 
 class _Progress:
@@ -89,19 +49,36 @@ class _Progress:
             state = f"{self._done / total:.0%} of {duration(total)} recognized, {duration(left)} left"
         log.info(f"{self._recording.path}: {state}")
 
+    def along(self, stretches: Iterable[Stretch]) -> Iterator[Stretch]:
+        for stretch in stretches:
+            yield stretch
+            self.reached(max(stretch.end, _SHORTEST_SEGMENT))
+
 
 class Recognizer:
-    """Speech into text. `language` is the code of the spoken language, or "auto" if each recording's is detected."""
+    """Speech into text. `language` is the code of the spoken language, or "auto" if it is detected.
+
+    `target` is None, or the language that the recognizer translates into by itself.
+    """
 
     language: str
+    target: str | None = None
     _punctuates = True
-    _language_is_assumed = False
 
-    def _recognize(
-        self, recording: Recording, prompt: str | None, translator: Translator | None
-    ) -> tuple[str | None, list[Sentence]]:
-        """The language, and the sentences."""
+    def _first_language(self, recording: Recording) -> str | None:
+        return self.language
+
+    def _texts(
+        self, recording: Recording, stretches: Iterable[Stretch], language: str, prompt: str | None
+    ) -> Iterator[Sentence]:
+        """One sentence for each stretch, even where it has no words."""
         raise NotImplementedError
+
+    def _sentences(self, recording: Recording, language: str, prompt: str | None) -> list[Sentence]:
+        """Unless a recognizer knows better, pauses end its sentences."""
+        found = find_stretches(recording, longest=15, shortest_pause=0.5, margin=0.25)
+        speech = _Progress(recording).along(stretch for stretch in found if stretch.is_speech)
+        return [sentence for sentence in self._texts(recording, speech, language, prompt) if sentence.text]
 
     def transcribe(
         self,
@@ -110,126 +87,176 @@ class Recognizer:
         *,
         track: int | None = None,
         prompt: str | None = None,
+        tiers: Sequence[str] = (),
     ) -> list[Cue]:
-        """The sentences in an audio or video file, translated too if a translator is given.
+        """The sentences in an audio or video file, or the segments of an ELAN or Praat file's `tiers`.
 
-        `track` picks a sound track, counting from 1. `prompt` tells Whisper of names and terms to expect.
+        They are translated too if a translator is given. `track` picks a sound track, counting from 1. `prompt` tells
+        Whisper of names and terms to expect.
         """
-        return transcript_of(Path(audio), self, translator, track, prompt).cues()
+        translators = Translators(translator) if translator else None
+        return transcript_of(Path(audio), self, translators, track, prompt, tiers).cues()
+
+    def write(
+        self,
+        audio: str | Path,
+        path: str | Path,
+        translator: Translator | None = None,
+        *,
+        track: int | None = None,
+        prompt: str | None = None,
+        tiers: Sequence[str] = (),
+        paragraphs: bool = False,
+        rules: SubtitleRules = USUAL_RULES,
+    ) -> Path:
+        """Write what `transcribe` finds, in the format that the ending of `path` names. Returns the file's path."""
+        form, translators = Path(path).suffix[1:].lower(), Translators(translator) if translator else None
+        outputs.check_form(form, Path(audio))
+        transcript = transcript_of(Path(audio), self, translators, track, prompt, tiers)
+        return outputs.write(transcript, form, Path(path), outputs.Layout(paragraphs, rules))
+
+
+def check_cascade(recognizer: Recognizer, translators: Translators) -> None:
+    if recognizer.target:
+        raise OrchestratorError(
+            f"The recognizer translates into {named(recognizer.target)} by itself, so it takes no translation model."
+        )
+    if recognizer.language != AUTO:
+        translators.reading(recognizer.language, "The recognizer is set to")
+
+
+def _sentence(stretch: Stretch, text: str, language: str) -> Sentence:
+    return Sentence(stretch.start, stretch.end, [Word(stretch.start, stretch.end, f" {text}")], language)
+
+
+def _segment_stretches(recording: Recording, segments: Segments, offset: float) -> Iterator[Stretch]:
+    """A segment that nobody has put words to may be a pause, for which a recognizer would invent some."""
+    spans = [(max(0.0, each.start + offset), each.end + offset) for _, each in segments.found]
+    for (_, each), stretch in zip(segments.found, stretches_at(recording, spans), strict=True):
+        is_speech = stretch.seconds >= _SHORTEST_SEGMENT and bool(each.text or has_voice(stretch.samples))
+        yield replace(stretch, is_speech=is_speech)
+    if late := sum(start >= recording.seconds for start, _ in spans):
+        log.warning(f"{segments.file.path}: {late} segment(s) lie after the end of {recording.path}, and get no draft.")
 
 
 def transcript_of(
-    audio: Path, recognizer: Recognizer, translator: Translator | None, track: int | None, prompt: str | None
+    path: Path,
+    recognizer: Recognizer,
+    translators: Translators | None,
+    track: int | None = None,
+    prompt: str | None = None,
+    tiers: Sequence[str] = (),
 ) -> Transcript:
-    """What Recognizer.transcribe does, with the language and the words' times that subtitles need."""
-    check_languages_meet(recognizer.language, translator, "The recognizer is set to")
-    is_asked_for = recognizer.language != AUTO and not recognizer._language_is_assumed
-    recording = Recording(audio, track, recognizer.language if is_asked_for else None)
+    """What Recognizer.transcribe does, with all that the output formats need."""
+    if translators:
+        check_cascade(recognizer, translators)
+    segments = read_segments(path, [tiers] if isinstance(tiers, str) else tiers) if is_annotated(path) else None
+    audio, offset = segments.file.media() if segments else (path, 0.0)
+    recording = Recording(audio, track, None if recognizer.language == AUTO else recognizer.language)
     if next(recording.blocks(), None) is None:
         raise OrchestratorError(f"{audio}: holds no sound.")
     if recording.track_choice and track is None:
         log.warning(f"{recording.track_choice} Choose another with --track.")
-    language, sentences = recognizer._recognize(recording, clean(prompt or "") or None, translator)
+    language, prompt, sentences = recognizer._first_language(recording), clean(prompt or "") or None, []
+    if language and segments:
+        stretches = _Progress(recording).along(_segment_stretches(recording, segments, offset))
+        sentences = list(recognizer._texts(recording, stretches, language, prompt))
+    elif language:
+        if translators and recording.declared_seconds > _LONG_RECORDING:  # rather than after an hour's work
+            translators.reading(language, f"{audio} is in")
+        sentences = in_order(recognizer._sentences(recording, language, prompt), recording.seconds)
     if recording.damaged:
         log.warning(recording.damage_warning())
     if recording.truncated:
         log.warning(f"{audio} is truncated; its first {recording.seconds:.1f} s were used.")
-    transcript = Transcript(in_order(sentences, recording.seconds), recording.seconds, language)
-    if translator is None:
-        return transcript
-    texts = [sentence.text for sentence in transcript.sentences]
-    if translator._reads_written_text and not recognizer._punctuates:
-        texts = [as_written(text, recognizer.language) for text in texts]
-    return replace(transcript, target=translator.target, translations=translator.translate(texts))
-
-
-def _shares(batch: list[Clip], probabilities: list[dict[str, float]]) -> list[tuple[str, float]]:
-    """Each language's probability over the first clips of a batch, weighted by their length. The likeliest is first."""
-    weights = [sum(stretch.seconds for stretch in clip) for clip in batch[: len(probabilities)]]
-    shares: dict[str, float] = defaultdict(float)
-    for weight, languages in zip(weights, probabilities, strict=True):
-        for language, probability in languages.items():
-            shares[language] += probability * weight / sum(weights)
-    return sorted(shares.items(), key=lambda share: -share[1])
+    letters = Counter[str]()
+    for sentence in sentences:
+        letters[sentence.language] += len(sentence.text)
+    language = letters.most_common(1)[0][0] if letters else None if recognizer.language == AUTO else language
+    transcript = Transcript(audio, sentences, recording.seconds, language, segments=segments)
+    if recognizer.target:
+        texts = [sentence.text for sentence in sentences]
+        return replace(transcript, target=recognizer.target, translations=texts, is_direct=True)
+    return translators.translated(transcript, recognizer._punctuates) if translators else transcript
 
 
 class WhisperRecognizer(Recognizer):
-    """Without a language it assumes English, and warns if it hears another."""
+    """Without a language, it writes each passage in the one that it hears."""
 
-    def __init__(self, folder: Path, threads: int, language: str | None = None, stand_in: str | None = None) -> None:
-        self._whisper = Whisper(folder, 5, threads, language or DEFAULT_DIRECTION.source, stand_in)
-        self.language, self._language_is_assumed = self._whisper.language, language is None
+    def __init__(
+        self,
+        folder: Path,
+        threads: int,
+        language: str | None,
+        stand_in: str | None = None,
+        target: str | None = None,
+        is_tuned: bool = False,
+    ) -> None:
+        self._whisper = Whisper(folder, 5, threads, language or AUTO, stand_in, target, is_tuned)
+        self.language, self.target = self._whisper.language, self._whisper.target
 
-    def _detect(self, batch: list[Clip], audio: Path) -> str:
-        probabilities = []
-        for clip in batch:
-            probabilities.append(self._whisper.languages(clip_samples(clip)))
-            language, share = _shares(batch, probabilities)[0]
-            if share > _SURE_OF_LANGUAGE:
-                break
-        if share > 0.5:
-            log.info(f"{audio}: the language is {named(language)}.")
-        else:
-            log.warning(f"{audio}: the language may be {named(language)}, but that is a guess. Name it with --lang.")
-        return language
+    def _first_language(self, recording: Recording) -> str | None:
+        return first_language(self._whisper, recording) if self.language == AUTO else self.language
 
-    def _warn_of_another_language(self, batch: list[Clip], hypotheses: list[Hypothesis], audio: Path) -> None:
-        shares = _shares(batch, [hypothesis.languages for hypothesis in hypotheses])
-        expected = sum(share for code, share in shares if language_token(code) == language_token(self.language))
-        likeliest = shares[0][0]
-        if expected < _UNLIKELY_LANGUAGE and language_token(likeliest) != language_token(self.language):
+    def _texts(
+        self, recording: Recording, stretches: Iterable[Stretch], language: str, prompt: str | None
+    ) -> Iterator[Sentence]:
+        follower = Follower(self._whisper, language)
+        for stretch in stretches:
+            language = follower.language_of([stretch]) if self.language == AUTO else language
+            text = self._whisper.text(clip_samples([stretch]), language, prompt) if stretch.is_speech else ""
+            yield _sentence(stretch, text, language)
+        follower.report(recording)
+
+    def _hears_another_language(self, clip: Clip, hypothesis: Hypothesis, audio: Path) -> bool:
+        found = hypothesis.languages
+        likeliest = max(found, key=found.__getitem__)
+        expected = sum(share for code, share in found.items() if same_language(code, self.language))
+        if is_another := expected < _UNLIKELY_LANGUAGE and not same_language(likeliest, self.language):
             log.warning(
-                f"{audio} sounds like {named(likeliest)}, but is recognized as {named(self.language)}, "
-                f"so the text may be invented. Use --lang {likeliest} or --lang auto."
+                f"{audio}, at {clock(clip[0].onset)}, sounds like {named(likeliest)}, but is recognized as "
+                f"{named(self.language)}, so the text may be invented. Use --lang {likeliest} or --lang auto."
             )
+        return is_another
 
-    def _recognize(
-        self, recording: Recording, prompt: str | None, translator: Translator | None
-    ) -> tuple[str | None, list[Sentence]]:
-        batches, progress, language = speech_batches(recording), _Progress(recording), self.language
-        if language == AUTO:
-            # Music may come before the first word, so this looks ahead, and then decodes the file anew.
-            first = next(batches, None)
-            if first is None:
-                return None, []
-            sample = next((batch for batch in chain([first], batches) if batch[0][0].is_speech), first)
-            batches = chain([first], batches) if first[0][0].is_speech else speech_batches(recording)
-            language = self._detect(sample, recording.path)
-            check_languages_meet(language, translator, f"{recording.path} is in")
-        passes = Passes(self._whisper, language, prompt)
+    def _sentences(self, recording: Recording, language: str, prompt: str | None) -> list[Sentence]:
+        follower, progress, sentences = Follower(self._whisper, language), _Progress(recording), []
+        stretches = whisper_stretches(recording)
+        labelled = follower.labelled(stretches) if self.language == AUTO else ((language, each) for each in stretches)
         must_check = self.language != AUTO and self._whisper.tells_languages_apart
-        for batch in batches:
-            checks = must_check and batch[0][0].is_speech
-            hypotheses = passes.add(batch, with_languages=checks)
-            if checks:
-                self._warn_of_another_language(batch, hypotheses, recording.path)
-                must_check = False
-            progress.reached(batch[-1][-1].end)
-        return language, sentences_of(passes.words(), language)
+        for spoken, run in groupby(labelled, lambda both: both[0]):
+            passes = Passes(self._whisper, spoken, prompt)
+            for batch in batches_of(stretch for _, stretch in run):
+                checks = must_check and batch[0][0].is_speech
+                heard = zip(batch, passes.add(batch, with_languages=checks), strict=True)
+                if checks and any(self._hears_another_language(*each, recording.path) for each in heard):
+                    must_check = False
+                progress.reached(batch[-1][-1].end)
+            found = sentences_of(passes.mended_words(), self.target or spoken)
+            sentences += [replace(sentence, language=spoken) for sentence in found]
+        follower.report(recording)
+        return sentences
 
 
 class EspnetRecognizer(Recognizer):
-    """It writes no punctuation, so pauses end its sentences."""
+    """The server answers a clip's path with its text: a transcript, or for a model with a target a translation."""
 
     _punctuates = False
 
-    def __init__(self, server: Launched, language: str) -> None:
+    def __init__(self, server: Launched, language: str, target: str | None = None) -> None:
         self._server, self.language = server, language
+        self.target = target if is_translation(language, target) else None
 
-    def _sentences(self, recording: Recording) -> Iterator[Sentence]:
-        progress = _Progress(recording)
-        with tempfile.TemporaryDirectory() as scratch:
-            clip = Path(scratch, "clip.flac")
-            for stretch in find_stretches(recording, longest=15, shortest_pause=0.5, margin=0.25):
-                if stretch.is_speech:
-                    write_clip(clip, stretch.samples)
-                    if text := clean(self._server.ask([str(clip)])[0]):
-                        yield Sentence(stretch.start, stretch.end, [Word(stretch.start, stretch.end, f" {text}")])
-                progress.reached(stretch.end)
-
-    def _recognize(
-        self, recording: Recording, prompt: str | None, translator: Translator | None
-    ) -> tuple[str | None, list[Sentence]]:
+    def _texts(
+        self, recording: Recording, stretches: Iterable[Stretch], language: str, prompt: str | None
+    ) -> Iterator[Sentence]:
         if prompt:
             log.warning("Only Whisper takes a prompt, so it was not used.")
-        return self.language, list(self._sentences(recording))
+        with tempfile.TemporaryDirectory() as scratch:
+            clip = Path(scratch, "clip.flac")
+            for stretch in stretches:
+                texts = []
+                for part in stretch.cut_to(30) if stretch.is_speech else ():
+                    write_clip(clip, part.samples)
+                    texts += self._server.ask([str(clip)])
+                yield _sentence(stretch, " ".join(texts), language)

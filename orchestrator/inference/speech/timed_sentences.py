@@ -1,9 +1,10 @@
 """Groups timed words into sentences."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
+from orchestrator.inference.subtitles.line_breaking import letter_count
 from orchestrator.text.lines import clean
 from orchestrator.text.sentences import split_sentences
 from orchestrator.toolkits.hub.whisper import Word
@@ -18,15 +19,11 @@ class Sentence:
     start: float
     end: float
     words: list[Word]
+    language: str  # that is spoken
 
     @property
     def text(self) -> str:
         return clean("".join(word.text for word in self.words))
-
-
-def letter_count(text: str) -> int:
-    """Characters other than white space: a position that survives splitting, joining and wrapping."""
-    return len("".join(text.split()))
 
 
 def _cut(words: list[Word], places: list[int]) -> Iterator[list[Word]]:
@@ -55,7 +52,7 @@ def sentences_of(words: list[Word], language: str) -> list[Sentence]:
         ends = set(accumulate(map(letter_count, split_sentences("".join(word.text for word in run), language))))
         counts = accumulate(letter_count(word.text) for word in run)
         for whole in _cut(run, [at for at, count in enumerate(counts, 1) if count in ends]):
-            sentences += [Sentence(part[0].start, part[-1].end, part) for part in _shortened(whole)]
+            sentences += [Sentence(part[0].start, part[-1].end, part, language) for part in _shortened(whole)]
     return [sentence for sentence in sentences if sentence.text]
 
 
@@ -67,10 +64,10 @@ def in_order(sentences: list[Sentence], seconds: float) -> list[Sentence]:
         start = round(max(sentence.start, ordered[-1].end if ordered else 0), 3)
         end = min(round(max(sentence.end, start + 2 * _SHORTEST_SENTENCE), 3), limit)
         if end - start >= _SHORTEST_SENTENCE:
-            ordered.append(Sentence(start, end, sentence.words))
+            ordered.append(replace(sentence, start=start, end=end))
         elif ordered:
-            ordered[-1] = Sentence(ordered[-1].start, ordered[-1].end, ordered[-1].words + sentence.words)
+            ordered[-1] = replace(ordered[-1], words=ordered[-1].words + sentence.words)
         else:
             start = max(0.0, round(end - _SHORTEST_SENTENCE, 3))
-            ordered.append(Sentence(start, max(end, _SHORTEST_SENTENCE), sentence.words))
+            ordered.append(replace(sentence, start=start, end=max(end, _SHORTEST_SENTENCE)))
     return ordered

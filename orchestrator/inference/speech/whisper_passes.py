@@ -16,6 +16,7 @@ import numpy as np
 from orchestrator.corpora.speech.audio import Recording
 from orchestrator.inference.speech.finding import Stretch, find_stretches, frame_levels
 from orchestrator.text.languages import language
+from orchestrator.text.sentences import ends_sentence
 from orchestrator.toolkits.hub.whisper import Hypothesis, Whisper, Word
 
 _BATCH = 4
@@ -24,6 +25,8 @@ _WELL_FILLED = 0.75
 _SHORTEST_PAUSE, _MARGIN = 0.16, 0.4
 _LEAST_LEVEL, _MOST_GAIN = 0.05, 300.0
 _LONGEST_WORD, _SHORTEST_SPEECH = 1.5, 0.35
+_LONGEST_TRANSLATED_WORD = 4.0  # a translation's words are timed only roughly
+_PAUSE_AT_A_COMMA, _PAUSE_AT_A_SEAM = 0.25, 2.0
 _LEAD = 0.2  # Whisper's times run ahead of the voice detector's, so a short word would fall before its pause
 # Where the voice detector heard no speech, Whisper must be surer than usual: it invents words for music and noise.
 _SURE_SILENCE_PROBABILITY, _SURE_LOG_PROBABILITY = 0.4, -0.7
@@ -31,7 +34,7 @@ _SURE_SILENCE_PROBABILITY, _SURE_LOG_PROBABILITY = 0.4, -0.7
 Clip = list[Stretch]
 
 
-def _clips(stretches: Iterable[Stretch], longest: float) -> Iterator[Clip]:
+def clips_of(stretches: Iterable[Stretch], longest: float = _CLIP_SECONDS[0]) -> Iterator[Clip]:
     """Stretches packed together, speech apart from other sound. A full clip ends at the best of its last pauses."""
     waiting: dict[bool, Clip] = {True: [], False: []}
     for stretch in (part for whole in stretches for part in whole.cut_to(longest)):
@@ -46,9 +49,10 @@ def _clips(stretches: Iterable[Stretch], longest: float) -> Iterator[Clip]:
     yield from filter(None, waiting.values())
 
 
-def _batches(clips: Iterable[Clip]) -> Iterator[list[Clip]]:
+def batches_of(stretches: Iterable[Stretch], longest: float = _CLIP_SECONDS[0]) -> Iterator[list[Clip]]:
+    """A batch holds clips either of speech or of other sound."""
     waiting: dict[bool, list[Clip]] = {True: [], False: []}
-    for clip in clips:
+    for clip in clips_of(stretches, longest):
         is_speech = clip[0].is_speech
         waiting[is_speech].append(clip)
         if len(waiting[is_speech]) == _BATCH:
@@ -57,9 +61,8 @@ def _batches(clips: Iterable[Clip]) -> Iterator[list[Clip]]:
     yield from filter(None, waiting.values())
 
 
-def speech_batches(recording: Recording) -> Iterator[list[Clip]]:
-    """The recording as batches of clips. A batch holds either speech or other sound."""
-    return _batches(_clips(find_stretches(recording, 29, _SHORTEST_PAUSE, _MARGIN), _CLIP_SECONDS[0]))
+def whisper_stretches(recording: Recording) -> Iterator[Stretch]:
+    return find_stretches(recording, 29, _SHORTEST_PAUSE, _MARGIN)
 
 
 def clip_samples(clip: Clip) -> Any:
@@ -88,16 +91,17 @@ def _by_stretch(words: list[Word], clip: Clip) -> list[list[Word]]:
     return placed
 
 
-def _skipped(stretch: Stretch, words: list[Word]) -> Iterator[Stretch]:
+def _skipped(stretch: Stretch, words: list[Word], is_translated: bool) -> Iterator[Stretch]:
     """The parts of a stretch of speech that have no words."""
+    longest = _LONGEST_TRANSLATED_WORD if is_translated else _LONGEST_WORD
     if not words:
-        if stretch.close - stretch.onset >= _SHORTEST_SPEECH:
+        if stretch.close - stretch.onset >= (longest if is_translated else _SHORTEST_SPEECH):
             yield stretch
         return
     # A word that is stretched over skipped speech was said at one end of its span, and most often at the last.
-    covered = [(max(word.start, word.end - _LONGEST_WORD), word.end) for word in words]
+    covered = [(max(word.start, word.end - longest), word.end) for word in words]
     for (_, start), (end, _) in pairwise([(0, stretch.onset), *covered, (stretch.close, 0)]):
-        if end - start > _LONGEST_WORD:
+        if end - start > longest:
             yield stretch.part(start, end)
 
 
@@ -129,9 +133,21 @@ class Passes:
     def __init__(self, whisper: Whisper, lang: str, prompt: str | None) -> None:
         self._whisper, self._language, self._prompt = whisper, lang, prompt
         self._found: list[tuple[float, Word]] = []  # each with a time to sort by, which keeps Whisper's order
+        self._written = whisper.target or lang
+        self._seams: set[Word] = set()  # the last word of each clip
 
     def words(self) -> list[Word]:
         return [word for _, word in sorted(self._found, key=lambda each: each[0])]
+
+    def mended_words(self) -> list[Word]:
+        """Whisper closes a clip with a full stop. A small letter at the start of the next shows that this was none."""
+        words = self.words()
+        for at, (word, following) in enumerate(pairwise(words)):
+            after, pause = following.text.strip(), following.start - word.end
+            is_cut = word in self._seams and after.islower() and pause < _PAUSE_AT_A_SEAM
+            if is_cut and word.text.endswith(".") and ends_sentence(word.text.strip(), after.title(), self._written):
+                words[at] = word._replace(text=word.text.rstrip(".") + ("," if pause >= _PAUSE_AT_A_COMMA else ""))
+        return words
 
     def add(self, batch: list[Clip], with_languages: bool = False, done_passes: int = 0) -> list[Hypothesis]:
         """Recognize a batch, and then what that left out. Returns the first pass's hypotheses."""
@@ -144,15 +160,17 @@ class Passes:
                 skipped += clip
                 continue
             words = hypothesis.words if _is_credible(hypothesis, is_speech) else []
-            if words and language(self._language).spaces:  # or it could cling to the last word of the clip before
+            if words and language(self._written).spaces:  # or it could cling to the last word of the clip before
                 words = [words[0]._replace(text=f" {words[0].text.lstrip()}"), *words[1:]]
-            for stretch, own in zip(clip, _by_stretch(words, clip), strict=True):
+            placed = _by_stretch(words, clip)
+            self._seams.update([word for own in placed for word in own][-1:])
+            for stretch, own in zip(clip, placed, strict=True):
                 if is_speech and (words or len(clip) > 1):  # or it would be the same clip again
-                    skipped += _skipped(stretch, own)
+                    skipped += _skipped(stretch, own, self._written != self._language)
                 if done_passes:
                     own = _without_echoes(own, self.words(), stretch)
                 self._found += zip(accumulate((word.start for word in own), max), own, strict=True)
         if not is_last:
-            for further in _batches(_clips(skipped, _CLIP_SECONDS[done_passes + 1])):
+            for further in batches_of(skipped, _CLIP_SECONDS[done_passes + 1]):
                 self.add(further, done_passes=done_passes + 1)
         return hypotheses

@@ -8,13 +8,11 @@ from typing import Any, NamedTuple
 
 import regex
 import yaml
-from wcwidth import wcswidth
 
 from orchestrator.files import shipped
+from orchestrator.inference.subtitles.rules import width
 from orchestrator.text.languages import UNSPACED, language_code
 from orchestrator.text.sentences import ends_sentence
-
-LINE_WIDTH = 42  # columns, and two lines on the screen, as broadcasters have it
 
 # What a break costs.
 _AT_SENTENCE, _AT_PUNCTUATION, _AT_CLAUSE, _AT_PHRASE = 0, 1, 3, 6
@@ -53,10 +51,14 @@ def _phrasing(lang: str) -> _Phrasing:
     return _Phrasing(clause, phrase, clause | phrase | binding, parser)
 
 
-def width(text: str) -> int:
-    """Columns on the screen: two for a Chinese or Japanese character, and none for an accent."""
-    columns = len(text) if text.isascii() else wcswidth(text)
-    return int(columns) if columns >= 0 else len(text)
+def letter_count(text: str) -> int:
+    """Characters other than white space: a position that survives splitting, joining and wrapping."""
+    return len("".join(text.split()))
+
+
+def is_small_word(word: str, lang: str) -> bool:
+    """Whether it is an article, a preposition or the like, which is never a name and seldom ends a sentence."""
+    return word.lower() in _phrasing(lang).binding
 
 
 def _cost(before: str, after: str, lang: str) -> float:
@@ -75,7 +77,7 @@ def _cost(before: str, after: str, lang: str) -> float:
     return _IN_NAME if is_short or (before[0].isupper() and after[0].isupper()) else _ANYWHERE
 
 
-def pieces_of(text: str, lang: str) -> list[Piece]:
+def pieces_of(text: str, lang: str, line_length: int) -> list[Piece]:
     """A line of text, cut wherever it may break. A word is cut only in scripts that have no spaces."""
     parser, pieces = _phrasing(lang).parser, list[Piece]()
     for word in _WORD.findall(text):
@@ -85,7 +87,7 @@ def pieces_of(text: str, lang: str) -> list[Piece]:
             cost = _cost(pieces[-1].text.strip(), phrase.strip(), lang) if pieces else 0
             if word[0] == " " and not index:
                 phrase, cost = f" {phrase}", min(cost, _AT_CLAUSE) if is_unspaced else cost
-            first, *rest = _CHARACTER.findall(phrase) if is_unspaced and width(phrase) > LINE_WIDTH / 2 else [phrase]
+            first, *rest = _CHARACTER.findall(phrase) if is_unspaced and width(phrase) > line_length / 2 else [phrase]
             pieces += [Piece(first, cost), *(Piece(each, _IN_WORD) for each in rest)]
     return pieces
 
@@ -94,7 +96,7 @@ def joined(pieces: list[Piece]) -> str:
     return "".join(piece.text for piece in pieces).strip()
 
 
-def wrap(pieces: list[Piece]) -> list[str]:
+def wrap(pieces: list[Piece], line_length: int) -> list[str]:
     """As few lines as will hold the pieces, even in length and broken at good places."""
     columns = [0, *accumulate(width(piece.text) for piece in pieces)]
     best: list[tuple[int, float, list[int]]] = [(0, 0.0, [0])]  # for each start: lines, cost, where they end
@@ -102,10 +104,10 @@ def wrap(pieces: list[Piece]) -> list[str]:
         options = []
         for start in range(end - 1, -1, -1):
             length = columns[end] - columns[start] - pieces[start].text.startswith(" ")
-            if length > LINE_WIDTH and start < end - 1:
+            if length > line_length and start < end - 1:
                 break
             count, cost, ends = best[start]
-            unevenness = 16 * (1 - length / LINE_WIDTH) ** 2
+            unevenness = 16 * (1 - length / line_length) ** 2
             options.append((count + 1, cost + unevenness + (pieces[start].cost if start else 0), [*ends, end]))
         best.append(min(options))
     return [joined(pieces[start:end]) for start, end in pairwise(best[-1][2])]

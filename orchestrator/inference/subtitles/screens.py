@@ -1,31 +1,16 @@
 """Lays timed sentences out as subtitles: what is on the screen, and from when to when."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
 import numpy as np
 
-from orchestrator.inference.speech.timed_sentences import Sentence, letter_count
-from orchestrator.inference.subtitles.line_breaking import LINE_WIDTH, Piece, pieces_of, width, wrap
+from orchestrator.inference.speech.timed_sentences import Sentence
+from orchestrator.inference.subtitles.line_breaking import Piece, letter_count, pieces_of, wrap
+from orchestrator.inference.subtitles.rules import LONGEST, SHORTEST, Screen, SubtitleRules, fitted, width
 
-# Times are in milliseconds.
-SHORTEST, LONGEST = 1000, 7000
-COLUMNS_A_SECOND = 17
-_FLICKER = 300  # a shorter gap between two screens is closed
-_LAG_OF_TRANSCRIPT, _LAG_OF_TRANSLATION = 300, 2000  # how far text may fall behind the voice, to stay readable
+# How many milliseconds text may come before the voice, and after it. A translation is not followed word by word.
+_LEEWAY_OF_TRANSCRIPT, _LEEWAY_OF_TRANSLATION = (200, 300), (500, 1000)
 _SCREEN_COST = 4
-
-
-@dataclass(frozen=True)
-class Screen:
-    start: int
-    end: int
-    lines: list[str]
-
-
-def _reading_time(text: str) -> int:
-    return min(LONGEST, max(SHORTEST, -(-1000 * width(text) // COLUMNS_A_SECOND)))
 
 
 def _piece_times(sentence: Sentence, pieces: list[Piece]) -> tuple[list[float], list[float]]:
@@ -40,12 +25,12 @@ def _piece_times(sentence: Sentence, pieces: list[Piece]) -> tuple[list[float], 
     return list(np.interp(positions[:-1] + 1e-6, edges, times)), list(np.interp(positions[1:] - 1e-6, edges, times))
 
 
-def _breaks(pieces: list[Piece], starts: list[int], ends: list[int]) -> list[int]:
+def _breaks(pieces: list[Piece], starts: list[int], ends: list[int], line_length: int) -> list[int]:
     """Where a sentence's screens end: at good places and in pauses, with two lines and a fair time for each."""
     columns = [0, *accumulate(width(piece.text) for piece in pieces)]
 
     def fits(start: int, end: int) -> bool:
-        return end - start == 1 or columns[end] - columns[start] - pieces[start].text.startswith(" ") <= LINE_WIDTH
+        return end - start == 1 or columns[end] - columns[start] - pieces[start].text.startswith(" ") <= line_length
 
     best: list[tuple[float, list[int]]] = [(0.0, [0])]
     for end in range(1, len(pieces) + 1):
@@ -68,64 +53,61 @@ def _breaks(pieces: list[Piece], starts: list[int], ends: list[int]) -> list[int
     return best[-1][1]
 
 
-def _sentence_screens(sentence: Sentence, text: str, lang: str, spare: int) -> list[Screen]:
+def _sentence_screens(sentence: Sentence, text: str, lang: str, spare: int, rules: SubtitleRules) -> list[Screen]:
     """`spare` is how long the text may go on after the voice."""
-    pieces = pieces_of(text, lang)
+    pieces = pieces_of(text, lang, rules.line_length)
     first, last = round(1000 * sentence.start), round(1000 * sentence.end)
-    slowing = 1 + min(spare, max(0, 1000 * width(text) / COLUMNS_A_SECOND - (last - first))) / (last - first)
+    slowing = 1 + min(spare, max(0, 1000 * width(text) / rules.reading_speed - (last - first))) / (last - first)
     starts, ends = (
         [round(first + (1000 * time - first) * slowing) for time in times] for times in _piece_times(sentence, pieces)
     )
-    places = _breaks(pieces, starts, ends)
-    screens = [Screen(starts[start], ends[end - 1], wrap(pieces[start:end])) for start, end in pairwise(places)]
+    places = _breaks(pieces, starts, ends, rules.line_length)
+    screens = [
+        Screen(starts[start], ends[end - 1], wrap(pieces[start:end], rules.line_length))
+        for start, end in pairwise(places)
+    ]
     if any(screen.end <= screen.start for screen in screens):  # far too many words for the time
-        return [Screen(first, last, wrap(pieces))]
+        return [Screen(first, last, wrap(pieces, rules.line_length))]
     return screens
 
 
-def _shared(first: Screen, second: Screen, lang: str) -> Screen | None:
+def _shared(first: Screen, second: Screen, lang: str, line_length: int) -> Screen | None:
     """One screen for two, if they follow closely and fit."""
     if second.start - first.end > SHORTEST or second.end - first.start > LONGEST:
         return None
     lines = [*first.lines, *second.lines]
     if len(lines) > 2:
-        lines = wrap(pieces_of(" ".join(lines), lang))
+        lines = wrap(pieces_of(" ".join(lines), lang, line_length), line_length)
     return Screen(first.start, second.end, lines) if len(lines) <= 2 else None
 
 
-def _without_flashes(screens: list[Screen], lang: str, limit: int) -> list[Screen]:
+def _without_flashes(screens: list[Screen], lang: str, limit: int, rules: SubtitleRules) -> list[Screen]:
     """A screen that the next would replace too soon shares one with a neighbor."""
     kept: list[Screen] = []
+    least, length = SHORTEST + 1000 * rules.min_gap, rules.line_length
     for screen, next_start in zip(screens, [*(each.start for each in screens[1:]), limit], strict=False):
-        if kept and screen.start - kept[-1].start < SHORTEST and (both := _shared(kept[-1], screen, lang)):
+        if kept and screen.start - kept[-1].start < least and (both := _shared(kept[-1], screen, lang, length)):
             kept[-1] = both
         else:
             kept.append(screen)
-        if len(kept) > 1 and next_start - kept[-1].start < SHORTEST and (both := _shared(kept[-2], kept[-1], lang)):
+        is_brief = next_start - kept[-1].start < least
+        if len(kept) > 1 and is_brief and (both := _shared(kept[-2], kept[-1], lang, length)):
             kept[-2:] = [both]
     return kept
 
 
-def _held(screens: list[Screen], limit: int) -> Iterator[Screen]:
-    """Each screen stays until it can have been read, as far as the next one and the recording's end allow."""
-    previous_end = 0
-    for screen, next_start in zip(screens, [*(each.start for each in screens[1:]), limit], strict=False):
-        needed = _reading_time(" ".join(screen.lines))
-        end = max(screen.end, screen.start + needed)
-        if next_start - end < _FLICKER:
-            end = next_start
-        start = min(screen.start, max(end - needed, previous_end, screen.start - _LAG_OF_TRANSCRIPT // 2))
-        previous_end = end
-        yield replace(screen, start=start, end=end)
-
-
-def screens_of(sentences: list[Sentence], texts: list[str] | None, lang: str, seconds: float) -> list[Screen]:
+def screens_of(
+    sentences: list[Sentence], texts: list[str] | None, lang: str, seconds: float, rules: SubtitleRules
+) -> list[Screen]:
     """Screens in order, without overlap and within the recording, for the sentences or for their translations."""
     limit = max([int(1000 * seconds), *(round(1000 * sentence.end) for sentence in sentences[-1:])])
-    lag = _LAG_OF_TRANSCRIPT if texts is None else _LAG_OF_TRANSLATION
+    lead, lag = _LEEWAY_OF_TRANSCRIPT if texts is None else _LEEWAY_OF_TRANSLATION
     screens = []
     for index, sentence in enumerate(sentences):
         next_start = round(1000 * sentences[index + 1].start) if index + 1 < len(sentences) else limit
-        if text := sentence.text if texts is None else " ".join(texts[index].split()):
-            screens += _sentence_screens(sentence, text, lang, min(lag, next_start - round(1000 * sentence.end)))
-    return list(_held(_without_flashes(screens, lang, limit), limit))
+        spare = min(lag, next_start - round(1000 * sentence.end))
+        if texts is None and sentence.text:
+            screens += _sentence_screens(sentence, sentence.text, sentence.language, spare, rules)
+        elif texts and (text := " ".join(texts[index].split())):
+            screens += _sentence_screens(sentence, text, lang, spare, rules)
+    return fitted(_without_flashes(screens, lang, limit, rules), rules, lead, lag, (0, limit))

@@ -2,24 +2,35 @@
 
 import html
 import re
+import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 
-from orchestrator.inference.speech.timed_sentences import letter_count
-from orchestrator.inference.subtitles.files import escaped
-from orchestrator.inference.subtitles.line_breaking import Piece, joined
-from orchestrator.text.languages import UNSPACED
+from orchestrator.inference.subtitles.files import (
+    SUFFIXES,
+    Form,
+    Subtitle,
+    escaped,
+    read_subtitles,
+    starts_like_subtitles,
+)
+from orchestrator.inference.subtitles.line_breaking import Piece, joined, letter_count
+from orchestrator.inference.subtitles.rules import Screen
+from orchestrator.text.languages import UNSPACED, language
 from orchestrator.text.lines import clean
 from orchestrator.text.sentences import join_sentences
 
-# <i>, <font color="red">, <v Anna>, <c.loud>, <00:01.500>, and {\an8} or {y:i} from other formats.
-_TAG = r"</?[A-Za-z][^<>]*>|<\d[\d:.]*>|\{\\[^{}]*\}|\{/?[A-Za-z](?::[^{}]*)?\}"
+# <i>, <font color="red">, <v Anna>, <c.loud>, <00:01.500>, and in braces {\an8}, {y:i} or one of ASS's comments.
+_TAG = r"</?[A-Za-z][^<>]*>|<\d[\d:.]*>|\{[^{}]*\}"
 _LINE_BREAK = re.compile(r"\n|<[bB][rR] ?/?>|\\N")
+_NOTE = r"[♪♫♩♬]|(?<![^\s>}])#(?![^\s<{])"  # of a song. Teletext has only the #
+_OPENS_SONG, _CLOSES_SONG = re.compile(rf"(?:{_TAG}|[-–—\s])*+(?:{_NOTE})"), re.compile(rf"(?:{_NOTE})(?:{_TAG}|\s)*+$")
 _READING = re.compile(r"<rt[ .>].*?(?:</rt>|(?=</ruby>))|</?ruby[^<>]*>")  # of characters that will be gone
 _CAPITALS = "A-ZÀ-ÖØ-ÞΑ-ΩА-Я"
 _SPEAKER = rf"[-–—](?!\d)|>>|&gt;&gt;|[{_CAPITALS}][{_CAPITALS}\d .'#]+:(?=\s)"
 _NEW_VOICE = re.compile(rf"(?:{_TAG}|\s)*({_SPEAKER}|<v[ .][^<>]*>)")
-_PARTS = re.compile(rf"((?:{_TAG}|{_SPEAKER}|[♪♫\s])*)(.*?)((?:{_TAG}|[♪♫\s])*)", re.S)
+_PARTS = re.compile(rf"((?:{_TAG}|{_SPEAKER}|{_NOTE}|\s)*+)((?>{_TAG}|.)*?)((?:{_TAG}|{_NOTE}|\s)*+)", re.S)
 _WORD_LETTER = rf"(?!{UNSPACED})\w"
 _REOPENED = re.compile(r"<(\w+)([^<>]*)>([^<>]*)</\1>(\s*)<\1\2>")
 _SOUND = re.compile(r"(\[)([^\[\]]*)(\])|(\()([^()]*)(\))")
@@ -41,6 +52,14 @@ class Turn:
         found = _NEW_VOICE.match(f"{self.opening} ")
         return found[1] if found else ""
 
+    @property
+    def starts_song_line(self) -> bool:
+        return bool(_OPENS_SONG.match(self.opening))
+
+    @property
+    def ends_song_line(self) -> bool:
+        return bool(_CLOSES_SONG.search(self.closing))
+
     def styled_words(self) -> dict[int, str]:
         """The words between each opening tag inside the text and a closing one after it, by the opening one's index."""
         letters = [index for index, character in enumerate(self.text) if not character.isspace()]
@@ -52,10 +71,45 @@ class Turn:
 
 
 def _closes(tag: str) -> bool:
-    return tag.startswith(("</", "{/")) or bool(re.fullmatch(r"\{\\[ibu]0\}", tag))
+    return tag.startswith(("</", "{/")) or bool(re.fullmatch(r"\{(\\([ibus]0?|r|1?c))+\}", tag))
 
 
-def _turn(marked_up: str, form: str) -> Turn:
+def _lines(lines: list[str], form: Form) -> list[str]:
+    text = "\n".join(lines)
+    return list(filter(None, map(clean, _LINE_BREAK.split(re.sub(r"\\[hn]", " ", text) if form == "ass" else text))))
+
+
+def _plain(marked_up: str, form: Form) -> str:
+    text = re.sub(_TAG, "", _READING.sub("", marked_up))
+    return clean(html.unescape(text) if form == "vtt" else text)
+
+
+def screen_of(cue: Subtitle, form: Form) -> Screen:
+    """A cue as it is seen, without its markup."""
+    return Screen(cue.start, cue.end, [text for line in _lines(cue.lines, form) if (text := _plain(line, form))])
+
+
+def plain_cues(raw_lines: Iterable[str], name: str) -> list[Screen] | None:
+    """The cues that have text, in the order of time. None if neither the lines nor the name are those of subtitles."""
+    lines = list(raw_lines)
+    if not (name.lower().endswith(SUFFIXES) or starts_like_subtitles(lines)):
+        return None
+    file = read_subtitles(lines, name)
+    screens = (screen_of(cue, file.form) for cue in file.cues)
+    return sorted((screen for screen in screens if screen.lines), key=lambda screen: screen.start)
+
+
+def directed(line: str, lang: str, form: Form) -> str:
+    """Players lay a line out by its first letter, so a Latin name would turn a right-to-left line round."""
+    if not language(lang).right_to_left:
+        return line
+    directions = map(unicodedata.bidirectional, _plain(line, form))
+    if next((each for each in directions if each in ("L", "R", "AL")), None) != "L":
+        return line
+    return re.sub(f"^(?:{_TAG})*", "\\g<0>\N{RIGHT-TO-LEFT MARK}", line)
+
+
+def _turn(marked_up: str, form: Form) -> Turn:
     marked_up, count = _READING.sub("", marked_up), 1
     while count:  # <i>one line</i> <i>and the next</i>
         marked_up, count = _REOPENED.subn(r"<\1\2>\3\4", marked_up)
@@ -78,11 +132,16 @@ def _turn(marked_up: str, form: str) -> Turn:
     return Turn(opening, text, closing, tags)
 
 
-def turns_of(lines: list[str], form: str, lang: str) -> list[Turn]:
-    """A line starts a turn if it starts with a dash, a name or a voice tag, or if it describes a sound."""
+def _starts_turn(before: str, line: str, form: Form) -> bool:
+    is_sung = _CLOSES_SONG.search(before) or _OPENS_SONG.match(line)
+    return bool(is_sung or _NEW_VOICE.match(line)) or any(_turn(each, form).is_sound for each in (before, line))
+
+
+def turns_of(lines: list[str], form: Form, lang: str) -> list[Turn]:
+    """A line starts a turn if it starts with a dash, a name or a voice tag, or if it is a sound or a line of a song."""
     groups: list[list[str]] = []
-    for line in filter(None, map(clean, _LINE_BREAK.split("\n".join(lines)))):
-        if not groups or _NEW_VOICE.match(line) or any(_turn(each, form).is_sound for each in (line, groups[-1][-1])):
+    for line in _lines(lines, form):
+        if not groups or _starts_turn(groups[-1][-1], line, form):
             groups.append([])
         groups[-1].append(line)
     return [_turn(join_sentences(group, lang), form) for group in groups]
@@ -109,7 +168,7 @@ def tag_places(turn: Turn, pieces: list[Piece], translated: dict[str, str]) -> l
     return list(accumulate(places, max))
 
 
-def restyled(turn: Turn, lines: list[str], places: list[int], form: str) -> str:
+def restyled(turn: Turn, lines: list[str], places: list[int], form: Form) -> list[str]:
     """The lines with the turn's styling around and inside them."""
     text, parts, done = "\n".join(lines), [], 0
     letters = [index for index, character in enumerate(text) if not character.isspace()]
@@ -119,4 +178,4 @@ def restyled(turn: Turn, lines: list[str], places: list[int], form: str) -> str:
         index = max(done, letters[place - 1] + 1 if is_after else letters[place])
         parts += [escaped(text[done:index], form), tag]
         done = index
-    return "".join([turn.opening, *parts, escaped(text[done:], form), turn.closing])
+    return "".join([turn.opening, *parts, escaped(text[done:], form), turn.closing]).split("\n")
