@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import re
 import shlex
 from dataclasses import replace
@@ -18,10 +19,13 @@ from media import Track, encoded, mux, overwritten
 import orchestrator
 from orchestrator import OrchestratorError
 from orchestrator.corpora.speech.audio import RATE, Recording
-from orchestrator.inference.speech import finding
+from orchestrator.inference.speech import finding, spoken_language
 from orchestrator.inference.speech import recognizer as speech
+from orchestrator.inference.speech.translating import Translators
+from orchestrator.inference.speech.whisper_passes import Passes
 from orchestrator.toolkits.hub import hub_cache
-from orchestrator.toolkits.hub.whisper import Whisper
+from orchestrator.toolkits.hub.whisper import Hypothesis, Whisper, Word
+from orchestrator.toolkits.hub.whisper_examples import WhisperText
 
 pytestmark = pytest.mark.toolkits
 
@@ -126,6 +130,69 @@ def test_another_language_than_the_named_one_is_named(talk, tmp_path, messages, 
     orchestrator.load_model(WHISPER, source="fr").transcribe(wav(tmp_path, talk[: 5 * RATE]))
     assert "at 0:00:01, sounds like English (en), but is recognized as French (fr)" in messages.text
     assert "Use --lang en or --lang auto." in messages.text
+
+
+def test_each_passage_is_written_in_its_language_and_translated_from_it(whisper, talk, tmp_path, monkeypatch, messages):
+    """The voice knows only English, so Whisper is made to hear French in the second passage."""
+    answers = iter(["en", "en", "fr", "fr"])
+    recognize, told = whisper._whisper.recognize, []
+    monkeypatch.setattr(spoken_language, "_SHORTEST_PASSAGE", 1)
+    monkeypatch.setattr(whisper._whisper, "languages", lambda *_, **__: {"en": 0, "fr": 0} | {next(answers): 1})
+    monkeypatch.setattr(
+        whisper._whisper, "recognize", lambda clips, code, *rest: told.append(code) or recognize(clips, "en", *rest)
+    )
+    from_english = SimpleNamespace(source="en", target="de", _reads_written_text=True, translate=lambda _: ["Wetter"])
+    transcript = speech.transcript_of(wav(tmp_path, talk[: 10 * RATE]), whisper, None)
+    assert told == [cue.language for cue in transcript.cues()] == ["en", "fr"]
+    assert "the language changes to French (fr) at 0:00:06" in messages.text
+    transcript, french = replace(transcript, language="en"), transcript.sentences[1].text
+    assert Translators(from_english).translated(transcript, True).translations == ["Wetter", french]
+    assert "does not read, and has left, French (fr) at 0:00:0" in messages.text
+    from_french = SimpleNamespace(source="fr", _reads_written_text=True, translate=lambda _: ["Auto"])
+    both = Translators(from_english, {"fr": from_french}.get)
+    assert both.translated(transcript, True).translations == ["Wetter", "Auto"]
+
+
+@pytest.mark.skipif("ORCHESTRATOR_TEST_DATA" not in os.environ, reason="needs the benchmarks' data")
+def test_german_and_spanish_are_written_as_they_are_and_translated(whisper, tmp_path):
+    folder = Path(os.environ["ORCHESTRATOR_TEST_DATA"], "speech/fleurs-multi")
+    blocks = [block for name in ("de-003", "es-004") for block in Recording(folder / f"fleurs-{name}.ogg").blocks()]
+    german, *_, spanish = whisper.transcribe(wav(tmp_path, np.concatenate(blocks)))
+    assert (german.language, spanish.language) == ("de", "es") and "Männer" in german.text and " en " in spanish.text
+    direct = speech.WhisperRecognizer(hub_cache.ensure_converted(WHISPER)[0], 1, None, target="en")
+    assert "women" in direct.transcribe(tmp_path / "talk.wav")[0].translation
+
+
+def test_whisper_is_told_to_translate_and_only_into_english(talk, tmp_path, monkeypatch, toolkit_python):
+    folder, _ = hub_cache.ensure_converted(WHISPER)
+    direct, tasks = speech.WhisperRecognizer(folder, 1, "de", target="en"), []
+    prompt = direct._whisper._model.get_prompt
+    monkeypatch.setattr(
+        direct._whisper._model,
+        "get_prompt",
+        lambda told, *a, **k: tasks.append(told.sot_sequence) or prompt(told, *a, **k),
+    )
+    [cue] = direct.transcribe(wav(tmp_path, talk[: 5 * RATE]))
+    assert cue.text == "" and "weather" in cue.translation
+    text = WhisperText(folder)
+    assert tasks[0][1:] == text.utterance("", 1, "a", "de", "en")["start"] != text.utterance("", 1, "a", "de")["start"]
+    assert text.utterance("", 1, "a", "mdw", "fr")["start"] == text.utterance("", 1, "a", "fr")["start"]
+    with pytest.raises(OrchestratorError, match="only into English, not into 'fr'"):
+        speech.WhisperRecognizer(folder, 1, "de", target="fr")
+
+
+def test_the_end_of_a_clip_is_not_the_end_of_a_sentence():
+    texts = iter([" cost in casting.", " setting, etc.", " and printing.", " Then"])
+    whisper = SimpleNamespace(
+        target=None,
+        recognize=lambda *_: [
+            Hypothesis([Word(0, 1, word) for word in re.findall(" [^ ]+", next(texts))], False, 0, 0, {})
+        ],
+    )
+    passes = Passes(whisper, "en", None)
+    for start in (0, 1.5, 3, 4.5):
+        passes.add([[finding.Stretch(start, np.ones(RATE), start, start + 1)]])
+    assert "".join(word.text for word in passes.mended_words()) == " cost in casting, setting, etc. and printing. Then"
 
 
 def test_a_translator_that_does_not_read_the_spoken_language_is_refused(whisper, talk, tmp_path):
