@@ -8,11 +8,14 @@ import os
 import sys
 from pathlib import Path
 
+sys.path.insert(0, str(Path(__file__).parents[1]))
 sys.path.insert(0, str(Path(__file__).parents[1] / "orchestrator/toolkits/launchers"))
 
 import run_opennmt
 import torch
 from run_opennmt import onmt, support
+
+from testbed import stand_in_graphs
 
 
 def install():
@@ -25,6 +28,8 @@ def install():
     torch.cuda.get_device_name = lambda _number: "stand-in GPU"
     torch.cuda.ByteTensor = torch.ByteTensor
     torch.Tensor.cuda = lambda tensor: tensor
+    torch.cuda.is_bf16_supported = lambda **_: True
+    stand_in_graphs.install()
 
 
 if __name__ in ("__main__", "__mp_main__"):

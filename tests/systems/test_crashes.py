@@ -62,6 +62,7 @@ def test_two_ranks_survive_and_follow_one(tmp_path, toolkit_python):
     tiny = {"layers": 1, "d_model": 32, "d_ff": 64, "heads": 2, "precision": "fp32", "passes": None, "average": 3}
     tiny |= {"batch_size": 256, "batches_per_update": 2, "steps": 200, "checkpoint_steps": 20, "warmup_steps": 50}
     tiny |= {"learning_rate": 0.5, "text": {"vocabulary": 200}, "decoding": {"length_penalty": 0, "max_length": 40}}
+    tiny["dropout"] = 0.0  # the packed update draws other masks on another number of GPUs
     settings = sets({"data.train": parallel_text(tmp_path / "data", "train", 600), "systems.transformer": tiny})
 
     def run_on(gpus):
@@ -87,6 +88,7 @@ def test_two_ranks_survive_and_follow_one(tmp_path, toolkit_python):
     two, one = records
     assert "Loading checkpoint" in (step / "log.txt").read_text() and (step / "ctranslate2/model.bin").exists()
     assert (two["device"], len(two["chosen"])) == ("2 x stand-in GPU", 3)
+    assert [each["update"] for record in records for each in record["updates"]] == ["packed", "packed"]
     assert [point["step"] for point in two["curve"]] == list(range(20, 201, 20))
     losses = [[point["loss"] for point in record["curve"]] for record in (two, one)]
     assert losses[0] == pytest.approx(losses[1], rel=0.01) and losses[0][-1] < 0.8 * losses[0][0]

@@ -260,6 +260,7 @@ def products_for_a_token(spec: NmtSpec) -> int:
 def estimated_gpu_gb(spec: NmtSpec) -> float:
     """Generous, from weights, optimizer state, activations and logits. It only decides who shares a GPU."""
     tokens = spec.batch_size * (1 if spec.batch_unit == "tokens" else spec.text.max_length)
+    tokens *= 1 + min(2, spec.batches_per_update)  # the packed update holds two batches, and more while it captures
     per_token = 256 * spec.layers * _width_and_layer(spec)[0] + 20 * _vocabulary(spec)
     return 1.0 + (20 * estimated_parameters(spec) + tokens * per_token) / 1e9
 

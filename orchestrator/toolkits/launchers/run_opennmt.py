@@ -1,7 +1,7 @@
 """Trains and decodes with OpenNMT-py 3.5.1.
 
-The patches for speed are in for_opennmt/speed.py and loss.py, and in for_all/cpu_speedups.py. The rest of for_opennmt
-mends its faults, and each patch there says which.
+The patches for speed are in for_opennmt/speed.py, loss.py and packed, and in for_all/cpu_speedups.py. objective.py
+adds two ways to train. The rest of for_opennmt mends its faults, and each patch there says which.
 """
 
 import argparse
@@ -17,7 +17,7 @@ from typing import Any
 
 import torch
 import yaml
-from for_all import cpu_speedups, support
+from for_all import cpu_speedups, spinning, support
 
 warnings.filterwarnings("ignore", category=FutureWarning)
 if support.speed_patches_wanted():
@@ -36,6 +36,7 @@ from for_opennmt import loss as opennmt_loss  # noqa: E402
 from for_opennmt import ranks as opennmt_ranks  # noqa: E402
 from for_opennmt import search as opennmt_search  # noqa: E402
 from for_opennmt import speed as opennmt_speed  # noqa: E402
+from for_opennmt.packed import choice  # noqa: E402
 from for_opennmt.supervisor import OUT_OF_MEMORY, Loader, Supervisor  # noqa: E402
 
 
@@ -46,13 +47,17 @@ def parse(parser: Any, config: str, *extra: str) -> Any:
     return parser.parse_args(["-config", config, *extra])
 
 
-def train_rank(opt: Any, options: argparse.Namespace, rank: int) -> None:
+def train_rank(opt: Any, options: argparse.Namespace, chosen: choice.Choice, rank: int) -> None:
     """All patches are made here, since a rank is a fresh process that has none of its parent's."""
+    if rank == 0:  # not in the parent, which would then hold a part of the GPU
+        support.check_gpu(options.gpus)
     if opt.world_size > 1:
         opennmt_ranks.join(opt, rank)
+    options.precision = arithmetic.resolve(options.precision, options.gpus, opt.dec_hid_size)
     loader: Loader = opennmt_batches.batches
     if support.speed_patches_wanted():
         if not options.gpus:
+            spinning.stop_while_busy()
             cpu_speedups.apply()
             opennmt_loss.apply()
         loader = partial(opennmt_speed.batches, ahead=opt.num_workers > 0 or opennmt_speed.worker_pays(options.gpus))
@@ -64,7 +69,7 @@ def train_rank(opt: Any, options: argparse.Namespace, rank: int) -> None:
 
     def build_supervised(*args: Any, **keywords: Any) -> Any:
         trainer = build(*args, **keywords)
-        Supervisor(trainer, opt, options, loader)
+        Supervisor(trainer, opt, options, loader, chosen)
         return trainer
 
     onmt.train_single.build_trainer = build_supervised
@@ -124,23 +129,37 @@ def write_model(options: argparse.Namespace) -> None:
         "parameters": checkpoints.count_parameters(model),
         "precision": newest.get("precision", options.precision),
         "arithmetic": newest.get("arithmetic", {}),
+        "updates": newest.get("updates", []),
     }
     support.write_json(support.TRAINING_RECORD, record | support.provenance("OpenNMT-py", options.gpus))
+
+
+def train_to_the_end(options: argparse.Namespace) -> None:
+    """If the packed update fails, a simpler one goes on from the last checkpoint.
+
+    It does so in new processes, since a failed capture or kernel can leave CUDA unusable.
+    """
+    opt = training_options(options)
+    chosen = choice.first(opt, options.gpus)
+    while chosen.update != "plain" or options.gpus > 1:
+        print(f"Starting the {chosen.update} update.", file=sys.stderr)
+        ending = opennmt_ranks.run(partial(train_rank, opt, options, chosen), max(1, options.gpus), OUT_OF_MEMORY)
+        if not ending:
+            return
+        if chosen.update == "plain" or not ending.error:
+            support.exit_with(ending.status, ending.text)
+        opt, chosen = training_options(options), choice.after(chosen, ending.error)
+        print(f"{ending.text}{chosen.reason} Going on with the {chosen.update} update.", file=sys.stderr)
+    train_rank(opt, options, chosen, 0)
 
 
 def train(options: argparse.Namespace) -> None:
     """Leave model.pt, training.json and, if asked, ctranslate2/ in this folder. Only what is missing is done."""
     if not (support.TRAINING_RECORD.exists() and checkpoints.MODEL.exists()):
         support.TRAINING_RECORD.unlink(missing_ok=True)
-        support.check_gpu(options.gpus)
         if options.judge:
             opennmt_judge.parse_command(options.judge)
-        opt = training_options(options)
-        options.precision = arithmetic.resolve(options.precision, options.gpus, opt.dec_hid_size)
-        if options.gpus > 1:
-            opennmt_ranks.run(partial(train_rank, opt, options), options.gpus, OUT_OF_MEMORY)
-        else:
-            train_rank(opt, options, 0)
+        train_to_the_end(options)
         write_model(options)
     shutil.rmtree(checkpoints.FOLDER, ignore_errors=True)  # the chosen weights are in model.pt now
     if options.convert:
@@ -161,6 +180,8 @@ def command_line() -> argparse.ArgumentParser:
     cli.add_argument("--precision", default="fp32")
     cli.add_argument("--average", type=int, default=1, help="how many of the best checkpoints make the model")
     cli.add_argument("--muon", action="store_true", help="in place of the config's Adam")
+    cli.add_argument("--r-drop", type=float, default=0.0, help="the weight of R-Drop's consistency loss, its alpha")
+    cli.add_argument("--linear-decay", action="store_true", help="in place of decay_method; learning_rate is the peak")
     cli.add_argument("--convert", action="store_true", help="also write the model for CTranslate2")
     cli.add_argument("--vectors", action="store_true", help="first make the embeddings that the config starts from")
     cli.add_argument("--start-from", type=Path, help="a model.pt, whose design, weights and vocabulary to go on from")

@@ -10,11 +10,18 @@ NARROWEST_FOR_CPU_BF16 = 160  # in narrower models, the casts cost more than the
 
 
 def resolve(precision: str, gpus: int, width: int) -> str:
-    if precision != "auto":
+    if precision not in ("auto", "auto-gpu"):
         return precision
     if gpus:
         return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp32"
-    return "bf16" if torch.cpu._is_avx512_bf16_supported() and width >= NARROWEST_FOR_CPU_BF16 else "fp32"
+    pays = torch.cpu._is_avx512_bf16_supported() and width >= NARROWEST_FOR_CPU_BF16
+    return "bf16" if pays and precision == "auto" else "fp32"
+
+
+def seed_dropout(seed: int, device: torch.device) -> None:
+    torch.default_generator.manual_seed(seed)
+    if device.type == "cuda":
+        torch.cuda.manual_seed(seed)
 
 
 def _without_autocast(forward: Any, device: str, *inputs: Any) -> Any:
@@ -28,6 +35,7 @@ def _without_autocast(forward: Any, device: str, *inputs: Any) -> Any:
 def apply(model: Any, precision: str, gpus: int) -> None:
     # By default, cuDNN rounds the factors of an fp32 LSTM to TF32's 10 bits.
     torch.backends.cudnn.allow_tf32 = precision != "fp32"
+    torch.backends.cuda.matmul.allow_tf32 = False  # some containers turn it on for all
     if precision != "bf16":
         return
     device = next(model.parameters()).device.type

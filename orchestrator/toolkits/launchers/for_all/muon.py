@@ -30,6 +30,8 @@ def orthogonalized(matrices: Any) -> Any:
 class Muon(torch.optim.Adam):
     """Takes the place of `adam`, a toolkit's optimizer for `model` that has made no step yet."""
 
+    products = torch.float32  # the arithmetic of the orthogonalization
+
     def __init__(self, model: Any, adam: Any) -> None:
         super().__init__(adam.param_groups)
         self._by_shape = defaultdict(list)
@@ -37,21 +39,23 @@ class Muon(torch.optim.Adam):
             if isinstance(layer, torch.nn.Linear) and name.rpartition(".")[2] not in _OUTPUT_LAYERS:
                 self._by_shape[layer.weight.shape].append(layer.weight)
 
-    def _direction(self, weight: Any) -> Any:
-        state = self.state[weight]
-        if not state:  # Adam refuses to load a state without a step
-            state.update(step=torch.zeros(()), momentum=torch.zeros_like(weight))
-        direction = weight.grad.lerp(state["momentum"].lerp_(weight.grad, 1 - MOMENTUM), MOMENTUM)
-        weight.grad = None  # so that Adam passes over it
-        return direction
+    def _directions(self, weights: list[Any]) -> Any:
+        for weight in weights:
+            if not self.state[weight]:  # Adam refuses to load a state without a step
+                self.state[weight].update(step=torch.zeros(()), momentum=torch.zeros_like(weight))
+        gradients, momenta = [weight.grad for weight in weights], [self.state[each]["momentum"] for each in weights]
+        torch._foreach_lerp_(momenta, gradients, 1 - MOMENTUM)
+        for weight in weights:
+            weight.grad = None  # so that Adam passes over it
+        return torch.stack(torch._foreach_lerp(gradients, momenta, MOMENTUM))
 
     @torch.no_grad()
     def step(self, closure: None = None) -> None:
+        """On a GPU, each kernel serves all weights of one shape."""
         rate = self.param_groups[0]["lr"]
         for shape, alike in self._by_shape.items():
             if weights := [weight for weight in alike if weight.grad is not None]:
-                updates = orthogonalized(torch.stack(list(map(self._direction, weights))))
-                size = rate * _SIZE_OF_AN_ADAM_UPDATE * max(shape) ** 0.5
-                for weight, update in zip(weights, updates, strict=True):
-                    weight.mul_(1 - rate * WEIGHT_DECAY).sub_(update, alpha=size)
+                updates = orthogonalized(self._directions(weights).to(self.products)).float().contiguous()
+                torch._foreach_mul_(weights, 1 - rate * WEIGHT_DECAY)
+                torch._foreach_sub_(weights, updates.unbind(), alpha=rate * _SIZE_OF_AN_ADAM_UPDATE * max(shape) ** 0.5)
         super().step()

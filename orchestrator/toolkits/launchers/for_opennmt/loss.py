@@ -47,7 +47,7 @@ def smoothed_loss(states: Any, generator: Any, targets: Any, smoothing: float) -
     return log_totals - (1 - smoothing) * wanted - smoothing * mean, right
 
 
-def _is_plain(loss: Any) -> bool:
+def is_plain(loss: Any) -> bool:
     extras = loss.copy_attn, loss.lambda_align, loss.lambda_coverage, loss.lm_generator, loss.lm_prior_model
     return (
         isinstance(loss.criterion, torch.nn.CrossEntropyLoss)
@@ -59,7 +59,7 @@ def _is_plain(loss: Any) -> bool:
 
 def forward(loss: Any, batch: Any, output: Any, attns: Any, trunc_start: int = 0, trunc_size: Any = None) -> Any:
     is_whole = trunc_start == 0 and trunc_size in (None, batch["tgt"].size(1))
-    if not (torch.is_grad_enabled() and is_whole and _is_plain(loss)):
+    if not (torch.is_grad_enabled() and is_whole and is_plain(loss)):
         return _stock_forward(loss, batch, output, attns, trunc_start, trunc_size)
     targets = batch["tgt"][:, 1:, 0].flatten()
     counted = (targets != loss.padding_idx).nonzero()[:, 0]

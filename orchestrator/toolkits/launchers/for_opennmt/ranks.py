@@ -1,15 +1,26 @@
-"""One OpenNMT-py training on several GPUs of a machine, with a process (a rank) for each."""
+"""One OpenNMT-py training in processes of its own (ranks), one for each GPU."""
 
 import multiprocessing.connection
+import signal
 import socket
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import onmt.utils.distributed
 import torch
 from for_all import support
+from for_opennmt.packed.choice import in_one_line
 
 _LARGEST_MESSAGE_BYTES = 100 * 2**20
+_CRASHES = (signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGILL, signal.SIGFPE)
+
+
+class Ending(NamedTuple):
+    """How a rank failed."""
+
+    status: int
+    text: str  # for the end of the log
+    error: str | None  # in one line; None if the cause lies outside the computation, as with a full disk
 
 
 def placement(config: dict[str, Any], gpus: int) -> list[str]:
@@ -48,12 +59,14 @@ def _run_rank(target: Callable[[int], None], rank: int, failures: Any, out_of_me
         target(rank)
     except (Exception, support.Failure) as error:
         status, text = support.explain(error, out_of_memory)
-        failures.put((status, text[-4000:]))  # short enough for the pipe to hold every rank's
+        is_unforeseen = status == 1 and isinstance(error, Exception)
+        # Short enough for the pipe to hold every rank's.
+        failures.put(Ending(status, text[-4000:], in_one_line(error) if is_unforeseen else None))
         support.exit_with(status, "")
 
 
-def run(target: Callable[[int], None], count: int, out_of_memory: str) -> None:
-    """Run target(rank) in `count` new processes. If one fails, end the others at once, and exit with its cause.
+def run(target: Callable[[int], None], count: int, out_of_memory: str) -> Ending | None:
+    """Run target(rank) in `count` new processes. If one fails, end the others at once, and say how it failed.
 
     OpenNMT-py's own parent exits 0 when a rank dies. The other ranks then wait, or fail with errors of their own.
     """
@@ -66,10 +79,13 @@ def run(target: Callable[[int], None], count: int, out_of_memory: str) -> None:
         # A rank's data worker holds its sentinel open, hence the timeout.
         multiprocessing.connection.wait([rank.sentinel for rank in ranks if rank.exitcode is None], timeout=0.5)
     if not any(statuses):
-        return
+        return None
     for rank in ranks:
         rank.kill()
+    for rank in ranks:
+        rank.join()  # its GPU memory is free for another attempt
     if signals := [-status for status in statuses if status and status < 0]:
         memory = " The system does that when memory runs out." if signals[0] == 9 else ""
-        raise support.Failure(f"A GPU's process was killed by signal {signals[0]}.{memory}")
-    support.exit_with(*((next(filter(None, statuses)), "") if failures.empty() else failures.get()))
+        cause = f"A GPU's process was killed by signal {signals[0]}.{memory}"
+        return Ending(1, f"CAUSE: {cause}\n", cause if signals[0] in _CRASHES else None)
+    return Ending(next(filter(None, statuses)), "", None) if failures.empty() else Ending(*failures.get())

@@ -10,10 +10,13 @@ from typing import Any
 import onmt.utils
 import torch
 from for_all import arithmetic, support
-from for_opennmt import checkpoints
+from for_opennmt import checkpoints, objective
 from for_opennmt.batches import Batch, Place
 from for_opennmt.checkpoints import DevPoint
 from for_opennmt.judge import Judge, JudgedScorer, parse_command
+from for_opennmt.packed import proof
+from for_opennmt.packed.choice import Choice
+from for_opennmt.packed.update import PackedUpdate, set_fused
 
 OUT_OF_MEMORY = (
     "Halve this system's batch_size and double its batches_per_update, which keeps the batch per update. "
@@ -25,7 +28,7 @@ Loader = Callable[[Any, int, Place, int, int], Iterator[Batch]]
 class Supervisor:
     """Takes over `trainer` in one rank. `loader` is opennmt_batches.batches, or a quicker equal of it."""
 
-    def __init__(self, trainer: Any, opt: Any, options: argparse.Namespace, loader: Loader) -> None:
+    def __init__(self, trainer: Any, opt: Any, options: argparse.Namespace, loader: Loader, choice: Choice) -> None:
         self._trainer, self._opt, self._average, self._loader = trainer, opt, options.average, loader
         self._leads = trainer.gpu_rank <= 0
         self._device = next(trainer.model.parameters()).device
@@ -38,10 +41,24 @@ class Supervisor:
         self._precision = options.precision
         arithmetic.apply(trainer.model, options.precision, options.gpus)
         self._arithmetic = arithmetic.observe(trainer.model)
+        if options.r_drop:
+            objective.apply_r_drop(trainer, options.r_drop)
+        if options.linear_decay:
+            objective.apply_linear_decay(trainer, opt)
+        self._updates: list[dict[str, Any]] = resumed.get("updates", [])
+        if not self._updates or self._updates[-1]["update"] != choice.update:
+            self._updates.append({"from_step": self._steps_before + 1, **choice._asdict()})
+        self._packed, self._proven = None, False
+        if choice.update != "plain":
+            self._packed = PackedUpdate(trainer, opt, options, compiled=choice.update == "compiled")
+            self._device = torch.device("cpu")  # batches stay on the host until they are packed
+        elif options.gpus:
+            set_fused(trainer.optim._optimizer, False)
 
         trainer.train = partial(self._train, trainer.train)
         trainer.validate = partial(self._validate, trainer.validate)
-        trainer._gradient_accumulation = partial(self._learn, trainer._gradient_accumulation)
+        learn = self._learn_packed if self._packed else self._learn
+        trainer._gradient_accumulation = partial(learn, trainer._gradient_accumulation)
         trainer.model_saver._save = self._save
 
     def _train(self, train: Any, stock_batches: Any, train_steps: int, valid_iter: Any, **options: Any) -> None:
@@ -80,9 +97,7 @@ class Supervisor:
         """Seed each batch's dropout, and check its outcome before the ranks add up their gradients."""
         step = self._trainer.optim.training_step
         for batch in batches:
-            torch.default_generator.manual_seed(batch["seed"])
-            if self._device.type == "cuda":
-                torch.cuda.manual_seed(batch["seed"])
+            arithmetic.seed_dropout(batch["seed"], self._device)
             before = total.n_batchs
             yield batch
             if total.n_batchs == before:  # OpenNMT-py drops a batch that does not fit, and goes on
@@ -96,9 +111,23 @@ class Supervisor:
         if self._leads:
             self._progress.update(step, recent.accuracy())
 
+    def _learn_packed(self, plain: Any, batches: list[Any], normalization: int, total: Any, recent: Any) -> None:
+        assert self._packed
+        step = self._trainer.optim.training_step
+        if not self._proven:
+            proof.prove(self._packed, plain, batches)
+            self._proven = True
+            if "LSTM" in self._arithmetic:  # it was observed in the plain update, and is now made of cells
+                self._arithmetic["LSTM"] = self._arithmetic["LSTMCell"]
+        looked = self._packed(batches, normalization, total, recent)
+        if self._leads:
+            self._progress.update(step, recent.accuracy() if looked else None)
+
     def _validate(self, validate: Any, *args: Any, **options: Any) -> Any:
         stats, step = validate(*args, **options), self._trainer.optim.training_step - 1
         if not math.isfinite(stats.loss):
+            if self._packed:  # only the plain update can show that the training itself diverges
+                raise FloatingPointError(f"The dev loss is not a finite number at step {step}")
             raise support.Failure(support.DIVERGED.format(step=step))
         counts = {"loss": stats.loss, "n_words": stats.n_words, "n_correct": stats.n_correct}
         point = DevPoint(step=step, accuracy=stats.accuracy(), loss=stats.xent(), seconds=0.0, counts=counts)
@@ -114,7 +143,7 @@ class Supervisor:
             if not self._history or self._history[-1]["step"] != step:
                 self._trainer.validate(self._valid_iter)
             notes = {"history": self._history, "place": tuple(self._place)}
-            notes |= {"precision": self._precision, "arithmetic": self._arithmetic}
+            notes |= {"precision": self._precision, "arithmetic": self._arithmetic, "updates": self._updates}
             checkpoints.save(self._trainer.model_saver, step, notes)
             checkpoints.prune(self._history, self._average)
             self._progress.update(step, saved=True)
