@@ -25,6 +25,8 @@ class Timings:
     device_bytes: float
     timed: list[Timed]  # in rising size. It ends early where a batch took too long or did not fit
     too_large: int | None = None  # the examples of a batch that ran out of memory
+    update: str = ""  # which of OpenNMT-py's was timed
+    reason: str = ""
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Estimate:
     peak_bytes: float
     extrapolated: bool
     fits: bool
+    update: str = ""
+    reason: str = ""
 
     @property
     def hours(self) -> float:
@@ -60,6 +64,8 @@ def estimate(training: Training, timings: Timings) -> Estimate:
         peak,
         extrapolated=training.examples > timings.timed[-1].examples,
         fits=peak <= timings.device_bytes and (timings.too_large is None or training.examples < timings.too_large),
+        update=timings.update,
+        reason=timings.reason,
     )
 
 
@@ -70,6 +76,7 @@ def _row(group: list[Estimate]) -> list[str]:
         first.training.recipe,
         first.training.system,
         " ".join(languages) if len(languages) < 7 else f"{len(languages)} languages",
+        first.update,
         f"{first.training.updates:,}",
         f"{first.update_seconds:.3f}{mark}" if timed else "",
         f"{first.hours:,.1f}" if timed else "",
@@ -86,12 +93,12 @@ def table(estimates: Sequence[Estimate], device: str) -> Iterator[str]:
         groups[each.training.recipe, each.training.system, each.training.examples].append(each)
         hours[each.training.recipe] += each.hours
     recipes = list(hours)
-    rows = [["recipe", "system", "languages", "updates", "s/update ", "hours each", "memory", ""]]
+    rows = [["recipe", "system", "languages", "update", "updates", "s/update ", "hours each", "memory", ""]]
     rows += [_row(groups[key]) for key in sorted(groups, key=lambda key: (recipes.index(key[0]), key[1], -key[2]))]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     yield f"Estimates for the thesis profile, for one training at a time on {device}:"
     for row in rows:
-        cells = zip(row, "<<<>>>><", widths, strict=True)
+        cells = zip(row, "<<<<>>>><", widths, strict=True)
         yield "  ".join(f"{cell:{side}{width}}" for cell, side, width in cells).rstrip()
     untimed = {each.training.recipe for each in estimates if each.update_seconds is None}
     totals = [
@@ -99,6 +106,8 @@ def table(estimates: Sequence[Estimate], device: str) -> Iterator[str]:
         for recipe, total in hours.items()
     ]
     yield f"In all: {'; '.join(totals)}."
+    for update, reason in dict.fromkeys((each.update, each.reason) for each in estimates if each.update):
+        yield f"Why {update}: {reason}"
     if any(each.extrapolated for each in estimates):
         yield "* From smaller batches, since a full one takes too long here or does not fit."
     if not all(each.fits for each in estimates):

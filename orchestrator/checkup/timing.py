@@ -12,6 +12,7 @@ from orchestrator.engine.local import LocalExecutor
 from orchestrator.engine.progress import ProgressView
 from orchestrator.engine.scheduler import Executor, Scheduler
 from orchestrator.engine.slurm import executor as slurm
+from orchestrator.engine.slurm.queue import cancel
 from orchestrator.engine.step import Step
 from orchestrator.engine.store import Store
 from orchestrator.engine.worker import Job
@@ -43,7 +44,7 @@ def _run(step: Step, placement: Placement) -> dict[str, Any]:
     finally:
         view.close()
         if cluster and not store.step(step.key).is_done():
-            slurm.cancel(store, [step.key])
+            cancel(store, [step.key])
     if scheduler.failures:
         raise OrchestratorError(scheduler.failures[step])
     return store.step(step.key).result()

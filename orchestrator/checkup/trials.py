@@ -152,7 +152,10 @@ class _TrialRun:
             raise OrchestratorError(f"The training began again, and did not load its checkpoint of step {self._saved}.")
         training = self._training.result()
         last = training["curve"][-1]["step"]
-        return f"killed, and went on to step {last:,} on {training['device']}, in {training['precision']}"
+        updates = "".join(
+            f", with the {each['update']} update. {each['reason']}" for each in training.get("updates", [])[-1:]
+        )
+        return f"killed, and went on to step {last:,} on {training['device']}, in {training['precision']}{updates}"
 
     def decode(self) -> str:
         if self._start().wait():

@@ -32,6 +32,7 @@ class Network:
     vocabulary: int
     length: int  # of one example's text, in tokens
     samples: int = 0  # of one example's audio
+    precision: str = "fp32"
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,12 @@ def _translation(spec: NmtSpec) -> tuple[Network, int, int, int]:
     examples = spec.batch_size // length if spec.batch_unit == "tokens" else spec.batch_size
     # The timing makes its own batches, so systems that differ only in their batch size share one network.
     config = opennmt.train_config(spec.model_copy(update={"batch_size": 1}), seed=1)
-    return Network("opennmt", config, vocabulary, length), examples, spec.batches_per_update, spec.steps
+    return (
+        Network("opennmt", config, vocabulary, length, precision=spec.precision),
+        examples,
+        spec.batches_per_update,
+        spec.steps,
+    )
 
 
 def _work(spec: Spec, clips: int) -> tuple[Network, int, int, int] | None:

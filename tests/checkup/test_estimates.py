@@ -53,4 +53,7 @@ def test_the_table_says_what_does_not_fit(trainings):
     assert "translit transformer-a fa uk ar ko he 100,000 2.160 60.0 1.7 GB" in lines
     assert "speech-cascade asr 46,500 does not fit" in lines
     assert "speech-cascade lm 273,440 10.840 823.4 11.2 GB does not fit" in lines
+    packed = estimate(names[0], linear(5, 300, update="packed", reason="The compiled update failed."))
+    assert " packed  100,000 " in (shown := list(table([packed], "a card")))[2]
+    assert "Why packed: The compiled update failed." in shown
     assert "In all: translit 708 hours; speech-cascade has a training that could not be timed." in lines

@@ -4,7 +4,6 @@ Each request is a checkup.workloads.Network with its largest batch, and each ans
 """
 
 import argparse
-import gc
 import math
 import multiprocessing
 import os
@@ -12,6 +11,7 @@ import resource
 import statistics
 import sys
 import time
+import traceback
 import types
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -22,7 +22,7 @@ from typing import Any
 
 import torch
 import yaml
-from for_all import cpu_speedups, support
+from for_all import arithmetic, cpu_speedups, support
 
 # The toolkits import these for nothing that we use.
 sys.modules["spacy"] = types.ModuleType("spacy")
@@ -30,8 +30,9 @@ sys.modules.update(dict.fromkeys(["transformers", "wandb"]))  # type: ignore[arg
 
 import onmt.bin.train  # noqa: E402
 import onmt.train_single  # noqa: E402
-from espnet2.tasks.asr import ASRTask  # noqa: E402
-from espnet2.tasks.lm import LMTask  # noqa: E402
+from for_opennmt import loss as opennmt_loss  # noqa: E402
+from for_opennmt.packed import choice, proof  # noqa: E402
+from for_opennmt.packed.update import PackedUpdate  # noqa: E402
 from onmt.inputters.inputter import dict_to_vocabs  # noqa: E402
 
 GROWTH, SIZES = 4, 4  # each batch is four times the one before, up to the full one
@@ -39,28 +40,47 @@ SLOWEST_BATCH_SECONDS = 6.0  # a size that would take longer is left to extrapol
 SECONDS_PER_SIZE, MOST_REPEATS = 0.5, 10
 CONFIG = Path("timed.yaml")
 # A function that computes the gradients of a batch of so many examples, and the optimizer's step.
-Learner = tuple[Callable[[int], None], Callable[[], Any]]
+Learner = tuple[Callable[[int], Any], Callable[[], Any]]
 
 
-def opennmt_learner(request: dict[str, Any], device: str) -> Learner:
-    ranks, device_id = (["-gpu_ranks", "0"], 0) if device == "cuda" else ([], -1)
-    opt = onmt.bin.train._get_parser().parse_args(["-config", str(CONFIG), *ranks])
+def opennmt_options(request: dict[str, Any], gpus: int) -> Any:
+    opt = onmt.bin.train._get_parser().parse_args(["-config", str(CONFIG), *(["-gpu_ranks", "0"] if gpus else [])])
     onmt.utils.parse.ArgumentParser.update_model_opts(opt)
     opt.data, opt.data_task = {}, "seq2seq"  # what its checks of the corpora would have set
-    torch.backends.cudnn.allow_tf32 = False  # as in an fp32 training
+    opt.batch_size = request["examples"] * (request["length"] if opt.batch_type == "tokens" else 1)
+    return opt
+
+
+def opennmt_learner(request: dict[str, Any], device: str, update: str) -> Learner:
+    gpus = int(device == "cuda")
+    opt, device_id = opennmt_options(request, gpus), gpus - 1
     specials = ["<unk>", "<blank>", "<s>", "</s>"]
     words = {side: specials + [f"{side}{index}" for index in range(request["vocabulary"])] for side in ("src", "tgt")}
     vocabs = dict_to_vocabs(words | {"data_task": opt.data_task})
     model = onmt.train_single.build_model(opt, opt, vocabs, None, device_id)
     optimizer = onmt.train_single.Optimizer.from_opt(model, opt)
     trainer = onmt.train_single.build_trainer(opt, device_id, model, vocabs, optimizer)
+    precision = arithmetic.resolve(request["precision"], gpus, opt.dec_hid_size)
+    arithmetic.apply(model, precision, gpus)
+
+    def batches(examples: int, place: str) -> list[dict[str, Any]]:
+        source, target = torch.randint(4, len(words["src"]), (2, examples, request["length"], 1), device=place)
+        lengths = torch.full([examples], request["length"], device=place)
+        return [{"src": source, "tgt": target, "srclen": lengths, "tgtlen": lengths, "seed": 1}] * request["batches"]
+
+    if update != "plain":
+        options = argparse.Namespace(gpus=gpus, precision=precision, r_drop=0.0)
+        packed = PackedUpdate(trainer, opt, options, compiled=update == "compiled")
+        proof.prove(packed, trainer._gradient_accumulation, batches(2, "cpu"))
+        # The host steps the optimizer while the GPU still replays, so the two are timed together.
+        return lambda examples: packed(batches(examples, "cpu"), examples * request["length"]), lambda: None
     step, optimizer.step = optimizer.step, lambda: None  # timed apart: it does not grow with the batch
 
     def learn(examples: int) -> None:
-        source, target = torch.randint(4, len(words["src"]), (2, examples, request["length"], 1), device=device)
-        batch = {"src": source, "tgt": target, "srclen": torch.full([examples], request["length"], device=device)}
         counts = onmt.utils.Statistics()
-        trainer._gradient_accumulation([batch] * request["batches"], target.numel(), counts, onmt.utils.Statistics())
+        trainer._gradient_accumulation(
+            batches(examples, device), examples * request["length"], counts, onmt.utils.Statistics()
+        )
         if counts.n_batchs < request["batches"]:  # OpenNMT-py drops a batch that does not fit
             raise torch.OutOfMemoryError
 
@@ -68,6 +88,9 @@ def opennmt_learner(request: dict[str, Any], device: str) -> Learner:
 
 
 def espnet_learner(request: dict[str, Any], device: str) -> Learner:
+    from espnet2.tasks.asr import ASRTask  # it takes long to import, and each network has a process of its own
+    from espnet2.tasks.lm import LMTask
+
     task = ASRTask if request["kind"] == "asr" else LMTask
     args = task.get_parser().parse_args(["--config", str(CONFIG)])
     args.token_list = ["<blank>", "<unk>", *map(str, range(request["vocabulary"] - 3)), "<sos/eos>"]
@@ -128,12 +151,15 @@ def next_batch_seconds(timed: list[dict[str, float]]) -> float:
     return last + GROWTH * max(0.0, last - before)
 
 
-def time_network(request: dict[str, Any], device: str) -> dict[str, Any]:
-    CONFIG.write_text(yaml.safe_dump(request["config"]))
+def time_network(request: dict[str, Any], device: str, update: str) -> dict[str, Any]:
     sizes = sorted({math.ceil(request["examples"] / GROWTH**power) for power in range(SIZES)})
     timed: list[dict[str, float]] = []
     try:
-        learn, step = (opennmt_learner if request["kind"] == "opennmt" else espnet_learner)(request, device)
+        learn, step = (
+            opennmt_learner(request, device, update)
+            if request["kind"] == "opennmt"
+            else espnet_learner(request, device)
+        )
         learn(1)
         step()  # the first update also makes the optimizer's state
         for examples in sizes:
@@ -141,33 +167,52 @@ def time_network(request: dict[str, Any], device: str) -> dict[str, Any]:
                 break
             timed.append(time_size((learn, step), examples, request["batches"], device))
     except torch.OutOfMemoryError:
+        if update != "plain":  # a training would go on with the plain update
+            raise
         return {"timed": timed, "too_large": sizes[len(timed)]}
     return {"timed": timed}
 
 
-def on_gpu(request: dict[str, Any]) -> dict[str, Any]:
-    gc.collect()
-    torch.cuda.empty_cache()
-    torch.cuda.reset_peak_memory_stats()
-    return time_network(request, "cuda") | {"device_bytes": torch.cuda.get_device_properties(0).total_memory}
+def on_gpu(request: dict[str, Any], update: str) -> dict[str, Any]:
+    support.check_gpu(1)
+    machine = {"device_bytes": torch.cuda.get_device_properties(0).total_memory}
+    return time_network(request, "cuda", update) | machine | {"device": support.provenance("torch", 1)["device"]}
 
 
-def on_cpu(request: dict[str, Any]) -> dict[str, Any]:
-    """In a process of its own, since a process's peak memory cannot be reset."""
-    machine = {"device_bytes": os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")}
-    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as child:
+def timed_apart(request: dict[str, Any], gpus: int, update: str) -> dict[str, Any]:
+    """In a process of its own: a peak of memory cannot be reset, and a failed capture can leave CUDA unusable."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn" if gpus else "fork")) as child:
+        if gpus:
+            return child.submit(on_gpu, request, update).result()
+        memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+        machine = {"device_bytes": memory, "device": support.provenance("torch", 0)["device"]}
         try:
-            return child.submit(time_network, request | {"batches": 1}, "cpu").result() | machine
+            return child.submit(time_network, request | {"batches": 1}, "cpu", update).result() | machine
         except BrokenProcessPool:  # the system kills a process that outgrows the memory
             return {"timed": []} | machine
 
 
+def answer(gpus: int, request: dict[str, Any]) -> dict[str, Any]:
+    """With the update that a training would take, after the same proof and with the same way back."""
+    CONFIG.write_text(yaml.safe_dump(request["config"]))
+    if request["kind"] != "opennmt":
+        return timed_apart(request, gpus, "plain")
+    chosen = choice.first(opennmt_options(request, gpus), gpus)
+    while True:
+        try:
+            return timed_apart(request, gpus, chosen.update) | chosen._asdict()
+        except Exception as error:
+            if chosen.update == "plain":
+                raise
+            traceback.print_exc()
+            chosen = choice.after(chosen, choice.in_one_line(error))
+
+
 def serve(gpus: int) -> None:
-    support.check_gpu(gpus)
     if not gpus and support.speed_patches_wanted():
         cpu_speedups.apply()
-    device = {"device": support.provenance("torch", gpus)["device"]}
-    support.serve(lambda request: (on_gpu if gpus else on_cpu)(request) | device)
+        opennmt_loss.apply()
+    support.serve(partial(answer, gpus))
 
 
 if __name__ == "__main__":
