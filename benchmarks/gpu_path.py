@@ -5,12 +5,10 @@ import os
 from pathlib import Path
 from unittest import mock
 
-import numpy as np
-
 import orchestrator
 from benchmarks.bench import Bench, timed
+from benchmarks.made_up_text import SENTENCES, write_text
 from orchestrator.experiments.render import render
-from orchestrator.files import write_lines
 from orchestrator.toolkits import runtime
 from testbed.tiny_opennmt import python_with_stand_in_gpus
 
@@ -33,7 +31,6 @@ _TRANSFORMER = {
     "average": 3,
     "text": {"vocabulary": 4000},
 }
-_PAIRS, _WORDS = 300_000, 50_000
 
 
 def _show(what: str, results: orchestrator.Results) -> None:
@@ -53,28 +50,14 @@ def two_ranks(bench: Bench) -> None:
         _show("two ranks", orchestrator.run("translation", settings=settings, workdir=bench.workdir / "two", **options))
 
 
-def _write_wmt_like(folder: Path) -> None:
-    """Made-up pairs with WMT's vocabulary size and sentence lengths, about 27 words."""
-    draw, words = np.random.default_rng(1), np.array([f"w{number:x}" for number in range(_WORDS)], dtype=object)
-    lengths = draw.gamma(3.5, 7.7, _PAIRS)
-    folder.mkdir()
-    for side in ("src", "tgt"):
-        ends = np.cumsum(1 + (lengths * draw.uniform(0.85, 1.1, _PAIRS)).astype(int))
-        tokens = words[(_WORDS ** draw.random(ends[-1])).astype(int)]
-        lines = [" ".join(line) for line in np.split(tokens, ends[:-1])]
-        write_lines(folder / f"train.{side}", lines)
-        write_lines(folder / f"dev.{side}", lines[:10])
-        write_lines(folder / f"vocab.{side}", (f"{word}\t1" for word in words))
-
-
 def text_wait(bench: Bench) -> None:
     """The thesis' translation config, with a sleep of 30 ms in place of each batch's work. Needs two idle cores."""
     runtime.ensure()
     render("translation", "thesis", [], bench.scratch)
     folder = bench.scratch / "transformer"
-    _write_wmt_like(folder / "data")
+    write_text(folder / "data", SENTENCES)
     for what, ranks, patches in (("made ahead", 1, "on"), ("as one of 4 ranks", 4, "on"), ("made in line", 1, "off")):
-        with mock.patch.dict(os.environ, {"ORCHESTRATOR_SPEED_PATCHES": patches}):
+        with mock.patch.dict(os.environ, {"ORCHESTRATOR_SPEED_PATCHES": patches, "ORCHESTRATOR_UPDATE": "plain"}):
             timed(runtime.python(), Path(__file__).with_name("sleeping_opennmt.py"), ranks, cwd=folder)
         wait = json.loads((folder / "wait.json").read_text())
         print(
