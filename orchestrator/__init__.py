@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from orchestrator.api import run
     from orchestrator.errors import OrchestratorError
+    from orchestrator.filtering.corpus import filter_corpus
+    from orchestrator.filtering.decisions import Filtered
     from orchestrator.inference.speech.recognizer import Cue, Recognizer
     from orchestrator.inference.text_models import Translator, Transliterator
     from orchestrator.scoring.metrics import Score, score
@@ -19,14 +21,16 @@ if TYPE_CHECKING:
 __version__ = "0.2.0"
 
 __all__ = [
-    "Cue", "OrchestratorError", "Recognizer", "Results", "Row", "Score", "Translator", "Transliterator",
-    "load_model", "normalize", "read_results", "run", "score",
+    "Cue", "Filtered", "OrchestratorError", "Recognizer", "Results", "Row", "Score", "Translator", "Transliterator",
+    "filter_corpus", "load_model", "normalize", "read_results", "run", "score",
 ]  # fmt: skip
 
 # Imported on first use, so that the command line starts at once.
 _HOMES = {
     "api": ["run"],
     "errors": ["OrchestratorError"],
+    "filtering.corpus": ["filter_corpus"],
+    "filtering.decisions": ["Filtered"],
     "systems.exports.loading": ["load_model"],
     "inference.speech.recognizer": ["Cue", "Recognizer"],
     "inference.text_models": ["Translator", "Transliterator"],

@@ -105,7 +105,7 @@ class _Model:
 class Lexicon:
     def __init__(self, sample: Sequence[Sides]) -> None:
         sizes = np.cumsum([len(_stems(pair.source)) * len(_stems(pair.target)) for pair in sample])
-        sample = sample[: np.searchsorted(sizes, MAX_LINKS)]
+        sample = sample[: int(np.searchsorted(sizes, MAX_LINKS))]
         stems = dict.fromkeys(stem for pair in sample for side in pair[:2] for stem in _stems(side))
         self._known = {stem: number for number, stem in enumerate(stems, 1)}
         folds = {fold: [pair for pair in sample if pair.fold == fold] for fold in range(FOLDS)}

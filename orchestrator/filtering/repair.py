@@ -1,6 +1,7 @@
 """Undoes what the web does to text: mojibake, entities and tags."""
 
 import html
+import html.entities
 import re
 from collections.abc import Sequence
 
