@@ -7,6 +7,7 @@ from orchestrator.scoring.records import Choice
 from orchestrator.specs.routes import Route
 from orchestrator.specs.systems import SystemSpec
 from orchestrator.systems.kind import Seed
+from orchestrator.text.direction import Direction
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ class System:
 
 @dataclass
 class Plan:
+    directions: list[Direction]  # the recipe's
     systems: dict[str, System] = field(default_factory=dict)
     evaluations: dict[tuple[str, str, Seed], Step] = field(default_factory=dict)  # by system, split, seed
     names: dict[str, dict[str, Step]] = field(default_factory=dict)  # each language's train, dev and test

@@ -240,6 +240,7 @@ def write_results(ledger: Ledger, name: str, recipe: Recipe, plan: Plan, command
             name=name,
             task=recipe.task,
             direction=recipe.direction,
+            directions=plan.directions,
             command=command,
             seeds=recipe.seeds,
             choose_by=plan.choose_by,

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -21,11 +22,12 @@ from orchestrator.engine.step import Step
 from orchestrator.engine.store import Store
 from orchestrator.errors import OrchestratorError, suggest
 from orchestrator.experiments.evaluation import prepare_metric
+from orchestrator.experiments.naming import claim_name
 from orchestrator.experiments.outdated import find_outdated, trainings_of
 from orchestrator.experiments.planning.planner import make_plan
 from orchestrator.experiments.results import write_results
 from orchestrator.experiments.watching import CpuEstimate, Watcher
-from orchestrator.files import cache_folder, free_space
+from orchestrator.files import cache_folder, free_space, locked
 from orchestrator.messages import log, size, some
 from orchestrator.scoring.results import Results, read_results
 from orchestrator.specs.cluster import load_cluster
@@ -80,9 +82,8 @@ class Run:
     def __init__(self, options: RunOptions) -> None:
         self.options = options
         self.recipe = load_recipe(options.recipe, options.profile, options.settings)
-        self.name = options.name if options.name is not None else f"{self.recipe.name}-{options.profile}"
         self.store = Store(options.workdir)
-        self._folder = self.store.run(self.name)
+        self._open(options.name if options.name is not None else f"{self.recipe.name}-{options.profile}")
         self._cluster = load_cluster(options.cluster) if options.cluster else None
         self._fingerprints = Fingerprints(self.store.fingerprints)
         self.catalog = Catalog(
@@ -91,9 +92,12 @@ class Run:
         self.ledger = Ledger(self.store)
         self._keeper = Keeper(self.ledger)
         self._commits: dict[str, str] = {}
-        self._last_steps = (runs.stored_run(self._folder) or runs.RunSteps()).all_keys()
         self._said: set[str] = set()
         self._make_plan()
+
+    def _open(self, name: str) -> None:
+        self.name, self._folder = name, self.store.run(name)
+        self._last_steps = (runs.stored_run(self._folder) or runs.RunSteps()).all_keys()
 
     def _make_plan(self) -> None:
         self.ledger.refresh()
@@ -231,7 +235,6 @@ class Run:
         failures: dict[Step, str] = {}
         tried: set[str] = set()
         while any(step.key not in tried for step in self._possible(failures)):
-            self._save_results()  # rows of other settings must not outlive the start of this run
             steps = self._possible(failures)
             scheduler = self._schedule(steps, gpus)
             failures |= scheduler.failures
@@ -243,6 +246,7 @@ class Run:
             self._make_plan()
             self._fetch(gpus)
             self._record()
+            self._save_results()
             self._warn_beforehand()
         return failures
 
@@ -266,8 +270,12 @@ class Run:
         self._warn_beforehand()
         self.store.create()
         self._fetch(gpus)
-        with runs.driving(self._folder):
-            self._record()
+        with ExitStack() as stack:
+            with locked(self.store.root / ".names.lock"):  # until the results show this run's directions to the next
+                self._open(claim_name(self.store, self.name, self.plan.directions))
+                stack.enter_context(runs.driving(self._folder))
+                self._record()
+                self._save_results()  # rows of other settings must not outlive the start of this run
             self._warn_beforehand()
             try:
                 problem = self._problem(self._run_stages(gpus))

@@ -17,13 +17,19 @@ def completed(stored: Stored) -> Stored:
     systems |= {row["system"]: unrecorded for row in stored["rows"] if row["system"] not in systems}
     systems = {name: _system(name, system, direction) for name, system in systems.items()}
     systems = {name: {"routes": _routes(each, stored.get("names", {}))} | each for name, each in systems.items()}
-    return stored | {"task": task, "direction": direction, "systems": systems}
+    codes = dict.fromkeys(each["language"] for each in systems.values() if each.get("language"))
+    directions = [_for_language(direction, code) for code in codes] or [direction]
+    return {"directions": directions} | stored | {"task": task, "direction": direction, "systems": systems}
+
+
+def _for_language(direction: tuple[str, ...], code: str) -> tuple[str, ...]:
+    return tuple(code if side == "*" else side for side in direction)
 
 
 def _routes(system: Stored, languages: Stored) -> list[tuple[str | None, ...]]:
     """What the model of a system knows, where the file does not list that."""
     if (system.get("spec") or {}).get("multilingual"):
-        return [(*(code if side == "*" else side for side in system["direction"]), code) for code in languages]
+        return [(*_for_language(system["direction"], code), code) for code in languages]
     return [(*system["direction"], None)]
 
 
@@ -44,7 +50,7 @@ def _system(name: str, stored: Stored, direction: tuple[str, ...]) -> Stored:
     found: Stored = {"kind": spec.get("type", "transcripts" if name == "transcripts" else "outputs"), "base": name}
     if "/" in name:
         language, _, base = name.partition("/")
-        direction = tuple(language if side == "*" else side for side in direction)
+        direction = _for_language(direction, language)
         found |= {"kind": spec.get("type", "language"), "language": language, "base": base}
     elif "+" in name and not spec:
         recognizer, _, translator = name.partition("+")

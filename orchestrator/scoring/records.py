@@ -203,7 +203,8 @@ class RunRecord(ResultsRecord):
     recipe: str
     profile: str
     task: str
-    direction: Direction
+    direction: Direction  # with * on a side that ranges
+    directions: list[Direction] = []
     version: str | None = None  # of this package
     name: str = ""
     command: str = ""

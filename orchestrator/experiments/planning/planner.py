@@ -27,7 +27,8 @@ _READING = ("read", "generate", "select", "take-output")  # steps that check the
 
 class _Planner:
     def __init__(self, recipe: Recipe, catalog: Catalog, keep: Keep, result: ResultFinder, with_tests: bool) -> None:
-        self.plan, self._recipe, self._result, self._with_tests = Plan(), recipe, result, with_tests
+        self.plan = Plan(list(recipe.directions.values()))
+        self._recipe, self._result, self._with_tests = recipe, result, with_tests
         self._definitions, self._data = Definitions(recipe, self._winner), RecipeData(recipe, catalog)
         self._metrics = RecipeMetrics(recipe, self._definitions.chosen_by())
         self._setups = Setups(self._definitions, self._data, self._metrics, keep)
