@@ -7,12 +7,14 @@ import click
 
 from orchestrator.cli import options
 from orchestrator.errors import OrchestratorError
+from orchestrator.files import shipped
 from orchestrator.messages import log
 
 _THESIS_RECIPES = ("translit", "translation", "speech-cascade")
+_SHIPPED = "\n  ".join(["\b\nThe shipped recipes:", *sorted(path.stem for path in shipped("recipes").glob("*.yaml"))])
 
 
-@click.command()
+@click.command(epilog=_SHIPPED)
 @click.argument("recipe")
 @options.profile
 @options.settings
@@ -30,7 +32,7 @@ _THESIS_RECIPES = ("translit", "translation", "speech-cascade")
 def run(dry_run: bool, download_only: bool, **given: Any) -> None:
     """Train, decode and score what RECIPE compares.
 
-    RECIPE is translit, translation or speech-cascade, one of these with -tuned, or your own YAML file.
+    RECIPE is your own YAML file, or one of the shipped recipes below.
     """
     from orchestrator.experiments.dry_run import describe
     from orchestrator.experiments.runner import Run, RunOptions

@@ -56,6 +56,7 @@ class Recipe:
     spell_like_dev: bool
     published: list[PublishedFigure]
     data: dict[str, DataSets]
+    tiers: dict[str, str]  # by language, the pattern of its tiers in ELAN and Praat files
     notes: list[str]
     layers: list[Layer]
 
@@ -128,16 +129,38 @@ def data_sets(key: str, value: Any, where: str, folder: Path | None) -> DataSets
 
 
 def _data(layers: list[Layer], known: list[str]) -> dict[str, DataSets]:
+    """Named sets add up. The user's replace the shipped ones, unless one of them stands in for a shipped one."""
     data: dict[str, DataSets] = {}
+    amended = set()
     for layer in layers:
         for key, value in layer.values.data.items():
+            if key == "tiers":
+                continue
             if key not in known:
                 raise OrchestratorError(f"{layer.where}: unknown key 'data.{key}'. {suggest(key, known)}")
-            sets = data_sets(key, value, layer.where, layer.folder) if value is not None else {}
-            # --set data.test.a=X --set data.test.b=Y adds up; shipped sets are replaced.
-            earlier = {name: old for name, old in data.get(key, {}).items() if name and old[0].folder}
-            data[key] = earlier | sets if sets and "" not in sets else sets
+            if not (isinstance(value, dict) and value):
+                data[key] = {} if value in (None, {}) else data_sets(key, value, layer.where, layer.folder)
+                continue
+            earlier = {name: old for name, old in data.get(key, {}).items() if name}
+            if any(name in value and old[0].folder is None for name, old in earlier.items()):
+                amended.add(key)
+            given = {name: each for name, each in value.items() if each is not None}
+            sets = earlier | data_sets(key, given, layer.where, layer.folder)
+            data[key] = {name: each for name, each in sets.items() if name in given or name not in value}
+    for key, sets in data.items():
+        if key not in amended and (own := {name: values for name, values in sets.items() if values[0].folder}):
+            data[key] = own
     return {key: sets for key, sets in data.items() if sets}
+
+
+def _tiers(layers: list[Layer]) -> dict[str, str]:
+    tiers: dict[str, str] = {}
+    for layer in (each for each in layers if "tiers" in each.values.data):
+        given = layer.values.data["tiers"] or {}
+        if not (isinstance(given, dict) and all(isinstance(each, str | int) for each in given.values())):
+            raise OrchestratorError(f'{layer.where}: data.tiers maps languages to tiers, as in {{mdw: "tx*"}}.')
+        tiers = tiers | {code: str(each) for code, each in given.items()} if given else {}
+    return tiers
 
 
 def _direction(layers: list[Layer], task: str) -> Direction:
@@ -201,6 +224,7 @@ def load_recipe(recipe: str, profile: str = "demo", settings: Sequence[str] = ()
         spell_like_dev=last("spell_like_dev", False),
         published=last("published", []),
         data=_data(layers, TASKS[task].data_keys),
+        tiers=_tiers(layers),
         notes=[note for layer in layers for note in layer.values.notes],
         layers=layers,
     )

@@ -23,6 +23,7 @@ class StartingKeys(Spec):
 
 # By the names in specs.recipe.DATA_KEYS.
 DATA_DESCRIPTIONS = {
+    "tiers": "For each language, a pattern for the names of its tiers in ELAN and Praat files.",
     "names": "The names, in all their languages.",
     "train": "The parallel text to train on.",
     "dev": "The set that chooses checkpoints and settings.",

@@ -84,6 +84,7 @@ def _data() -> str:
         f"| {DATA_DESCRIPTIONS[name]} |"
         for name in dict.fromkeys(name for task in TASKS.values() for name in task.data_keys)
     ]
+    rows.append(f"| `data.tiers` | speech-cascade | {DATA_DESCRIPTIONS['tiers']} |")
     opening = "Each takes a path or a corpus's name. [Data](data.md) gives the layouts, and the sets used by default."
     return "\n".join(["## The recipe's data", "", opening, "", "| key | task | meaning |", "|---|---|---|", *rows, ""])
 

@@ -85,10 +85,11 @@ def _data() -> JsonSchema:
         if name.endswith(("train", "lm_text", "mono")):
             options.append({"type": "array", "items": _PATH, "minItems": 1})
         if name.endswith(("test", "transcripts")):
-            options.append({"type": "object", "additionalProperties": _PATH})
+            options.append({"type": "object", "additionalProperties": _one_of([_PATH, _NULL])})
         return {"description": DATA_DESCRIPTIONS[name]} | _one_of(options)
 
-    return _closed({name: values(name) for task in TASKS.values() for name in task.data_keys})
+    tiers = {"description": DATA_DESCRIPTIONS["tiers"], "type": ["object", "null"], "additionalProperties": _PATH}
+    return _closed({name: values(name) for task in TASKS.values() for name in task.data_keys} | {"tiers": tiers})
 
 
 def _recipe(spec: type[Spec]) -> JsonSchema:

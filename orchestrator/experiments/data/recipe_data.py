@@ -21,7 +21,7 @@ class RecipeData:
 
     def __init__(self, recipe: Recipe, catalog: Catalog) -> None:
         self.recipe, self.catalog = recipe, catalog
-        catalog.recipe_directions = set(recipe.directions.values())
+        catalog.recipe_directions, catalog.tiers = set(recipe.directions.values()), recipe.tiers
         self.sets = cache(self._sets)
         self.tests = cache(self._tests)
 

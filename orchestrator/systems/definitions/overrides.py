@@ -197,8 +197,10 @@ class Settings:
         touched = flattened(given | data)
         kept = {} if overrides.get("sweep", {}) is None else self.sweep
         sweep = {key: values for key, values in kept.items() if not (is_named and key in touched)} | swept
-        is_reversed = self.is_reversed if keys.reverse is None else keys.reverse
-        direction = self.direction if is_reversed == self.is_reversed else self.direction.reversed()
+        # A system may go backward without having said so, as an export or by its `source` and `target`.
+        goes_backward = {self.forward: False, self.forward.reversed(): True}.get(self.direction, self.is_reversed)
+        is_reversed = goes_backward if keys.reverse is None else keys.reverse
+        direction = self.direction if is_reversed == goes_backward else self.direction.reversed()
         direction = directed(direction, keys.source, keys.target, layer.where)
         return Settings(
             merged(self.values, ended | given),

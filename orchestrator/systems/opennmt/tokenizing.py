@@ -1,6 +1,7 @@
 """The step that makes OpenNMT-py's training files and vocabularies, in bounded memory."""
 
 import random
+import statistics
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice, takewhile
@@ -80,9 +81,8 @@ def tokenize_step(label: str, spec: TextSpec, data: TrainingData, borrowed: Step
 
 def _usual_ratio(part: StoredPart) -> float:
     """Target characters for a source character, where the scripts are so unlike that it is far from 1."""
-    sample = list(islice(pairs_in(part.folder), 2000))
-    sources, targets = (sum(len(pair[side]) for pair in sample) for side in (0, 1))
-    ratio = targets / sources if sources and targets else 1
+    sample = islice(pairs_in(part.folder), 0, None, 1 + part.lines // 2000)
+    ratio = statistics.median([len(pair.target) / len(pair.source) for pair in sample if all(pair[:2])] or [1])
     return 1 if 2 / 3 < ratio < 3 / 2 else ratio
 
 
@@ -276,7 +276,8 @@ def _write(name: str, examples: Iterable[Example]) -> tuple[int, int, vocabulary
 
 @revised(
     "A subword vocabulary keeps every subword, and follows the size of the data unless it is set. "
-    "The spoken style keeps the value of amounts, ranges, fractions, units and times."
+    "The spoken style keeps the value of amounts, ranges, fractions, units and times.",
+    "Cleaning takes the median ratio of lengths as the usual one, so that a few misaligned pairs cannot shift it.",
 )
 def prepare(job: Job) -> Tokenized:
     work = _Preparation(job)
