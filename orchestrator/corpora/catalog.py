@@ -42,6 +42,7 @@ class Catalog:
         self.registry = self._corpora.registry
         # A table that does not name its languages has the recipe's source first, also for a backward system.
         self.recipe_directions: set[Direction] = set()
+        self.tiers: dict[str, str] = {}  # the recipe's data.tiers
 
     def _registered(self, value: DataValue) -> Corpus | None:
         """A name in the registry means that corpus; a path of the same name is written ./NAME."""

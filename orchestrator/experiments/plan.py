@@ -38,6 +38,7 @@ class System:
     prefix: str | None = None
     spec: SystemSpec | None = None
     parts: list[str] = field(default_factory=list)
+    mean_of: list[str] = field(default_factory=list)  # its directions, each of which is a system
     parent: str | None = None
     candidate_of: str | None = None
     choice: Choice | None = None

@@ -13,12 +13,14 @@ from orchestrator.engine.ledger import Ledger
 from orchestrator.engine.step import Step, with_inputs
 from orchestrator.experiments.evaluation import FREQUENCIES_FILE, SOURCES_FILE, reference_file, statistics_file
 from orchestrator.experiments.findings import output_faults, tuning_fault
+from orchestrator.experiments.means import is_mean
 from orchestrator.experiments.outdated import Outdated
 from orchestrator.experiments.plan import Plan, Synthetic, System
 from orchestrator.files import locked, remove, write_json
 from orchestrator.local_paths import without_local_paths
 from orchestrator.scoring import records
 from orchestrator.scoring.results import FORMAT, RESULTS_FILE
+from orchestrator.specs.directions import as_stored
 from orchestrator.specs.recipe import Recipe
 from orchestrator.systems.kind import Seed
 from orchestrator.thesis.comparability import differences, notes_that_hold
@@ -77,6 +79,10 @@ class _Writer:
                 first, *further = (
                     f"{text}/{reference_file(row['stem'], number)}" for number in range(row["references"])
                 )
+                if is_mean(step):
+                    more["mean_of"] = self._plan.systems[system].mean_of
+                else:
+                    more["statistics"] = f"{text}/{statistics_file(row['metric'])}"
                 if further:
                     more["further_references"] = further
                 yield records.RowRecord(
@@ -86,7 +92,6 @@ class _Writer:
                     hypotheses=f"{text}/{row['stem']}.hyp",
                     references=first,
                     sources=f"{text}/{SOURCES_FILE}",
-                    statistics=f"{text}/{statistics_file(row['metric'])}",
                     seed=seed,
                     **more,
                 )
@@ -116,7 +121,8 @@ class _Writer:
         return records.TrainingRecord(seed=seed, steps={role: step.key for role, step in steps.items()}, **facts)
 
     def _decoding(self, name: str) -> records.DecodingRecord | None:
-        outputs = {step.inputs["output0"].key: self.result(step.inputs["output0"]) for step in self._scores[name]}
+        scores = [each for step in self._scores[name] for each in (step.inputs.values() if is_mean(step) else [step])]
+        outputs = {step.inputs["output0"].key: self.result(step.inputs["output0"]) for step in scores}
         timed = [result for result in outputs.values() if "decoding_seconds" in result]
         lines = sum(each["lines"] for result in timed for each in result.get("sets", {"": result}).values())
         return (
@@ -153,7 +159,7 @@ class _Writer:
         notes = [note for step in steps for note in (step.context.get("note"), self._outdated.get(step.key))]
         return records.SystemRecord(
             **{key: getattr(system, key) for key in _PLAIN_FIELDS},
-            direction=system.route.direction,
+            direction=as_stored(system.route.direction),
             takes="speech" if system.route.is_spoken else "text",
             language=system.prefix,
             routes=[route.stored for route in system.routes],
@@ -181,7 +187,9 @@ class _Writer:
         """Of a system's sets, the first that shows a fault is named."""
         for step in self._scores[name] if system.candidate_of is None else ():
             result = self.result(step)
-            if "output" in result and (faults := list(output_faults(result["output"], result["reference_output"]))):
+            if "reference_output" in result and (
+                faults := list(output_faults(result["output"], result["reference_output"]))
+            ):
                 yield f"{name} {step.label.rpartition(' ')[2]}: {' '.join(faults)}"
                 break
         if compared := system.against_parent:
@@ -239,7 +247,7 @@ def write_results(ledger: Ledger, name: str, recipe: Recipe, plan: Plan, command
             profile=recipe.profile,
             name=name,
             task=recipe.task,
-            direction=recipe.direction,
+            direction=as_stored(recipe.direction),
             directions=plan.directions,
             command=command,
             seeds=recipe.seeds,

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict
 from orchestrator.text.direction import Direction
 
 GOLD = "gold"  # the recognizer of a cascade that translates the true transcript
+SEPARATE = "directions"  # the kind of a system whose parts are a model, or a choice, for each direction
 
 
 class ResultsRecord(BaseModel):
@@ -143,11 +144,11 @@ class SyntheticRecord(ResultsRecord):
 
 
 class SystemRecord(ResultsRecord):
-    kind: str  # a spec's type, or transcripts, cascade, language or choice
+    kind: str  # a spec's type, or transcripts, cascade, language, choice or SEPARATE
     direction: Direction  # a recognizer has the spoken language on both sides
     base: str  # the name without its language
     takes: Literal["text", "speech"] = "text"
-    language: str | None = None  # of names, the language on the side that ranges
+    language: str | None = None  # its prefix: the language on the side that ranges, or both, as in es-aym
     spec: dict[str, Any] | None = None
     routes: list[tuple[str, str, str | None]] = []  # the source, target and tag of all that its model knows
     parts: list[str] = []  # the systems that it is made of

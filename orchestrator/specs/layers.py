@@ -14,6 +14,7 @@ from orchestrator.specs.yaml_files import line_of, parse_yaml, read_yaml
 
 PROFILES = ("demo", "small", "thesis")
 TaskName = Literal["translit", "translation", "speech-cascade"]
+Languages = str | Annotated[list[str], Field(min_length=1)]
 Seed = Annotated[int, Field(ge=1, lt=2**31)]  # below 1, OpenNMT-py seeds nothing
 
 
@@ -26,10 +27,13 @@ class Overrides(Spec):
     split_seed: int | None = Field(
         default=None, description="The seed of the held-out dev and test sets. Without the key, it is 1."
     )
-    source: str | None = Field(
-        default=None, description="The code of the language that goes in. For speech, the spoken one."
+    source: Languages | None = Field(
+        default=None,
+        description="The code of the language that goes in, or is spoken. For translation, it may be a list.",
     )
-    target: str | None = Field(default=None, description="The code of the language that comes out.")
+    target: Languages | None = Field(
+        default=None, description="The code of the language that comes out. For translation, it may be a list."
+    )
     choose_by: str | None = Field(
         default=None, description="The metric by which sweeps and `best_of` choose on dev. By default BLEU, NED or WER."
     )
@@ -137,7 +141,8 @@ def setting_layer(setting: str) -> Layer:
         raise OrchestratorError(f"--set {setting}: expected KEY=VALUE, such as systems.lstm.dropout=0.2.")
     # A path stays a path, whatever YAML would make of its quotes, colons or "#".
     is_path = key.startswith("data.") and text[:1] not in ("", "[", "{") and "/" in text
-    value = text if is_path and _parent_exists(text) else parse_yaml(text, where)
+    is_pattern = text.startswith(("{source}", "{target}"))
+    value = text if is_pattern or (is_path and _parent_exists(text)) else parse_yaml(text, where)
     return Layer(where, Path(), validate(Overrides, nested({key.strip(): value}), where))
 
 

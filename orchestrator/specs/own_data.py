@@ -6,6 +6,7 @@ from pydantic import Field, PositiveFloat, PositiveInt, field_validator, model_v
 
 from orchestrator.specs.base import Spec
 
+USUAL_TEMPERATURE = 2.0
 _GENERATING_KEYS = {"sampling", "top_k", "temperature", "beam_size", "tag", "shards"}
 
 
@@ -27,7 +28,11 @@ class TrainingItem(Spec):
         default=None, description="With `target`, another direction for the same model to learn."
     )
     target: str | None = Field(default=None, description="The language that this part translates into.")
-    optional: bool = Field(default=False, description="If the data is absent, leave the system out with a note.")
+    reverse: bool = Field(default=False, description="The model learns this part the other way round.")
+    optional: bool = Field(
+        default=False,
+        description="If the data is absent in all of the system's directions, leave the system out with a note.",
+    )
     sampling: bool = Field(default=False, description="Draw each translation at random, in place of beam search.")
     top_k: PositiveInt = Field(default=10, description="Sampling draws from this many likeliest tokens.")
     temperature: PositiveFloat = Field(default=1.0, description="Above 1, sampling is more daring.")
@@ -55,6 +60,11 @@ class OwnData(Spec):
     )
     dev: str | None = Field(default=None, description="Its dev set.")
     test: str | dict[str, str] | None = Field(default=None, description="Its test set, or several by name.")
+    temperature: Annotated[float, Field(ge=1, le=100)] = Field(
+        default=USUAL_TEMPERATURE,
+        description="A model of several directions sees each in proportion to its size to the power of one over this. "
+        "1 leaves the sizes as they are, and high values make them equal.",
+    )
 
     @field_validator("train", mode="before")
     @classmethod

@@ -10,13 +10,12 @@ from typing import Any
 from orchestrator.errors import OrchestratorError, suggest
 from orchestrator.files import plain_name
 from orchestrator.specs.base import merged
+from orchestrator.specs.directions import LISTED, Directions, as_stored, recipe_directions
 from orchestrator.specs.layers import PROFILES, Layer, RecipeFile, recipe_layers, setting_layer
 from orchestrator.specs.published import PublishedFigure
 from orchestrator.specs.routes import Route
 from orchestrator.specs.tasks import TASKS, DataKeys, Task
 from orchestrator.text.direction import ANY_LANGUAGE, Direction
-
-_LANGUAGE_CODE = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,34}")
 
 
 @dataclass(frozen=True)
@@ -41,9 +40,8 @@ class Recipe:
     profile: str
     task: str
     rules: Task
-    direction: Direction  # with ANY_LANGUAGE on a side that ranges
-    # By the prefix that systems get in each, as in uk/lstm. Without a prefix where nothing ranges.
-    directions: dict[str | None, Direction]
+    direction: Direction  # a side may range
+    directions: Directions
     seeds: list[int]
     split_seed: int
     languages: list[str] | None
@@ -84,31 +82,26 @@ class Recipe:
         sides = {code: [code if side == ANY_LANGUAGE else side for side in self.direction] for code in languages}
         return replace(self, directions={code: Direction(*sides[code]) for code in sides} or self.directions)
 
-    def spread(self, direction: Direction) -> dict[str | None, Direction]:
-        """A system's directions by their prefixes, given its direction in the terms of the recipe's."""
-        if ANY_LANGUAGE not in direction:
+    def spread(self, direction: Direction) -> Directions:
+        """A system's directions, given its direction in the terms of the recipe's. Each comes once."""
+        if ANY_LANGUAGE not in as_stored(direction):
             return {None: direction}
-        fillings = {prefix: dict(zip(self.direction, own, strict=True)) for prefix, own in self.directions.items()}
-        return {prefix: Direction(*(each.get(side, side) for side in direction)) for prefix, each in fillings.items()}
+        prefixes: dict[Direction, str | None] = {}
+        for prefix, own in self.directions.items():
+            filling = dict(zip(self.direction, own, strict=True))
+            way = Direction(*(filling.get(side, side) for side in direction))
+            if way.source != way.target and (way not in prefixes or way == own):
+                prefixes[way] = prefix
+        return {prefix: way for way, prefix in prefixes.items()}
+
+    def filled(self, path: str, direction: Direction) -> str:
+        """With {source} and {target} filled in. A backward system reads the same files as a forward one."""
+        source, target = self.own_way(direction) or direction
+        return path.replace(LISTED.source, source).replace(LISTED.target, target)
 
     def own_way(self, direction: Direction) -> Direction | None:
         """The recipe's direction between the same two languages, if it has one."""
         return next((way for way in (direction, direction.reversed()) if way in self.directions.values()), None)
-
-
-def directed(direction: Direction, source: str | None, target: str | None, where: str) -> Direction:
-    """A direction after the keys `source` and `target`. For names, the side that is not set ranges."""
-    for code in filter(None, (source, target)):
-        if not _LANGUAGE_CODE.fullmatch(code):
-            raise OrchestratorError(f"{where}: '{code}' is no language code. Use one such as fr, aym or pt-BR.")
-    if ANY_LANGUAGE not in direction or not (source or target):
-        return Direction(source or direction.source, target or direction.target)
-    if source and target:
-        raise OrchestratorError(
-            f"{where}: names take 'source' or 'target', not both. The other side ranges over 'languages', "
-            f"as in source={source} and languages=[{target}]."
-        )
-    return Direction(source or ANY_LANGUAGE, target or ANY_LANGUAGE)
 
 
 def data_sets(key: str, value: Any, where: str, folder: Path | None) -> DataSets:
@@ -163,15 +156,6 @@ def _tiers(layers: list[Layer]) -> dict[str, str]:
     return tiers
 
 
-def _direction(layers: list[Layer], task: str) -> Direction:
-    direction = TASKS[task].direction
-    for layer in layers:
-        direction = directed(direction, layer.values.source, layer.values.target, layer.where)
-    if direction.source == direction.target and task == "translation":
-        raise OrchestratorError(f"'source' and 'target' are both '{direction.source}'. Set the other one too.")
-    return direction
-
-
 def _comet_model(layers: list[Layer]) -> str | None:
     """A folder is given relative to the file that names it."""
     layer = next((each for each in reversed(layers) if "comet_model" in each.values.model_fields_set), None)
@@ -203,15 +187,19 @@ def load_recipe(recipe: str, profile: str = "demo", settings: Sequence[str] = ()
     languages = last("languages", None)
     if languages is not None:
         if task != "translit" or not languages:
-            raise OrchestratorError("'languages' takes one or more language codes, in a translit recipe.")
+            raise OrchestratorError(
+                "'languages' takes one or more language codes, in a translit recipe. "
+                "A translation recipe takes lists as 'source' and 'target'."
+            )
         languages = [plain_name(code, "The language") for code in _listed(languages)]
+    direction, directions = recipe_directions(layers, TASKS[task])
     return Recipe(
         name="-".join(re.findall(r"\w+", Path(recipe).stem))[:80] or task,  # it becomes a folder's name
         profile=profile,
         task=task,
         rules=TASKS[task],
-        direction=(direction := _direction(layers, task)),
-        directions={None: direction},
+        direction=direction,
+        directions=directions,
         seeds=list(dict.fromkeys(last("seeds", [1]))),
         split_seed=last("split_seed", 1),
         languages=languages,

@@ -19,6 +19,7 @@ class Task(NamedTuple):
     direction: Direction  # unless the recipe names another
     purposes: dict[Purpose, DataKeys]
     further_keys: tuple[str, ...] = ()
+    takes_lists: bool = False  # of languages, all of which one model learns unless its system says otherwise
 
     @property
     def data_keys(self) -> list[str]:
@@ -28,7 +29,9 @@ class Task(NamedTuple):
 
 TASKS = {
     "translit": Task(Direction(ANY_LANGUAGE, DEFAULT_NAME_LANGUAGE), {TRANSLITERATION: DataKeys("names")}),
-    "translation": Task(DEFAULT_DIRECTION, {TRANSLATION: DataKeys("train", "dev", "test")}, ("mono",)),
+    "translation": Task(
+        DEFAULT_DIRECTION, {TRANSLATION: DataKeys("train", "dev", "test")}, ("mono",), takes_lists=True
+    ),
     "speech-cascade": Task(
         DEFAULT_DIRECTION,
         {

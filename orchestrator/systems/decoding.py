@@ -1,5 +1,6 @@
 """The steps that decode with a model of any kind. Each streams its output into a corpus."""
 
+import statistics
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -135,25 +136,25 @@ def with_penalty(label: str, model: Model, dev: dict[str, ModelInput], metric: s
     return replace(model, steps=model.steps | {"penalty": step})
 
 
-@revised("A penalty is not chosen by chrF if it makes the output over a tenth longer than the references.", WHOLE_BEAM)
+@revised(
+    "A penalty is not chosen by chrF if it makes the output over a tenth longer than the references.",
+    WHOLE_BEAM,
+    "For a model of several directions, it is chosen by the mean of their scores.",
+)
 def choose_penalty(job: Job) -> dict[str, Any]:
     spec, metric, opened = stored_spec(job.settings["spec"]), job.settings["metric"], Translators(job)
     sets = {f"set-{name}": opened.along(route) for name, route in job.settings["routes"].items()}
-    references: list[list[str]] = []
-    for folder, translator in sets.items():
-        files = [Path(folder, TARGET), *(further_references(Path(folder)) if len(sets) == 1 else [])]
-        own = [list(map(translator.codec.style_target, stored_lines(file))) for file in files]
-        references = [references[0] + own[0]] if references else own
-    language = translator.codec.direction.target if len(sets) == 1 else None
 
-    def score_and_ratio(penalty: float) -> tuple[float, float]:
-        hypotheses = [
-            best.text
-            for folder, translator in sets.items()
-            for _, (best, *_) in _translations(job, with_search(translator, length_penalty=penalty), folder, Oddities())
-        ]
+    def on_set(folder: str, translator: LineTranslator) -> tuple[float, float]:
+        files, language = [Path(folder, TARGET), *further_references(folder)], translator.codec.direction.target
+        references = [list(map(translator.codec.style_target, stored_lines(file))) for file in files]
+        hypotheses = [best.text for _, (best, *_) in _translations(job, translator, folder, Oddities())]
         value = score(metric, hypotheses, *references, lang=language, tokenize=job.settings["tokenize"]).value
         return value, length_ratio(hypotheses, references[0])
+
+    def score_and_ratio(penalty: float) -> tuple[float, ...]:
+        found = [on_set(folder, with_search(each, length_penalty=penalty)) for folder, each in sets.items()]
+        return tuple(map(statistics.fmean, zip(*found, strict=True)))
 
     tried = {penalty: score_and_ratio(penalty) for penalty in kind_of(spec).length_penalties(spec)}
     best = min(tried, key=lambda penalty: (padding(metric, tried[penalty][1]), METRICS[metric].loss(tried[penalty][0])))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, NamedTuple, P
 from orchestrator.engine.step import Step
 from orchestrator.engine.worker import Job
 from orchestrator.errors import OrchestratorError
+from orchestrator.specs.own_data import USUAL_TEMPERATURE
 from orchestrator.specs.routes import Medium, Purpose, Route, route_between
 from orchestrator.specs.systems import Finetune, SystemSpec
 from orchestrator.text.direction import DEFAULT_DIRECTION
@@ -45,6 +46,7 @@ class TrainingData:
     train: list[DataPart]
     dev: list[DataPart]
     mix: float = 0.0  # the pairs of the parts that are mixed in, for each pair of the others
+    temperature: float = USUAL_TEMPERATURE  # by which several directions are balanced
 
     @property
     def routes(self) -> tuple[Route, ...]:
@@ -92,7 +94,7 @@ class Setup(Protocol):
     """What a kind may ask while one of its systems is planned."""
 
     name: str
-    route: Route  # of a joint model, with ANY_LANGUAGE on a side that ranges
+    route: Route  # of a joint model, a side ranges
     routes: tuple[Route, ...]  # those in which it is scored: several for a joint model
     seeds: list[int]
 

@@ -1,13 +1,19 @@
 """How the parts of a system's training data reach the step that reads them, whatever the toolkit."""
 
 import random
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
+from orchestrator.corpora.corpus import pairs_in
 from orchestrator.engine.step import Step
 from orchestrator.engine.worker import Job
+from orchestrator.errors import OrchestratorError
+from orchestrator.specs.own_data import USUAL_TEMPERATURE
 from orchestrator.specs.routes import Route
 from orchestrator.systems.kind import TrainingData
+from orchestrator.text.direction import Direction
 
 T = TypeVar("T")
 
@@ -32,7 +38,8 @@ def part_settings(data: TrainingData) -> dict[str, Any]:
         for part in data.train
         if part.weight != 1 or part.synthetic or part.mixed_in
     }
-    return {key: value for key, value in (("parts", special), ("mix", data.mix)) if value}
+    temperature = None if data.temperature == USUAL_TEMPERATURE else data.temperature
+    return {key: each for key, each in (("parts", special), ("mix", data.mix), ("temperature", temperature)) if each}
 
 
 def part_context(data: TrainingData) -> dict[str, Any]:
@@ -40,8 +47,31 @@ def part_context(data: TrainingData) -> dict[str, Any]:
     return {which: {part.name: part.route for part in getattr(data, which)} for which in ("train", "dev")}
 
 
+def _distinct(parts: list[StoredPart]) -> list[StoredPart]:
+    """A table that does not name its languages is read alike for any, which must not go unnoticed."""
+    directions: dict[object, Direction] = {}
+    for part in (each for each in parts if each.lines):
+        first = directions.setdefault((part.lines, *islice(pairs_in(part.folder), 100)), part.route.direction)
+        if first != part.route.direction:
+            raise OrchestratorError(
+                f"The same pairs are given for {first} and for {part.route}. "
+                "Put {source} or {target} into the path, or name the languages in the table's header."
+            )
+    return parts
+
+
 def dev_parts(job: Job) -> list[StoredPart]:
-    return [StoredPart(name, Route(*route), job.result_of(name)["lines"]) for name, route in job.context["dev"].items()]
+    routes = job.context["dev"].items()
+    return _distinct([StoredPart(name, Route(*route), job.result_of(name)["lines"]) for name, route in routes])
+
+
+def _balanced(parts: list[StoredPart], temperature: float) -> list[StoredPart]:
+    """The largest direction stays as it is, and the smaller ones are repeated."""
+    sizes: dict[Route, float] = defaultdict(float)
+    for part in parts:
+        sizes[part.route] += part.lines * part.weight
+    repeats = {route: (max(sizes.values()) / (size or 1)) ** (1 - 1 / temperature) for route, size in sizes.items()}
+    return [part._replace(weight=part.weight * repeats[part.route]) for part in parts]
 
 
 def training_parts(job: Job) -> list[StoredPart]:
@@ -52,6 +82,8 @@ def training_parts(job: Job) -> list[StoredPart]:
         facts = dict(job.settings.get("parts", {}).get(name, {}))
         is_mixed = facts.pop("mix", False)
         (mixed if is_mixed else own).append(StoredPart(name, Route(*route), job.result_of(name)["lines"], **facts))
+    if len(job.context["dev"]) > 1:
+        own = _balanced(_distinct(own), job.settings.get("temperature", USUAL_TEMPERATURE))
     mix = job.settings.get("mix", 0.0)
     new_pairs, old_pairs = (sum(part.lines * part.weight for part in parts) for parts in (own, mixed))
     return own + [part._replace(weight=part.weight * mix * new_pairs / old_pairs) for part in mixed if old_pairs]

@@ -178,3 +178,21 @@ def test_an_annealed_rate_ends_with_the_training():
         corners = espnet.asr_config(asr, 1, clips)["scheduler_conf"]
         assert corners["warmup_steps_list"][:3] == [0, 100, updates]
         assert corners["warmup_lr_list"] == [0, 1, 0.03, 0.03]
+
+
+@pytest.mark.parametrize(
+    ("settings", "sets"),
+    [
+        (["tst2015=a"], {"tst2013": "iwslt-tst2013", "tst2015": "a"}),
+        (["mine=b", "tst2015=a"], {"tst2013": "iwslt-tst2013", "tst2015": "a", "mine": "b"}),
+        (["mine=b", "other=c"], {"mine": "b", "other": "c"}),
+        (["tst2013=null"], {"tst2015": "iwslt-tst2015"}),
+    ],
+)
+def test_a_test_set_that_stands_in_for_a_shipped_one_leaves_the_others(settings, sets):
+    recipe = load_recipe("speech-cascade", "thesis", [f"data.test.{each}" for each in settings])
+    assert {name: value.text for name, (value,) in recipe.data["test"].items()} == sets
+
+
+def test_the_help_lists_every_shipped_recipe():
+    assert set(builtin_recipes()) <= {line.strip() for line in cli("run", "--help").stdout.splitlines()}

@@ -1,5 +1,6 @@
 """The recipe's own corpora, read once for each route that wants them."""
 
+from dataclasses import replace
 from functools import cache
 
 from orchestrator.corpora.catalog import Catalog, Splits
@@ -22,6 +23,7 @@ class RecipeData:
     def __init__(self, recipe: Recipe, catalog: Catalog) -> None:
         self.recipe, self.catalog = recipe, catalog
         catalog.recipe_directions, catalog.tiers = set(recipe.directions.values()), recipe.tiers
+        self.text_languages: dict[str, str] = {}  # by the key of a step that reads text in one language
         self.sets = cache(self._sets)
         self.tests = cache(self._tests)
 
@@ -32,7 +34,11 @@ class RecipeData:
         )
 
     def given(self, key: str | None, route: Route) -> DataSets:
-        return self.recipe.data.get(key or "", {})
+        """The recipe's data of that key, with the route's languages in its paths."""
+        return {
+            name: [replace(value, text=self.recipe.filled(value.text, self.direction(route))) for value in values]
+            for name, values in self.recipe.data.get(key or "", {}).items()
+        }
 
     def train_values(self, route: Route) -> list[DataValue]:
         return self.given(self.recipe.keys(route).train, route).get("", [])

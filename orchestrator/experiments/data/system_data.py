@@ -1,6 +1,7 @@
 """One system's data: its own where it has any, and otherwise the recipe's."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,8 +12,9 @@ from orchestrator.experiments.data.recipe_data import RecipeData
 from orchestrator.experiments.data.synthetic import synthetic_steps
 from orchestrator.experiments.plan import Synthetic
 from orchestrator.experiments.respelling import respelled
+from orchestrator.specs.directions import directed
 from orchestrator.specs.own_data import TrainingItem
-from orchestrator.specs.recipe import DataValue, data_sets, directed
+from orchestrator.specs.recipe import DataValue, data_sets
 from orchestrator.specs.routes import TRANSLATION, Route
 from orchestrator.systems.definitions.definition import Definition
 from orchestrator.systems.kind import DataPart, LeftOut, Model, TrainingData
@@ -37,10 +39,12 @@ class SystemData:
         self._recipe, self._catalog, self._routes = recipe_data.recipe, recipe_data.catalog, definition.routes
         self._where = f"system {definition.base}"
         self.synthetic: list[Synthetic] = []
+        self._absent: dict[int, set[Route]] = defaultdict(set)  # by the number of an optional item
 
     def value(self, key: str, text: str, route: Route, prefix: str | None = None) -> DataValue:
         """A path that the system's setting `key` gives. LANG stands for the prefix, if one is given."""
         path = re.sub(r"(?<![A-Za-z])LANG(?![A-Za-z])", prefix, text) if prefix else text
+        path = self._recipe.filled(path, self._all.direction(route))
         return DataValue(f"systems.{self._definition.base}.{key}", path, self._definition.settings.folders.get(key))
 
     def _own_sets(self, part: str, prefix: str | None) -> dict[str, Step]:
@@ -88,8 +92,8 @@ class SystemData:
             )
         return path == RECIPES_TRAIN or recipes == [own]
 
-    def _corpus(self, item: TrainingItem, route: Route, prefix: str | None) -> Step:
-        """An item's pairs, or its text, spelled as the recipe says."""
+    def _corpus(self, item: TrainingItem, learnt: Route, route: Route, prefix: str | None) -> Step:
+        """An item's pairs or text for the route `learnt`, read along `route` and spelled as the recipe says."""
         path, direction = item.path or item.text or "", self._all.direction(route)
         kind = route.purpose.corpus if item.path else "text"
         if item.text != RECIPES_MONO and self._is_recipes_train(path, route):
@@ -97,11 +101,15 @@ class SystemData:
             corpus = self._all.sets(route, prefix).train
             assert corpus
         else:
-            own = self.value("data.train", path, route, prefix if item.text else None)
-            values = self._all.given("mono", route)[""] if item.text == RECIPES_MONO else [own]
+            own = self.value("data.train", path, learnt, prefix if item.text else None)
+            values = self._all.given("mono", learnt)[""] if item.text == RECIPES_MONO else [own]
             if item.optional and not all(self._catalog.exists(value, kind, direction) for value in values):
                 raise LeftOut(f"its optional data {path} is absent.")
             corpus = self._catalog.read(values, kind, "train", direction, prefix)
+        if item.text and (other := self._all.text_languages.setdefault(corpus.key, route.source)) != route.source:
+            raise self._definition.refusal(
+                f"{path} would be taken for text in '{other}' and in '{route.source}'. Put {{target}} into its path."
+            )
         if route.is_spoken:
             return corpus
         has_dev = self._recipe.spell_like_dev and route.purpose is TRANSLATION and self._recipe.own_way(direction)
@@ -135,24 +143,39 @@ class SystemData:
             raise LeftOut("the recipe has no data.mono.")
         model, scored_in = self._translator(item.translated_by, prefix)
         way = self._generating_route(item, model, scored_in, route)
-        text = self._corpus(item, way._replace(tag=None), prefix)
+        text = self._corpus(item, route, way._replace(tag=None), prefix)
         held = [step for step in (self._dev(prefix), *self._tests(prefix).values()) if step]
         shards = synthetic_steps(self._definition.name, item, model, way, text, way.direction != route.direction, held)
         self.synthetic.append(Synthetic(item.text, item.translated_by, shards))
         return shards
 
-    def _item_parts(self, name: str, item: TrainingItem, prefix: str | None) -> list[DataPart]:
-        own = self._routes[prefix]
-        route = own.along(directed(own.direction, item.source, item.target, self._where))
+    def _item_parts(self, name: str, item: TrainingItem, route: Route, prefix: str | None) -> list[DataPart]:
         if item.path:
-            return [DataPart(name, self._corpus(item, route, prefix), route, item.weight)]
+            return [DataPart(name, self._corpus(item, route, route, prefix), route, item.weight)]
         shards = enumerate(self._generated(item, route, prefix), 1)
         return [DataPart(f"{name}.{count}", step, route, item.weight, True, item.tag) for count, step in shards]
+
+    def _item_routes(self, item: TrainingItem) -> dict[str | None, Route]:
+        """By prefix. An item that names its languages counts once, with the direction that it belongs to."""
+        prefixes: dict[Route, str | None] = {}
+        for prefix, own in self._routes.items():
+            way = own.direction.reversed() if item.reverse else own.direction
+            route = own.along(directed(way, item.source, item.target, self._where))
+            if route not in prefixes or route == own:
+                prefixes[route] = prefix
+        return {prefix: route for route, prefix in prefixes.items()}
 
     def _own_parts(self, prefix: str | None) -> list[DataPart]:
         parts, own = [], self._routes[prefix]
         for number, item in enumerate(self._definition.data.train or [TrainingItem(path=RECIPES_TRAIN)], 1):
-            parts += self._item_parts(f"train{number if number > 1 else ''}", item, prefix)
+            if prefix not in (routes := self._item_routes(item)):
+                continue
+            try:
+                parts += self._item_parts(f"train{number if number > 1 else ''}", item, routes[prefix], prefix)
+            except LeftOut:
+                self._absent[number].add(routes[prefix])
+                if not item.optional or len(self._absent[number]) == len(routes):
+                    raise
         if not any(part.route == own for part in parts):
             raise self._definition.refusal(f"none of its training data goes {own}. Set its source and target.")
         return parts
@@ -215,7 +238,7 @@ class SystemData:
                     "List that data under data.train, with a weight."
                 )
             train += [replace(part, name=f"parent-{part.name}", mixed_in=True) for part in parent.data]
-        return TrainingData(train, dev, mix)
+        return TrainingData(train, dev, mix, self._definition.data.temperature)
 
     def lm_text(self) -> Step:
         route = self._definition.route

@@ -7,20 +7,21 @@ from orchestrator.corpora.catalog import Catalog
 from orchestrator.engine.step import Step, with_inputs
 from orchestrator.errors import OrchestratorError
 from orchestrator.experiments.data.recipe_data import RecipeData, with_languages
+from orchestrator.experiments.means import mean_step
 from orchestrator.experiments.plan import Comparison, Plan, System
 from orchestrator.experiments.planning.cascades import SUPPLIED, Cascade, Transcriber
 from orchestrator.experiments.planning.choices import Decision, DevScores, ResultFinder, decide
 from orchestrator.experiments.planning.metrics import RecipeMetrics
-from orchestrator.experiments.planning.scores import ScoreSteps, overlap_steps, score_steps
+from orchestrator.experiments.planning.scores import ScoreKey, ScoreSteps, overlap_steps, score_steps
 from orchestrator.experiments.planning.setups import Keep, Setups, SystemSetup
 from orchestrator.messages import some
-from orchestrator.scoring.records import GOLD
+from orchestrator.scoring.records import GOLD, SEPARATE
 from orchestrator.specs.recipe import Recipe
 from orchestrator.specs.routes import RECOGNITION, SPEECH_TRANSLATION, TRANSLATION, TRANSLITERATION, Purpose, Route
 from orchestrator.systems.definitions.definition import Definition
 from orchestrator.systems.definitions.overrides import prefixed
 from orchestrator.systems.definitions.resolving import Definitions
-from orchestrator.systems.kind import LeftOut, with_seed
+from orchestrator.systems.kind import LeftOut, Seed, with_seed
 
 _READING = ("read", "generate", "select", "take-output")  # steps that check the user's files, whoever wins
 
@@ -96,6 +97,7 @@ class _Planner:
             view = prefixed(prefix, name)
             self._new(view, "language", setup.definition.routes[prefix], prefix).parts = [name]
             self._evaluate(view, steps, prefix)
+            self.plan.systems[name].mean_of.append(view)
             self.plan.systems[name].targets += self.plan.systems[view].targets
 
     def _against_parent(self, setup: SystemSetup) -> Comparison | None:
@@ -143,6 +145,27 @@ class _Planner:
                 self._add(definition)
             except LeftOut as reason:
                 self.plan.left_out[prefixed(prefix, base)] = str(reason)
+        for base in () if self._recipe.route.purpose.pools_directions else self._definitions.starts:
+            parts = [prefixed(prefix, base) for prefix in self._definitions.prefixes(base)]
+            if parts != [base] and all(part in self.plan.systems for part in parts):
+                self._add_whole(base, parts)
+
+    def _add_whole(self, name: str, parts: list[str]) -> None:
+        """The plain name of a system that has a model, or a choice, for each direction."""
+        system = self._new(name, SEPARATE, self._definitions.shape(name).route)
+        system.parts = system.mean_of = parts
+        if waits_for := frozenset().union(*(self._waits_for.get(part, ()) for part in parts)):
+            self._put_off(name, waits_for, [])
+        system.targets += [step for part in parts for step in self.plan.systems[part].targets]
+        scores: dict[str, dict[str, dict[Seed, Step]]] = {}  # by split, by part, by seed
+        for (part, split, seed), step in self.plan.evaluations.items():
+            if part in parts:
+                scores.setdefault(split, {}).setdefault(part, {})[seed] = step
+        for split, own in scores.items():
+            seeds: list[Seed] = [seed for seed in self._recipe.seeds if any(seed in each for each in own.values())]
+            for seed in (seeds or [None]) if len(own) == len(parts) else ():
+                step = mean_step(f"{name} {split}", [with_seed(own[part], seed) for part in parts])
+                self._evaluate(name, {ScoreKey(None, split, seed): step})
 
     def _add_cascade(self, cascade: Cascade) -> None:
         name, first = cascade.name, cascade.first

@@ -6,6 +6,7 @@ from orchestrator.engine.step import Step
 from orchestrator.experiments.data.recipe_data import RecipeData
 from orchestrator.experiments.data.system_data import ScoredSet
 from orchestrator.experiments.evaluation import Scored, overlap_step, score_step
+from orchestrator.experiments.means import mean_step
 from orchestrator.experiments.planning.metrics import RecipeMetrics
 from orchestrator.experiments.planning.setups import SystemSetup
 from orchestrator.specs.routes import SPEECH_TRANSLATION, TRANSLITERATION, Route
@@ -54,10 +55,14 @@ def score_steps(setup: SystemSetup, metrics: RecipeMetrics, on_dev: bool, of_par
                 label, metrics.scoring(each.route, style), [Scored(output, each.corpus)], **more
             )
         for split in dict.fromkeys(each.split for each in outputs) if is_joint else ():
-            pooled = [Scored(output, each.corpus) for each, output in outputs.items() if each.split == split]
-            steps[ScoreKey(None, split, seed)] = score_step(
-                f"{name} {split}", metrics.scoring(setup.route, style, is_pooled=True), pooled
-            )
+            label, own = f"{name} {split}", [each for each in outputs if each.split == split]
+            if setup.route.purpose.pools_directions:
+                pooled = [Scored(outputs[each], each.corpus) for each in own]
+                scoring = metrics.scoring(setup.route, style, is_pooled=True)
+                steps[ScoreKey(None, split, seed)] = score_step(label, scoring, pooled)
+            elif len(own) == len(setup.routes):
+                scores = [steps[ScoreKey(each.prefix, split, seed)] for each in own]
+                steps[ScoreKey(None, split, seed)] = mean_step(label, scores)
     return steps
 
 

@@ -132,7 +132,9 @@ class SystemSetup:
                 raise LeftOut(f"its model knows only {known}.")
             raise self.refusal(f"its model knows {known}, which does not meet {self.route}.")
         changes = {key: getattr(self.definition.spec, key) for key in self.kind.decoding_keys}
-        if all(getattr(parent.spec, key) == value for key, value in changes.items()):
+        # One direction of a joint model chooses a length penalty of its own.
+        is_narrower = "penalty" in parent.steps and len(parent.steps["penalty"].settings["routes"]) > len(self.routes)
+        if not is_narrower and all(getattr(parent.spec, key) == value for key, value in changes.items()):
             return parent
         return replace(_without_penalty(parent), spec=parent.spec.model_copy(update=changes))
 

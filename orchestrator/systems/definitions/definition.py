@@ -26,7 +26,7 @@ class Definition:
     prefix: str | None  # of the one direction that it serves, if the recipe has several
     start: Start
     settings: Settings
-    route: Route  # of a joint model, with ANY_LANGUAGE on a side that ranges
+    route: Route  # of a joint model, a side ranges
     routes: dict[str | None, Route] = field(default_factory=dict)  # by prefix, those in which it is scored
     spec: SystemSpec | None = None
     data: OwnData = field(default_factory=OwnData)

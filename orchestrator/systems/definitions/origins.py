@@ -1,7 +1,7 @@
 """The trained model that a system is `from`, and what the system may change about it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from orchestrator.specs.own_data import OwnData
 from orchestrator.specs.routes import SPEECH_TRANSLATION, Route, route_between
 from orchestrator.specs.systems import SystemSpec
 from orchestrator.systems.definitions.overrides import Settings
-from orchestrator.systems.exports.model_folder import MANIFEST, read_model_folder
+from orchestrator.systems.exports.model_folder import MANIFEST, read_model_folder, served_directions
 from orchestrator.systems.hub.families import hub_values
 from orchestrator.systems.kind import Kind
 from orchestrator.text.direction import Direction
@@ -30,23 +30,34 @@ class ModelOrigin:
     exported: Path | None = None  # otherwise it is a hub model, which its values name
 
 
+def _exported(name: str, path: Path, bare: Settings, wanted: Direction | None) -> tuple[ModelOrigin, Settings]:
+    """An export that only goes backward keeps its own direction."""
+    if members := [each for each in served_directions(path) if each.folder != path]:
+        ways = [wanted, wanted.reversed()] if wanted else [members[0].route.direction]
+        fitting = [each.folder for way in ways for each in members if route_between([each.route], Route(*way))]
+        if not fitting:
+            raise OrchestratorError(f"{name} has no model for {wanted}. Name one of its subfolders.")
+        path, bare = fitting[0], replace(bare, each_direction=True)
+    manifest, spec = read_model_folder(path)
+    values, direction = spec.model_dump(mode="json", exclude={"finetune"}), bare.direction
+    forth, back = (route_between(manifest.known_routes(), Route(*way)) for way in (direction, direction.reversed()))
+    own, is_direct = back.direction if back and not forth else direction, manifest.purpose is SPEECH_TRANSLATION
+    return ModelOrigin(name, values, exported=path), replace(bare, values=values, direction=own, has_target=is_direct)
+
+
 def outside_origin(
-    name: str, folder: Path | None, direction: Direction, systems: Iterable[str]
+    name: str, folder: Path | None, bare: Settings, wanted: Direction | None, systems: Iterable[str]
 ) -> tuple[ModelOrigin, Settings]:
-    """An exported folder or a hub model. An export that only goes backward keeps its own direction."""
+    """An exported folder or a hub model. `wanted` is the recipe's direction that the system serves, if it is one."""
     path = ((folder or Path()) / Path(name).expanduser()).absolute()
     if (path / MANIFEST).exists():
-        manifest, spec = read_model_folder(path)
-        values = spec.model_dump(mode="json", exclude={"finetune"})
-        forth, back = (route_between(manifest.known_routes(), Route(*way)) for way in (direction, direction.reversed()))
-        own, is_direct = back.direction if back and not forth else direction, manifest.purpose is SPEECH_TRANSLATION
-        return ModelOrigin(name, values, exported=path), Settings(values, own, direction, has_target=is_direct)
+        return _exported(name, path, bare, wanted)
     if not path.is_dir() and (name.count("/") != 1 or name.startswith((".", "~", "/"))):
         raise OrchestratorError(
             f"'{name}' is no system, no folder and no hub id such as org/name. {suggest(name, systems)}"
         )
     values = hub_values(str(path) if path.is_dir() else name)
-    return ModelOrigin(name, values), Settings(values, direction, direction)
+    return ModelOrigin(name, values), replace(bare, values=values)
 
 
 def check_changes(

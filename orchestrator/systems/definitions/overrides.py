@@ -11,9 +11,9 @@ from pydantic import Field
 from orchestrator.errors import OrchestratorError, suggest
 from orchestrator.files import plain_name, shipped
 from orchestrator.specs.base import Spec, flattened, merged, nested, section, validate
+from orchestrator.specs.directions import directed
 from orchestrator.specs.layers import Layer
 from orchestrator.specs.own_data import OwnData
-from orchestrator.specs.recipe import directed
 from orchestrator.specs.yaml_files import read_yaml
 from orchestrator.systems.table import KINDS
 from orchestrator.text.direction import Direction
@@ -30,6 +30,10 @@ class SystemKeys(Spec):
     source: str | None = Field(default=None, description="Its source language, if not the recipe's.")
     target: str | None = Field(default=None, description="Its target language, if not the recipe's.")
     reverse: bool | None = Field(default=None, description="It goes from the recipe's target into its source.")
+    each_direction: bool | None = Field(
+        default=None,
+        description="Where the recipe has several directions, each gets a model of its own, or a choice of its own.",
+    )
     needs: str | None = Field(
         default=None, description="A key of the recipe's `data`, such as `mono`. Without it, the system is left out."
     )
@@ -175,6 +179,7 @@ class Settings:
     is_reversed: bool = False
     has_target: bool = False  # one was given for it, so a model of speech is to translate
     needs: str | None = None
+    each_direction: bool | None = None
 
     def passed_on(self) -> "Settings":
         """As another system starts from them."""
@@ -215,4 +220,5 @@ class Settings:
             is_reversed,
             self.has_target or (is_named and keys.target is not None),
             keys.needs if "needs" in keys.model_fields_set else self.needs,
+            self.each_direction if keys.each_direction is None else keys.each_direction,
         )

@@ -61,9 +61,12 @@ class Definitions:
         """Those of the directions for which the system exists once each, or None alone if it exists once for all."""
 
         def serves_all(definition: Definition) -> bool:
-            if definition.spec:
-                return None in definition.routes or definition.kind.is_multilingual(definition.spec)
-            return all(map(serves_all, definition.candidates))
+            if None in definition.routes or definition.settings.each_direction:
+                return None in definition.routes
+            if definition.spec is None:
+                return all(map(serves_all, definition.candidates))
+            is_asked = definition.settings.each_direction is False or definition.kind.is_multilingual(definition.spec)
+            return definition.kind.gives == "text" and (is_asked or self._recipe.rules.takes_lists)
 
         return [None] if serves_all(self._shape.get(base, None)) else list(self.shape(base).routes)
 
@@ -149,7 +152,8 @@ class Definitions:
             return replace(bare, candidates=tuple(self._candidate(bare, each) for each in self._listed(bare)))
         if start.key == "from" and (start.value == base or str(start.value) not in self.starts):
             try:
-                origin, settings = outside_origin(str(start.value), start.layer.folder, settings.forward, self.starts)
+                wanted = self._recipe.directions.get(prefix)
+                origin, settings = outside_origin(str(start.value), start.layer.folder, settings, wanted, self.starts)
             except OrchestratorError as error:
                 raise bare.refusal(f"from: {error}") from None
             return replace(bare, settings=settings, origin=origin)
@@ -217,6 +221,8 @@ class Definitions:
                 "Leave that out: the recipe joins each recognizer to each translator."
             )
         routes = {each: route.along(way) for each, way in self._recipe.spread(route.direction).items()}
+        if not routes or (route.source == route.target and not route.is_spoken):
+            raise definition.refusal(f"'source' and 'target' are both '{route.source}'. Set the other one too.")
         if prefix:
             return replace(definition, route=routes[prefix], routes={prefix: routes[prefix]})
         return replace(definition, route=route, routes=routes)
@@ -248,7 +254,7 @@ class Definitions:
         started = self._started(base, prefix)
         definition = replace(started, settings=self._overridden(started))
         if definition.candidates:
-            if stray := definition.settings.own - {"choose_by"}:
+            if stray := definition.settings.own - {"choose_by", "each_direction"}:
                 raise definition.refusal(f"best_of takes its winner's settings, and so no '{min(stray)}'.")
             return definition
         if definition.settings.sweep:
@@ -270,6 +276,13 @@ class Definitions:
                 raise OrchestratorError(
                     f"{layer.place('systems', pattern)}: no system matches '{pattern}'. "
                     f"{suggest(pattern, self.starts)} A new system needs one of {', '.join(overrides.STARTING_KEYS)}."
+                )
+            if self._recipe.rules.takes_lists and not any(
+                matches(pattern, name, prefix) for name in names for prefix in self.prefixes(name)
+            ):
+                raise OrchestratorError(
+                    f"{layer.place('systems', pattern)}: {names[0]} is one system for all directions, so '{pattern}' "
+                    "sets nothing. Leave the prefix out, or give it each_direction: true."
                 )
             is_all = given == nested(layer.values.all) and pattern not in layer.values.systems
             specs: list[Any] = [self.shape(name).kind.spec for name in names if self.starts[name].key != "best_of"]

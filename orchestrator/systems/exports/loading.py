@@ -1,5 +1,6 @@
 """From a folder or a hub id to a model. Nothing in a folder is ever run."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,7 +9,7 @@ from orchestrator.engine.devices import find_gpus, usable_cores
 from orchestrator.errors import OrchestratorError
 from orchestrator.inference.text_models import Translator, Transliterator
 from orchestrator.specs.routes import TRANSLATION, Route
-from orchestrator.systems.exports.model_folder import MANIFEST, read_model_folder
+from orchestrator.systems.exports.model_folder import MANIFEST, read_model_folder, served_directions
 from orchestrator.systems.hub.families import hub_values
 from orchestrator.systems.kind import ModelPlace
 from orchestrator.systems.table import kind_of, stored_spec
@@ -19,17 +20,40 @@ if TYPE_CHECKING:
     from orchestrator.inference.speech.recognizer import Recognizer
 
 
-def _matching(model: Path, routes: tuple[Route, ...], source: str | None, target: str | None) -> list[Route]:
-    def fits(known: str, asked: str | None) -> bool:
-        return asked is None or same_language(known, asked)
+def _fitting(routes: Sequence[Route], source: str | None, target: str | None) -> list[Route]:
+    """Codes that are spelled as asked come before others of the same language, as pt-BR does before pt."""
 
-    found = [route for route in routes if fits(route.source, source) and fits(route.target, target)]
+    def fitting(same: Callable[[str, str], bool]) -> list[Route]:
+        asked = [(side, code) for side, code in enumerate((source, target)) if code]
+        return [route for route in routes if all(same(route.direction[side], code) for side, code in asked)]
+
+    return fitting(str.__eq__) or fitting(same_language)
+
+
+def _matching(model: Path, routes: Sequence[Route], source: str | None, target: str | None) -> list[Route]:
+    found = _fitting(routes, source, target)
     if not found:
         asked = " ".join(f"{word} {code}" for word, code in (("from", source), ("into", target)) if code)
         raise OrchestratorError(
             f"{model} translates {', '.join(str(route.direction) for route in routes)}, not {asked}."
         )
     return found
+
+
+def _chosen(folder: Path, source: str | None, target: str | None) -> tuple[Path, str | None, str | None]:
+    """Of an export with several directions, the model and the languages that are meant."""
+    served = served_directions(folder)
+    if not served:
+        return folder, source, target
+    is_joint = served[0].folder == folder
+    if is_joint and not _fitting([each.route for each in served], source, target):
+        return folder, source, target  # it may have learnt further directions
+    routes = _matching(folder, [each.route for each in served], source, target)
+    fitting = [each for each in served if each.route in routes]
+    if len({(each.folder, each.route.target) for each in fitting}) > 1:
+        flag = "--target" if len({route.target for route in routes}) > 1 else "--source"
+        raise OrchestratorError(f"{folder} translates {', '.join(map(str, routes))}. Name one with {flag}.")
+    return fitting[0].folder, *fitting[0].route.direction
 
 
 def _hub_model(name: str, split_sentences: bool, source: str | None, target: str | None) -> "Translator | Recognizer":
@@ -52,6 +76,7 @@ def load_model(
     folder = Path(model).expanduser()
     if not (folder / MANIFEST).exists():
         return _hub_model(str(folder), split_sentences, source, target)
+    folder, source, target = _chosen(folder, source, target)
     manifest, spec = read_model_folder(folder)
     kind = kind_of(spec)
     gpus = min(1, len(find_gpus())) if manifest.engine != "ctranslate2" else 0

@@ -1,15 +1,44 @@
-"""The README of an exported model."""
+"""What the results say about an exported model: its best seed, and its README."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from orchestrator import __version__
+from orchestrator.errors import OrchestratorError
 from orchestrator.messages import duration
-from orchestrator.scoring.records import RunRecord, SystemRecord, TrainingRecord
+from orchestrator.scoring.records import RowRecord, RunRecord, SystemRecord, TrainingRecord
+from orchestrator.scoring.table import METRICS
 from orchestrator.specs.yaml_files import dump_yaml
-from orchestrator.systems.exports.model_folder import Manifest
+from orchestrator.systems.exports.model_folder import Index, Manifest
 from orchestrator.systems.table import kind_of, stored_spec
 from orchestrator.text.languages import language_name
 from orchestrator.text.markdown import markdown_text
+
+_EXPORTED_BY = f"It was exported by mt-orchestrator {__version__}."
+
+
+def best_seed(run: RunRecord, system: str) -> TrainingRecord:
+    """The training with the best dev score."""
+    rows = [row for row in run.rows if (row.system, row.split) == (system, "dev")]
+    metric = run.choose_by if any(row.metric == run.choose_by for row in rows) else rows[0].metric if rows else None
+    losses = {row.seed: METRICS[row.metric].loss(row.value) for row in rows if row.metric == metric}
+    entry = run.systems[system]
+    trainings = [training for training in entry.runs if training.seed in losses or entry.complete]
+    if not trainings:
+        raise OrchestratorError(f"{system} is not trained and scored yet. Finish it: {run.command}")
+    return min(trainings, key=lambda training: losses.get(training.seed, 0))
+
+
+def directions_of(run: RunRecord, system: str) -> list[str]:
+    """The systems that show a joint model in one direction each."""
+    return [name for name, each in run.systems.items() if each.kind == "language" and each.parts == [system]]
+
+
+def _scores(rows: Iterable[RowRecord]) -> Iterator[str]:
+    yield "\n## Scores\n\nMeasured in the run.\n"
+    yield "| System | Set | Metric | Score | Lines | Signature |\n| --- | --- | --- | --: | --: | --- |"
+    for row in rows:
+        cells = [row.system, row.split, row.metric, f"{row.value:.2f}", str(row.n), row.signature]
+        yield f"| {' | '.join(map(markdown_text, cells))} |"
 
 
 def _what_it_does(manifest: Manifest) -> str:
@@ -30,7 +59,7 @@ def _command(manifest: Manifest) -> str:
 def _origin(run: RunRecord, entry: SystemRecord, training: TrainingRecord) -> Iterator[str]:
     seed = f", seed {training.seed}" if training.seed else ""
     yield f"It comes from the recipe {run.recipe} ({run.profile} profile){seed}."
-    yield f"It was exported by mt-orchestrator {__version__}."
+    yield _EXPORTED_BY
     if training.training_seconds is not None:
         versions = ", ".join(f"{package} {version}" for package, version in training.versions.items())
         yield f"It trained for {duration(training.training_seconds)} on {training.device} ({versions})."
@@ -52,11 +81,20 @@ def model_card(run: RunRecord, system: str, training: TrainingRecord, manifest: 
     yield "## Data\n"
     for source in entry.data:
         yield "- " + markdown_text("; ".join(filter(None, [source.name, source.citation, *source.checksums])))
-    yield "\n## Scores\n\nMeasured in the run.\n"
-    yield "| System | Set | Metric | Score | Lines | Signature |\n| --- | --- | --- | --: | --: | --- |"
-    for row in run.rows:
-        if row.seed == training.seed and (row.system == system or run.systems[row.system].parts == [system]):
-            cells = [row.system, row.split, row.metric, f"{row.value:.2f}", str(row.n), row.signature]
-            yield f"| {' | '.join(map(markdown_text, cells))} |"
+    shown = [system, *directions_of(run, system)]
+    yield from _scores(row for row in run.rows if row.seed == training.seed and row.system in shown)
     yield "\n## Settings\n"
     yield from (f"    {line}" for line in dump_yaml(manifest.spec).splitlines())
+
+
+def index_card(run: RunRecord, system: str, index: Index) -> Iterator[str]:
+    """Of a folder that holds a model for each direction."""
+    source, target, _ = index.directions[0]
+    yield f"# {markdown_text(system)}\n"
+    yield markdown_text(f"Translation models from the recipe {run.recipe} ({run.profile} profile). {_EXPORTED_BY}")
+    yield f"\n    python -m orchestrator translate --model FOLDER --source {source} --target {target} text.{source}\n"
+    yield "Each subfolder is a whole model, with a card of its own.\n"
+    for source, target, subfolder in index.directions:
+        yield "- " + markdown_text(f"{language_name(source)} into {language_name(target)}: {subfolder}")
+    seeds = {part: best_seed(run, part).seed for part in run.systems[system].parts}
+    yield from _scores(row for row in run.rows if row.system in seeds and row.seed == seeds[row.system])

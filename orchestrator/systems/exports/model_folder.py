@@ -1,12 +1,12 @@
 """An exported model's folder. docs/models.md gives the format."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import Field
 
 from orchestrator.errors import OrchestratorError
-from orchestrator.files import read_versioned
+from orchestrator.files import plain_name, read_versioned
 from orchestrator.migrations.models import upgraded
 from orchestrator.specs.base import Spec, validate
 from orchestrator.specs.routes import PURPOSES, Purpose, PurposeName, Route
@@ -28,6 +28,7 @@ class Manifest(Spec):
     languages: list[str] = Field(default_factory=list)  # of names: for each route, the side that ranges
     alphabet: str = ""
     compute_type: Literal["float32", "int8"] = "float32"
+    directions: list[tuple[str, str, str]] = Field(default_factory=list)  # as in Index, for a joint model
 
     @property
     def purpose(self) -> Purpose:
@@ -35,6 +36,28 @@ class Manifest(Spec):
 
     def known_routes(self) -> tuple[Route, ...]:
         return tuple(Route(*route, self.purpose.takes) for route in self.routes)
+
+
+class Index(Spec):
+    """The model.json of a folder that holds a model for each direction."""
+
+    format: int = FORMAT
+    directions: list[tuple[str, str, str]] = Field(default_factory=list)  # source, target, and the model's subfolder
+
+
+class Served(NamedTuple):
+    route: Route
+    folder: Path
+
+
+def served_directions(folder: Path) -> list[Served]:
+    """Those of an export from a recipe with several. None of them is meant unless it is asked for."""
+    stored = read_versioned(folder / MANIFEST, FORMAT)
+    index = validate(Index, {"directions": stored.get("directions", [])}, str(folder / MANIFEST))
+    return [
+        Served(Route(source, target), folder / (name and plain_name(name, "The subfolder")))
+        for source, target, name in index.directions
+    ]
 
 
 def read_model_folder(folder: Path) -> tuple[Manifest, SystemSpec]:

@@ -179,17 +179,8 @@ class _Preparation:
         )
 
     def training(self) -> Iterator[Example]:
-        if len(self._dev_parts) == 1:
-            for part in self.parts:
-                yield from weighted(self._training_examples(part), part.weight)
-            return
-        # The languages of a multilingual model are heard in proportion to the square root of their size.
-        examples = {part: list(weighted(self._training_examples(part), part.weight)) for part in self.parts}
-        sizes = Counter[Any]()
-        for part, own in examples.items():
-            sizes[part.route] += len(own)
-        for part, own in examples.items():
-            yield from own * min(8, round((max(sizes.values()) / max(1, sizes[part.route])) ** 0.5))
+        for part in self.parts:
+            yield from weighted(self._training_examples(part), part.weight)
 
     def copies(self) -> int:
         """How often the training text is written. Each copy is misspelled and split differently."""
@@ -226,8 +217,8 @@ class _Preparation:
     def dev(self) -> Iterator[Example]:
         for part in self._dev_parts:
             examples = self._examples(part, pairs_in(part.folder), MAX_DEV_TOKENS, Counter())
-            # A bound for each tag, so that large languages do not choose the checkpoint alone.
-            yield from islice(examples, 1000 if part.route.tag else None)
+            # A bound for each direction, so that large languages do not choose the checkpoint alone.
+            yield from islice(examples, 1000 if part.route.tag or len(self._dev_parts) > 1 else None)
 
     def facts(self) -> TextFacts:
         samples: dict[str, list[Pair]] = {}
@@ -278,6 +269,7 @@ def _write(name: str, examples: Iterable[Example]) -> tuple[int, int, vocabulary
     "A subword vocabulary keeps every subword, and follows the size of the data unless it is set. "
     "The spoken style keeps the value of amounts, ranges, fractions, units and times.",
     "Cleaning takes the median ratio of lengths as the usual one, so that a few misaligned pairs cannot shift it.",
+    "The smaller languages of a multilingual model are repeated as its temperature says, without rounding.",
 )
 def prepare(job: Job) -> Tokenized:
     work = _Preparation(job)
