@@ -6,13 +6,14 @@ import os
 import random
 import subprocess
 from pathlib import Path
+from unittest import mock
 
 import yaml
 
 from benchmarks.bench import Bench
 from orchestrator.experiments.render import render
 from orchestrator.files import write_lines
-from orchestrator.toolkits import runtime
+from orchestrator.toolkits import launch, runtime
 
 _SLEEPING = Path(__file__).with_name("sleeping_espnet.py")
 _TOKENS = ["<blank>", "<unk>", "<space>", *"abcdefghijklmnopqrstuvwxyz", "<sos/eos>"]
@@ -28,7 +29,8 @@ def _compare(bench: Bench, kind: str, update_seconds: float, updates: int, **cha
     for patches, name, count in (("on", "made ahead", updates), ("off", "ESPnet's own way", 20)):
         (bench.scratch / "train.yaml").write_text(yaml.dump(config | {"num_iters_per_epoch": count}))
         (bench.scratch / "training.json").unlink(missing_ok=True)
-        environment = os.environ | {"ORCHESTRATOR_SPEED_PATCHES": patches, "OMP_NUM_THREADS": "1"}
+        with mock.patch.dict(os.environ, ORCHESTRATOR_SPEED_PATCHES=patches, OMP_NUM_THREADS="1"):
+            environment = launch.environment()
         command = [runtime.python(), _SLEEPING, kind, str(update_seconds)]
         done = subprocess.run(command, cwd=bench.scratch, env=environment, capture_output=True, text=True)
         if done.returncode:

@@ -5,7 +5,9 @@ import os
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
+from unittest import mock
 
 
 def main(kind: str, update_seconds: float) -> None:
@@ -34,6 +36,15 @@ def main(kind: str, update_seconds: float) -> None:
         making += sum(os.times()[2:4])  # the workers have ended by now
         Path("waited.json").write_text(json.dumps([waited, asked - started, making]))
 
+    def with_the_pinning_thread(loader: Any, *arguments: Any, **options: Any) -> None:
+        """Beside a GPU, a thread of torch receives each batch and copies it to pinned memory."""
+        start_loader(loader, *arguments, **options | {"pin_memory": True})
+
+    start_loader, torch.utils.data.DataLoader.__init__ = torch.utils.data.DataLoader.__init__, with_the_pinning_thread
+    accelerator = mock.Mock(**{"current_device_index.return_value": 0})
+    for module in (torch.utils.data.dataloader, torch.utils.data._utils.pin_memory):
+        module.torch = SimpleNamespace(**vars(torch) | {"accelerator": accelerator})
+    torch.Tensor.pin_memory = lambda tensor, *_: tensor.clone()
     data_workers = speedups.data_workers
     speedups.data_workers = lambda kind, gpus, cores: data_workers(kind, 1, cores)
     ESPnetASRModel.forward = ESPnetLanguageModel.forward = sleep

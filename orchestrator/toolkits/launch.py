@@ -20,13 +20,20 @@ from orchestrator.toolkits import runtime
 from orchestrator.toolkits.machine.gpu_check import check_gpus
 
 _ERROR_LINE = re.compile(r"^[\w.]*(Error|Exception|Exit)\b.*|.*: error: .*", re.M)
-
-
 _CPU_TUNING = {
     # glibc would hand each large tensor back to the kernel, and fault it in again a step later.
     "MALLOC_MMAP_MAX_": "0",
     "MALLOC_TRIM_THRESHOLD_": str(2**32),
 }
+
+
+def environment() -> dict[str, str]:
+    """The variables that a launcher starts with."""
+    variables = dict(os.environ) | {"PYTHONUTF8": "1", "PYTHONUNBUFFERED": "1", "WANDB_MODE": "disabled"}
+    if not variables.get(runtime.OWN_PYTHON):
+        variables.pop("PYTHONPATH", None)
+    is_tuned = variables.get("ORCHESTRATOR_SPEED_PATCHES", "").strip().lower() != "off"
+    return _CPU_TUNING | variables if is_tuned else variables
 
 
 def _command(launcher: str, arguments: list[str]) -> list[str]:
@@ -66,11 +73,6 @@ class Launched:
         command = _command(launcher, arguments)
         if job and job.gpus and "SLURM_JOB_ID" in os.environ:  # the driver's node had no GPU to check
             check_gpus()
-        environment = dict(os.environ) | {"PYTHONUTF8": "1", "PYTHONUNBUFFERED": "1", "WANDB_MODE": "disabled"}
-        if os.environ.get("ORCHESTRATOR_SPEED_PATCHES", "").strip().lower() != "off":
-            environment = _CPU_TUNING | environment
-        if not os.environ.get(runtime.OWN_PYTHON):
-            environment.pop("PYTHONPATH", None)
         if job:
             write_lines(job.folder.command, [shlex.join(command)])
         self._log = job.folder.log.open("a+b") if job else tempfile.TemporaryFile()  # noqa: SIM115
@@ -78,7 +80,7 @@ class Launched:
         self._process = subprocess.Popen(
             command,
             cwd=folder,
-            env=environment | {"ORCHESTRATOR_LIFELINE": str(watched)},
+            env=environment() | {"ORCHESTRATOR_LIFELINE": str(watched)},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,

@@ -11,7 +11,7 @@ import torch
 import yaml
 from for_all import cpu_speedups, support
 from for_all.muon import Muon
-from for_espnet import faults, finetuning, speedups
+from for_espnet import faults, finetuning, gpu, speedups
 
 if support.speed_patches_wanted():
     speedups.skip_unused_imports()
@@ -57,15 +57,6 @@ def collect_statistics(task: Any, args: argparse.Namespace, options: argparse.Na
         task.main(measuring)
 
 
-def precision(args: argparse.Namespace, gpus: int) -> str:
-    """What the training computes in. From Ampere on, cuDNN's LSTMs and convolutions use TF32 unasked."""
-    if gpus and args.use_amp:
-        return "bf16" if torch.cuda.is_bf16_supported() else "fp16"
-    if gpus and args.train_dtype == "float32" and torch.cuda.get_device_capability()[0] >= 8:
-        return "tf32"
-    return str(args.train_dtype).replace("float", "fp")
-
-
 def write_model(options: argparse.Namespace, facts: dict[str, Any], reporter: Any, **choice: Any) -> None:
     """Stands in for ESPnet's last act. Writes model.pth, config.yaml and, last, the training record."""
     ranked = reporter.sort_epochs(*choice["best_model_criterion"][0])
@@ -90,19 +81,16 @@ def write_model(options: argparse.Namespace, facts: dict[str, Any], reporter: An
     support.write_json(support.TRAINING_RECORD, record | facts | support.provenance("espnet", options.gpus))
 
 
-def run_trainer(task: Any, args: argparse.Namespace, options: argparse.Namespace) -> None:
+def run_trainer(task: Any, config: dict[str, Any], args: argparse.Namespace, options: argparse.Namespace) -> None:
     from espnet2.train import trainer
 
-    stock_build = task.build_model
+    stock_build, precision = task.build_model, gpu.choose_arithmetic(config, args, options.gpus)
 
     def build_model(args: argparse.Namespace) -> Any:
         model = stock_build(args)
         if options.start_from:  # a checkpoint, if there is one, is loaded over this
             finetuning.load_weights(options.start_from, model)
-        facts = {
-            "parameters": sum(each.numel() for each in model.parameters()),
-            "precision": precision(args, options.gpus),
-        }
+        facts = {"parameters": sum(each.numel() for each in model.parameters()), "precision": precision}
         trainer.average_nbest_models = partial(write_model, options, facts)
         return model
 
@@ -120,7 +108,10 @@ def run_trainer(task: Any, args: argparse.Namespace, options: argparse.Namespace
         workers = workers or speedups.data_workers(options.action, options.gpus, support.usable_cores())
         if options.action == "lm" and speedups.is_plain_text(args):
             speedups.number_lines_by_the_batch(task)
-        if not options.gpus:
+        if options.gpus:
+            gpu.fuse_adam()
+            gpu.copy_without_waiting()
+        else:
             cpu_speedups.apply()
             speedups.convolve_channels_last()
     try:
@@ -148,7 +139,7 @@ def train(options: argparse.Namespace) -> None:
         if not (STATISTICS / "complete").exists():
             collect_statistics(task, parse(), options)
             (STATISTICS / "complete").touch()
-        run_trainer(task, parse(), options)
+        run_trainer(task, config, parse(), options)
     shutil.rmtree(faults.OUTPUT, ignore_errors=True)  # the chosen weights are in model.pth now
 
 

@@ -15,6 +15,7 @@ from for_all import support
 
 OUTPUT = Path("checkpoints")
 NEWEST, PREVIOUS = OUTPUT / "checkpoint.pth", OUTPUT / "previous.pth"
+_BATCHES_AHEAD = 8
 Batch = Sequence[str]  # the keys of its examples
 
 
@@ -61,7 +62,10 @@ def average_best_epochs(ranked: list[int], count: int) -> tuple[list[int], dict[
 
 
 def watch_epochs(epochs: int, finished: int) -> None:
-    """Report progress, and fail on a loss that is not a number: ESPnet would skip every batch."""
+    """Report progress, and fail on a loss that is not a number: ESPnet would skip every batch.
+
+    A batch's figures are read when its update has ended. Reading them before the backward pass would stall a GPU.
+    """
     from espnet2.train.trainer import Trainer
 
     stock, progress = Trainer.train_one_epoch, None
@@ -72,19 +76,27 @@ def watch_epochs(epochs: int, finished: int) -> None:
         progress = progress or support.Progress(epochs * batches, finished * batches)
         start = (reporter.epoch - 1) * batches
         progress.update(start, saved=True)
-        register, count = reporter.register, 0
+        register, close, count = reporter.register, reporter.next, 0
+        held: list[tuple[dict[str, Any], Any]] = []
 
-        def checked(stats: dict[str, Any], weight: Any = None) -> None:
-            nonlocal count
+        def hold(stats: dict[str, Any], weight: Any = None) -> None:
             if "loss" in stats:
-                count += 1
-                if not math.isfinite(float(stats["loss"])):
-                    raise support.Failure(support.DIVERGED.format(step=start + count))
-                assert progress
-                progress.update(start + count, 100 * float(stats["acc"]) if "acc" in stats else None)
-            register(stats, weight)
+                held.append((stats, weight))
+            else:
+                register(stats, weight)
 
-        reporter.register = checked
+        def check_and_close() -> None:
+            nonlocal count
+            count += 1
+            stats, weight = held.pop()
+            if not math.isfinite(float(stats["loss"])):
+                raise support.Failure(support.DIVERGED.format(step=start + count))
+            assert progress
+            progress.update(start + count, 100 * float(stats["acc"]) if "acc" in stats else None)
+            register(stats, weight)
+            close()
+
+        reporter.register, reporter.next = hold, check_and_close
         if stock(iterator=iterator, reporter=reporter, **options):
             raise support.Failure(support.DIVERGED.format(step=start + count))
         return False
@@ -180,6 +192,8 @@ def seed_each_batch() -> None:
             batch_size=None,
             collate_fn=_as_it_is,
             num_workers=factory.num_workers,
+            # Batches of long clips take far longer to make than others, so some are kept in hand.
+            prefetch_factor=max(2, _BATCHES_AHEAD // factory.num_workers) if factory.num_workers else None,
             pin_memory=factory.pin_memory,
         )
 

@@ -10,11 +10,12 @@ from contextlib import chdir
 from functools import partial
 from pathlib import Path
 
+import pytest
 import run_espnet
 import torch
 import yaml
 from for_all import support
-from for_espnet import faults, speedups
+from for_espnet import faults, gpu, speedups
 
 # isort: split
 # After the launcher, which keeps ESPnet from importing what it does not need.
@@ -223,6 +224,35 @@ def test_batches_made_ahead_give_the_same_weights():
     assert train(folder, "--average=2", before=noting_who_reads) == 0
     assert [path.name for path in folder.glob("read *")] == ["read ahead"]
     assert_same_weights(folder, unbroken())
+
+
+@pytest.mark.parametrize(
+    ("capability", "changes", "precision"), [(9, {}, "tf32"), (9, {"use_tf32": False}, "fp32"), (7, {}, "fp32")]
+)
+def test_a_gpu_takes_tf32_unless_fp32_is_asked_for(capability, changes, precision):
+    def with_the_cpu_as_its_gpu():
+        changed, fuse_adam, step = run_espnet._changed, gpu.fuse_adam, torch.optim.Adam.step
+        run_espnet._changed = lambda args, **more: changed(args, **more | {"ngpu": 0})
+        gpu.fuse_adam, support.check_gpu = partial(fuse_adam, "cpu"), lambda gpus: None
+        torch.cuda.get_device_capability, torch.cuda.get_device_name = lambda: (capability, 0), str
+
+        def noted(adam):
+            flags = [torch.backends.cudnn.allow_tf32, torch.backends.cuda.matmul.allow_tf32, adam.defaults["fused"]]
+            Path("flags.json").write_text(json.dumps(flags))
+            return step(adam)
+
+        torch.optim.Adam.step = noted
+
+    folder = prepare("step", LM, optim="adam", optim_conf={}, max_epoch=1, **changes)
+    assert train(folder, "--gpus=1", before=with_the_cpu_as_its_gpu) == 0
+    assert read(folder / "training.json")["precision"] == precision
+    assert read(folder / "flags.json") == [precision == "tf32", precision == "tf32", True]
+
+
+def test_adam_stays_plain_where_the_fused_one_is_wrong():
+    torch._fused_adam_ = lambda *_, **__: None
+    gpu.fuse_adam("cpu")
+    assert not torch.optim.Adam([torch.ones(1)]).defaults["fused"] and "Adam is not fused" in Path("log").read_text()
 
 
 def test_workers_follow_the_gpu_the_cores_and_shared_memory():
