@@ -5,6 +5,7 @@ import subprocess
 from dataclasses import dataclass
 
 from orchestrator.errors import OrchestratorError
+from orchestrator.messages import log
 
 
 @dataclass(frozen=True)
@@ -48,18 +49,29 @@ def _installed() -> list[Gpu]:
     return [_gpu(*row) for row in _query(f"{fields},compute_cap") or _query(fields)]
 
 
+def _visible(gpus: list[Gpu], names: str) -> list[Gpu]:
+    """CUDA reads its variable up to the first entry that names no GPU, and shows none if an entry is repeated."""
+    visible = []
+    for name in map(str.strip, names.split(",")):
+        named = [gpu for gpu in gpus if name == gpu.index or (name.startswith("GPU-") and gpu.uuid.startswith(name))]
+        if name.startswith("MIG-"):  # a slice, which the listing does not show
+            named = [Gpu(name, name, "MIG slice", 0.0, gpus[0].driver if gpus else None)]
+        if len(named) != 1:
+            break
+        if named[0] in visible:
+            log.warning(f"CUDA_VISIBLE_DEVICES is '{names}'. It names a GPU twice, so CUDA shows none.")
+            return []
+        visible += named
+    return visible
+
+
 def find_gpus(chosen: str | None = None) -> list[Gpu]:
     """The GPUs that CUDA_VISIBLE_DEVICES allows, narrowed to the indices in chosen (--gpus)."""
     if chosen is not None and chosen.strip().lower() in ("", "none"):
         return []
     gpus = _installed()
     if (inherited := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
-        allowed = []
-        for name in filter(None, map(str.strip, inherited.split(","))):
-            allowed += [gpu for gpu in gpus if name == gpu.index or gpu.uuid.startswith(name)]
-            if name.startswith("MIG-"):  # a slice, which the listing does not show
-                allowed.append(Gpu(name, name, "MIG slice", 0.0, gpus[0].driver if gpus else None))
-        gpus = allowed
+        gpus = _visible(gpus, inherited)
     if chosen is None:
         return gpus
     by_index = {gpu.index: gpu for gpu in gpus}

@@ -122,6 +122,8 @@ def system_states(store: Store, name: str) -> list[SystemState]:
         for folder in left:
             kind, job = folder.path.name.rpartition("-")[0], queue.get(folder.path.name)
             in_slurm = f"Slurm job {job.id}" if job and job.active else ""
+            if job and job.active and job.state != "RUNNING" and job.reason != "None":
+                in_slurm += f" ({job.reason}). {job.remedy}" if job.remedy else f" ({job.reason})"
             if folder.is_running() or in_slurm:
                 details = filter(None, [kind, describe(folder.progress()), in_slurm])
                 return "running" if folder.is_running() else "queued", ", ".join(details)

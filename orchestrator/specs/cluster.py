@@ -21,6 +21,7 @@ class JobSpec(Spec):
     memory_gb: PositiveFloat | None = None
     cpus: PositiveInt = 1
     gpus: NonNegativeInt = 0
+    gpu_type: str | None = None
     warning_seconds: PositiveInt = 90
     setup: list[str] = Field(default_factory=list)
     sbatch: dict[str, str | bool] = Field(default_factory=dict)

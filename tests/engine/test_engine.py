@@ -87,6 +87,15 @@ def test_which_gpus_are_used(four_gpus, monkeypatch):
     assert find_gpus() == []
 
 
+@pytest.mark.parametrize(
+    ("names", "visible"),
+    [("0,-1,1", "0"), ("2,7,1", "2"), ("1,,0", "1"), ("0,0", ""), ("0,GPU-0", ""), ("GPU-", ""), ("NoDevFiles", "")],
+)
+def test_invalid_and_repeated_gpus_follow_cudas_rule(four_gpus, monkeypatch, names, visible):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", names)
+    assert [gpu.index for gpu in find_gpus()] == list(visible)
+
+
 def test_small_models_share_a_gpu_and_large_ones_wait(store, four_gpus, tmp_path):
     gate = str(tmp_path / "gate")
     small = [step(f"small{n}", gpu_gb=3, gate=gate) for n in range(3)]

@@ -200,6 +200,29 @@ def test_a_job_that_can_never_start_is_pointed_out(store, caplog):
     assert "PartitionTimeLimit" in caplog.text and cancel(store, [step("long").key]) == 1
 
 
+def test_a_held_job_is_pointed_out_and_stays_where_it_is(store, caplog):
+    held, settings = step("held"), {"default": {"sbatch": {"hold": True}}, "train": {"partition": "gpu", "gpus": 1}}
+    run(store, held, **settings, should_stop=lambda: "will not start" in caplog.text)
+    assert f"scontrol release {job_of(store, held.key)}" in caplog.text
+    assert jobs(store, "%P") == ["main"] and cancel(store, [held.key]) == 1
+
+
+def test_a_step_starts_once_on_a_whole_node_with_one_gpu_of_its_type(store):
+    training = step("training", gpu_gb=1)
+    assert run(store, training, train={"gpus": 2, "gpu_type": "a100", "sbatch": {"exclusive": True}}) == {}
+    assert len(list(store.slurm.glob("*/*_log.out"))) == 1  # each task has its own
+    assert jobs(store, "%b")[0].endswith("gpu:a100:1") and store.step(training.key).result()["gpus"] == "0"
+
+
+def test_the_cluster_file_overrules_sbatch_variables_and_a_false_flag_is_left_out(store, monkeypatch):
+    variables = {"TIMELIMIT": "3", "MEM_PER_NODE": "99", "WAIT": "1", "PARTITION": "cpu"}
+    for name, value in variables.items():
+        monkeypatch.setenv(f"SBATCH_{name}", value)
+    wanted = {"minutes": 7, "memory_gb": 0.5, "sbatch": {"exclusive": False}}
+    assert run(store, step("a"), default=wanted) == {}
+    assert jobs(store, "%l %m %C %P") == ["7:00 512M 1 cpu"]
+
+
 def test_two_drivers_submit_a_step_once(store, tmp_path):
     shared = step("shared")
     store.create()

@@ -27,7 +27,7 @@ def _configure(folder):
     host = socket.gethostname().partition(".")[0]
     for index in range(2):  # stand-in GPUs: copies of /dev/null
         os.mknod(folder / f"gpu{index}", stat.S_IFCHR | 0o666, os.makedev(1, 3))
-    write(folder / "gres.conf", f"Name=gpu File={folder}/gpu[0-1]\n")
+    write(folder / "gres.conf", f"Name=gpu Type=a100 File={folder}/gpu[0-1]\n")
     write(folder / "cgroup.conf", "CgroupPlugin=cgroup/v1\n")
     write(folder / "munge.key", os.urandom(128)).chmod(0o600)
     settings = {
@@ -50,7 +50,7 @@ def _configure(folder):
         "SlurmdSpoolDir": folder / "spool",
         "SlurmctldPidFile": folder / "slurmctld.pid",
         "SlurmdPidFile": folder / "slurmd.pid",
-        "NodeName": f"{host} NodeAddr=127.0.0.1 CPUs=16 RealMemory=4000 Gres=gpu:2",
+        "NodeName": f"{host} NodeAddr=127.0.0.1 CPUs=16 RealMemory=4000 Gres=gpu:a100:2",
     }
     partitions = ["main Default=YES", "gpu", "cpu", "short MaxTime=5"]
     lines = [f"{key}={value}" for key, value in settings.items()]

@@ -5,7 +5,7 @@ import os
 import shlex
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -21,22 +21,47 @@ from orchestrator.messages import log
 
 _LOOK_SECONDS = 0.5  # between looks at a step's folder, which lies on a shared file system
 _MARKER_GRACE_SECONDS = 60.0  # a network file system may show a new file this late
-_OF_AN_ALLOCATION = ("SLURM_", "SLURMD_", "SRUN_", "SUBMITIT_", "PMI_", "PMIX_", "CUDA_VISIBLE_DEVICES")
+_OF_AN_ALLOCATION = (
+    *("SLURM_", "SLURMD_", "SRUN_", "SUBMITIT_", "PMI_", "PMIX_"),
+    *("CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"),
+)
 _OF_THE_SITE = ("SLURM_CONF", "SLURM_CLUSTERS", "SLURM_JWT")
+# The SBATCH_* variables that overrule or contradict an option, besides the one of its own name.
+_RIVALS = {
+    "time": ["TIMELIMIT"],
+    "mem": ["MEM_PER_NODE", "MEM_PER_CPU", "MEM_PER_GPU"],
+    "mem_per_cpu": ["MEM_PER_NODE", "MEM_PER_GPU"],
+    "mem_per_gpu": ["MEM_PER_NODE", "MEM_PER_CPU"],
+    "cpus_per_task": ["CPUS_PER_GPU"],
+    "gres": ["GPUS", "GPUS_PER_NODE", "GPUS_PER_SOCKET", "GPUS_PER_TASK"],
+    "requeue": ["NO_REQUEUE"],
+}
+_SET_BY_SUBMITIT = ("signal", "output", "error", "open_mode", "array_inx", "wait")  # the last two by leaving them out
+
+
+def _sbatch_options(wanted: Any, gpus: int) -> dict[str, Any]:
+    options = {
+        "partition": wanted.partition,
+        "account": wanted.account,
+        "time": wanted.minutes,
+        "mem": wanted.memory_gb and f"{math.ceil(wanted.memory_gb * 1024)}M",
+        "cpus_per_task": wanted.cpus,
+        "gres": gpus and ":".join(filter(None, ["gpu", wanted.gpu_type, str(gpus)])),
+        "requeue": True,
+    }
+    own = {name.replace("-", "_"): value for name, value in wanted.sbatch.items()}
+    return {name: value for name, value in (options | own).items() if value}  # a flag that is false is left out
 
 
 @contextmanager
-def _outside_any_allocation(wanted: Any) -> Iterator[None]:
+def _outside_any_allocation(options: Iterable[str]) -> Iterator[None]:
     """Hide the variables of the allocation that the driver may be in: srun would take them for the new job's.
 
-    SBATCH_* variables are the user's defaults and stay, except where they would overrule what we ask for.
+    SBATCH_* variables are the user's defaults and stay, except where they would overrule the options in the script.
     """
     names = [name for name in os.environ if name.startswith(_OF_AN_ALLOCATION) and not name.startswith(_OF_THE_SITE)]
-    names.append("SBATCH_JOB_NAME")
-    if wanted.partition:
-        names.append("SBATCH_PARTITION")
-    if wanted.account:
-        names.append("SBATCH_ACCOUNT")
+    for option in (*options, *_SET_BY_SUBMITIT):
+        names += [f"SBATCH_{name}" for name in (option.upper(), *_RIVALS.get(option, []))]
     hidden = {name: os.environ.pop(name) for name in names if name in os.environ}
     try:
         yield
@@ -130,23 +155,21 @@ class SlurmExecutor:
         executor = submitit.SlurmExecutor(
             self._store.slurm / step.key, max_num_timeout=sys.maxsize, python=shlex.quote(sys.executable)
         )
+        options = _sbatch_options(wanted, gpus) | {"job_name": job_prefix(self._store) + step.key}
         executor.update_parameters(
-            job_name=job_prefix(self._store) + step.key,
-            partition=wanted.partition,
-            account=wanted.account,
-            time=wanted.minutes,
-            mem=f"{math.ceil(wanted.memory_gb * 1024)}M" if wanted.memory_gb else None,
-            cpus_per_task=wanted.cpus,
-            gres=f"gpu:{gpus}" if gpus else None,
             signal_delay_s=warning_seconds,
             setup=wanted.setup,
             stderr_to_stdout=True,
             wckey=None,
-            srun_args=[f"--cpus-per-task={wanted.cpus}"],
-            additional_parameters={"requeue": True} | wanted.sbatch,
+            # Otherwise srun starts as many tasks as fit, where a job is given whole cores or a whole node.
+            srun_args=["--ntasks=1", f"--cpus-per-task={wanted.cpus}"],
+            additional_parameters=options,
         )
+        clusters = options.get("clusters") or os.environ.get("SBATCH_CLUSTERS") or os.environ.get("SLURM_CLUSTERS")
+        if clusters:
+            self._queue.include(clusters)
         try:
-            with _outside_any_allocation(wanted):
+            with _outside_any_allocation(options):
                 job = executor.submit(StepJob(folder.path, wanted.cpus, gpus, wanted.minutes, warning_seconds))
         except submitit.core.utils.FailedJobError as error:
             return str(error).strip() or "sbatch gave no reason."
@@ -173,16 +196,13 @@ class SlurmExecutor:
             watch.ending_since = now
         self._queue.refresh(watch.ending_since)
         job = self._queue.jobs.get(step.key)
-        if job and job.will_never_start and watch.other_place:
+        if job and job.does_not_fit and watch.other_place:
             self._unwelcome.append(watch.other_place)
             self._queue.withdraw(step.key)
             return Outcome(again=True)
-        if job and job.will_never_start and not watch.warned:
+        if job and job.remedy and not watch.warned:
             watch.warned = True
-            log.warning(
-                f"Slurm will not start job {job.id} ({step.label}) as it is: {job.reason}. "
-                "Use `stop`, change the cluster file, and run the command again."
-            )
+            log.warning(f"Slurm will not start job {job.id} ({step.label}) as it is: {job.reason}. {job.remedy}")
         if job and job.active:
             return None
         return Outcome() if folder.is_done() else self._ended(step, watch, job.state if job else "COMPLETED")

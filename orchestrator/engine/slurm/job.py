@@ -1,6 +1,7 @@
 """The part of a Slurm job that runs on the node."""
 
 import os
+import re
 import time
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,12 @@ def too_short(minutes: int) -> str:
     )
 
 
+def _granted_gpus() -> list[str]:
+    """For AMD's cards Slurm may set only ROCm's variable. CUDA's then counts among the cards that this leaves."""
+    cuda, rocm = (re.findall(r"[^,]+", os.environ.get(f"{name}_VISIBLE_DEVICES", "")) for name in ("CUDA", "ROCR"))
+    return [str(index) for index in range(len(rocm))] if rocm and not cuda else cuda
+
+
 class StepJob:
     """What runs on the node. submitit calls checkpoint() at the time limit and on preemption."""
 
@@ -33,8 +40,7 @@ class StepJob:
         path, cpus, gpus, *_ = self.arguments
         self._folder = StepFolder(path)
         self._started, self._saved = time.monotonic(), self._folder.progress().get("saved", 0)
-        granted = list(filter(None, os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")))
-        self._process = worker.start(self._folder, cpus, granted[:gpus])
+        self._process = worker.start(self._folder, cpus, _granted_gpus()[:gpus])
         # poll() rather than wait(): checkpoint() runs inside this call, and must wait too.
         while self._process.poll() is None:
             time.sleep(0.2)
