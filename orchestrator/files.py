@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from orchestrator.errors import OrchestratorError
-from orchestrator.messages import log
+from orchestrator.messages import log, size
 
 _PACKAGE = Path(__file__).resolve().parent
 _PLAIN_NAME = re.compile(r"\w[\w .+@=-]{0,99}")
@@ -223,9 +223,28 @@ def is_locked(path: Path) -> bool:
 
 
 def folder_size(folder: Path) -> int:
-    return sum(os.lstat(Path(top, name)).st_size for top, _, names in os.walk(folder) for name in names)
+    total = 0
+    for path in (Path(top, name) for top, _, names in os.walk(folder) for name in names):
+        with suppress(FileNotFoundError):  # a running step may just have removed it
+            total += path.lstat().st_size
+    return total
+
+
+def _nearest_existing(path: Path) -> Path:
+    return next(folder for folder in (path.absolute(), *path.absolute().parents) if folder.exists())
 
 
 def free_space(path: Path) -> int:
-    existing = next(folder for folder in (path.absolute(), *path.absolute().parents) if folder.exists())
-    return shutil.disk_usage(existing).free
+    return shutil.disk_usage(_nearest_existing(path)).free
+
+
+def disk_shortages(needs: Iterable[tuple[Path, float]]) -> Iterator[str]:
+    """A sentence for each disk that cannot hold all the bytes that its folders need."""
+    disks: dict[int, dict[Path, float]] = {}
+    for folder, count in filter(lambda need: need[1], needs):
+        on_disk = disks.setdefault(_nearest_existing(folder).stat().st_dev, {})
+        on_disk[folder] = on_disk.get(folder, 0) + count
+    for on_disk in disks.values():
+        if (needed := sum(on_disk.values())) > (free := free_space(next(iter(on_disk)))):
+            folders = " and ".join(map(str, on_disk))
+            yield f"The disk may fill up: about {size(needed)} are needed in {folders}, and {size(free)} are free."

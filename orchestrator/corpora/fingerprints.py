@@ -52,6 +52,9 @@ class Fingerprints:
 
         return f"{algorithm}:{self.remembered(algorithm, files, compute)}"
 
+    def has_seen(self, file_name: str) -> bool:
+        return any(key.endswith(f"/{file_name}") for key in self._known)
+
     def save(self) -> None:
         if self._changed:
             write_json(self._path, self._known)

@@ -5,15 +5,20 @@ import tarfile
 import pytest
 import yaml
 from helpers import archive, cli, invented_names, read, write
+from stand_in_toolkits import StandInToolkits
 
 from orchestrator import OrchestratorError
 from orchestrator.corpora.registered.archives import extract
 from orchestrator.corpora.registered.download import fetch
+from orchestrator.corpora.registered.partial_download import begins_a_web_page
 from orchestrator.corpora.registered.registry import Corpus
+from orchestrator.experiments.dry_run import describe
+from orchestrator.experiments.runner import Run, RunOptions
 
 pytestmark = pytest.mark.whole
 
 GOOD = archive({"top/ru.tsv": "".join(f"{a}\t{b}\n" for a, b in invented_names(40)), "top/other": "unwanted"})
+MD5 = f"md5:{hashlib.md5(GOOD).hexdigest()}"
 
 
 def entry(*urls, checksum=None):
@@ -25,9 +30,7 @@ def entry(*urls, checksum=None):
 def test_a_download_tries_each_address_and_happens_once(web, tmp_path):
     write(web.folder / "a.tgz", GOOD)
     write(tmp_path / "c/.partial/left-by-a-kill", "x")
-    corpus = Corpus(
-        **entry(f"{web.url}/cut/a.tgz", f"{web.url}/a.tgz", checksum=f"md5:{hashlib.md5(GOOD).hexdigest()}")
-    )
+    corpus = Corpus(**entry(f"{web.url}/cut/a.tgz", f"{web.url}/a.tgz", checksum=MD5))
     web.requests.clear()
     for _ in range(2):
         fetch("c", corpus, tmp_path)
@@ -82,6 +85,52 @@ def test_a_file_placed_by_hand_is_used_and_checked(web, tmp_path):
     assert [path.name for path in work.glob("steps/unpack-*/files/top/*")] == ["ru.tsv"]
     assert os.listdir(data) == ["never.tgz"] and "/never.tgz" not in web.requests
     assert "  to do" not in cli(*command, "--dry-run", env=env).stdout
+
+
+@pytest.fixture
+def planned(tmp_path, monkeypatch):
+    """Plans a run on a corpus that is in tmp_path/data or nowhere."""
+    registry = write(tmp_path / "corpora.yaml", yaml.dump({"mine": entry("http://127.0.0.1:1/a.tgz", checksum=MD5)}))
+    monkeypatch.setenv("ORCHESTRATOR_CORPORA", str(registry))
+    StandInToolkits(monkeypatch)
+    places = {"workdir": tmp_path / "work", "data_dir": tmp_path / "data"}
+    return lambda: Run(RunOptions("translit", settings=["data.names=mine"], only=["*/romanizer"], **places))
+
+
+@pytest.mark.parametrize("top", ["data", "data/mine"])
+def test_a_corpus_that_is_already_unpacked_is_used_and_its_edits_are_seen(planned, tmp_path, top):
+    write(tmp_path / "data/another/ru.tsv", "not\tours")
+    assert "To download:" in describe(planned())
+    for count in (40, 60):
+        write(tmp_path / top / "top/ru.tsv", ["\t".join(pair) for pair in invented_names(count)])
+        assert "Nothing to download." in describe(planned())
+        results, problem = planned().execute()
+        assert problem is None and {row.n for row in results.rows} == {count // 10}
+
+
+def test_a_run_keeps_its_steps_when_its_archive_is_unpacked_and_deleted(planned, tmp_path):
+    packed = write(tmp_path / "data/a.tgz", GOOD)
+    planned().execute()
+    extract(packed, ["*"], tmp_path / "data")
+    packed.unlink()
+    assert not planned().pending
+
+
+@pytest.mark.parametrize(
+    "page", ["\ufeff\n<HTML>404", "<!-- x -->\n<!DOCTYPE html>", '<?xml version="1.0"?>\n<Error><Code>AccessDenied']
+)
+def test_a_dry_run_refuses_an_error_page(planned, tmp_path, page):
+    write(tmp_path / "data/mine/a.tgz", page)
+    with pytest.raises(OrchestratorError, match=r"a\.tgz is a web page"):
+        planned()
+    assert not begins_a_web_page(b'<?xml version="1.0"?><tmx><header/><body><seg><html>')
+
+
+def test_a_dry_run_warns_when_work_and_downloads_together_do_not_fit(planned, monkeypatch):
+    run = planned()
+    for free, warnings in ((run.disk_needed() + len(GOOD), 0), (run.disk_needed() + 1, 1)):
+        monkeypatch.setattr("orchestrator.files.free_space", lambda path, free=free: free)
+        assert sum(line.startswith("Warning: The disk may fill up") for line in describe(run)) == warnings
 
 
 def link(kind, target):

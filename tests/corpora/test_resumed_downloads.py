@@ -1,5 +1,6 @@
 """Downloads that stop and go on, against a loopback server that misbehaves on request."""
 
+import gzip
 import hashlib
 import http.server
 import os
@@ -31,6 +32,7 @@ class Mirror:
     ranges: bool = True
     heeds_if_range: bool = True
     version_header: str | None = "ETag"
+    encoding: str | None = None
     starts: list = field(default_factory=list)  # where each answer began
     released: threading.Event = field(default_factory=threading.Event)
 
@@ -50,6 +52,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
         self.send_header("Content-Length", str(len(content) - start))
         if start:
             self.send_header("Content-Range", f"bytes {start}-{len(content) - 1}/{len(content)}")
+        if mirror.encoding:
+            self.send_header("Content-Encoding", mirror.encoding)
         if mirror.version_header:
             self.send_header(mirror.version_header, version)
         self.end_headers()
@@ -183,3 +187,10 @@ def test_the_address_that_began_goes_first_and_a_bad_one_costs_nothing(mirrors, 
         fetched(tmp_path, first, second)
     first.starts.clear()
     assert fetched(tmp_path, first, second) == CONTENT and (first.starts, second.starts) == ([], [PART - 1])
+
+
+def test_an_archive_whose_packing_is_called_an_encoding_arrives_packed_and_resumes(mirrors, tmp_path):
+    mirror, packed = mirrors[0], gzip.compress(CONTENT)
+    mirror.content, mirror.encoding, mirror.plan = packed, "gzip", [PART]
+    assert fetched(tmp_path, mirror, checksum=f"sha256:{hashlib.sha256(packed).hexdigest()}") == packed
+    assert mirror.starts == [0, PART - 1]

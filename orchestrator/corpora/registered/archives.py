@@ -3,12 +3,12 @@
 import posixpath
 import shutil
 import tarfile
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TypedDict
 
 from orchestrator.corpora.fingerprints import check_unchanged
-from orchestrator.corpora.registered.download import is_web_page
 from orchestrator.engine.worker import Job
 from orchestrator.errors import OrchestratorError
 from orchestrator.text.packed import FREE_EXPANSION_BYTES, MAX_EXPANSION, Unpacker
@@ -48,6 +48,15 @@ def extract(archive: Path, patterns: list[str], folder: Path) -> None:
             pass
 
 
+def unpacked_members(folder: Path, parts: Iterable[str], patterns: list[str]) -> list[Path]:
+    """The needed members of an archive that somebody has unpacked into folder. Empty unless each pattern has some."""
+    paths = set()
+    for part in parts:  # a folder, or what the names of its files begin with
+        paths |= set(filter(Path.is_file, [*folder.glob(f"{part}/**/*"), *folder.glob(f"{part.rstrip('*')}*")]))
+    found = [{path for path in paths if fnmatchcase(str(path.relative_to(folder)), each)} for each in patterns]
+    return sorted(set().union(*found)) if all(found) else []
+
+
 class UnpackResult(TypedDict):
     deviations: list[str]
     warnings: list[str]
@@ -58,11 +67,10 @@ def unpack(job: Job) -> UnpackResult:
     folder.mkdir()
     files = list(map(Path, job.context["files"]))
     for path in files:
-        if is_web_page(path):
-            raise OrchestratorError(
-                f"{path} is a web page, probably an error message, and not the corpus. Get it again."
-            )
-        if path.name.endswith((".tgz", ".tar.gz")):
+        if top := job.context.get("unpacked_in"):
+            (folder / path.relative_to(top)).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, folder / path.relative_to(top))
+        elif path.name.endswith((".tgz", ".tar.gz")):
             extract(path, job.settings["members"], folder)
         else:
             shutil.copyfile(path, folder / path.name)

@@ -13,12 +13,14 @@ _PARTIAL = ".partial"
 
 def find_file(name: str, file: CorpusFile, data_dir: Path) -> Path | None:
     places = (folder / file_name for folder in (data_dir / name, data_dir) for file_name in file.names())
-    return next((path for path in places if path.is_file()), None)
-
-
-def is_web_page(path: Path) -> bool:
-    with path.open("rb") as file:
-        return begins_a_web_page(file.read(1024))
+    found = next((path for path in places if path.is_file()), None)
+    if found:
+        with found.open("rb") as content:
+            if begins_a_web_page(content.read(1024)):
+                raise OrchestratorError(
+                    f"{found} is a web page, probably an error message, and not the corpus. Delete it, or get it again."
+                )
+    return found
 
 
 def _download(url: str, file: CorpusFile, partial: PartialDownload, target: Path) -> None:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from orchestrator.errors import OrchestratorError
 from orchestrator.files import read_versioned, remove, write_json
@@ -20,7 +21,9 @@ _TIMEOUT_SECONDS = 60
 
 
 def begins_a_web_page(start: bytes) -> bool:
-    return start[:1024].lstrip(b"\xef\xbb\xbf \t\r\n").lower().startswith((b"<!doctype html", b"<html"))
+    """Or the XML in which a storage service reports an error."""
+    start = start[:1024].lstrip(b"\xef\xbb\xbf \t\r\n")
+    return bool(re.match(rb"(?is)(<[?!][^>]*>\s*)*<(!doctype html|html|head>|error>)", start))
 
 
 @dataclass(frozen=True)
@@ -132,6 +135,10 @@ class PartialDownload:
             if origin.version and not self._checksum:
                 headers["If-Range"] = origin.version
         with requests.get(url, headers=headers, stream=True, timeout=_TIMEOUT_SECONDS) as response:
+            if urlsplit(url).path.endswith((".gz", ".tgz")):
+                # Some servers call a packed file's own packing an encoding, which requests would undo.
+                for received in (response.headers, response.raw.headers):
+                    received.pop("Content-Encoding", None)
             if not (origin and offset and response.status_code in (206, 416)):
                 response.raise_for_status()
                 self._write_from_the_start(url, response)

@@ -83,8 +83,34 @@ class RegisteredCorpora:
         table = path if plain_suffix(path) in TABLE_SUFFIXES else None
         return [reading.read_step(label, settings, {"corpus": unpacked}, context, size, table)]
 
+    def _unpacked_by_hand(self, name: str, corpus: Corpus) -> Step | None:
+        """A work folder that has once read the archive keeps to it, or its models would be trained again."""
+        if any(self._fingerprints.has_seen(each) for file in corpus.files for each in file.names()):
+            return None
+        parts = set(corpus.parts.values())
+        # In the folder that all corpora share, only a part with a name of its own can be told from the others'.
+        for top, own in ((self._data_dir / name, parts), (self._data_dir, parts - {"."})):
+            if files := archives.unpacked_members(top, own, corpus.unpack):
+                return Step(
+                    "unpack",
+                    name,
+                    "prepare",
+                    archives.unpack,
+                    {"corpus": name, "checksums": [self._fingerprints.checksum(files)], "members": corpus.unpack},
+                    context={
+                        "files": list(map(str, files)),
+                        "unpacked_in": str(top),
+                        "altered": [],
+                        "stamp": stamp(files),
+                    },
+                    disk_bytes=sum(file.stat().st_size for file in files),
+                )
+        return None
+
     def _unpacked(self, name: str, corpus: Corpus) -> Step:
         found = [download.find_file(name, file, self._data_dir) for file in corpus.files]
+        if corpus.unpack and not any(found) and (step := self._unpacked_by_hand(name, corpus)):
+            return step
         checksums, altered = [], []
         for file, path in zip(corpus.files, found, strict=True):
             algorithm = (file.checksum or "sha256:").partition(":")[0]
