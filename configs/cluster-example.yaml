@@ -19,7 +19,8 @@ train:
   minutes: 720  # longer trainings are requeued, and resume
   gpus: 4  # at most; only a translation Transformer asks for more than one
   memory_gb: 48
-  # sbatch: {constraint: a100, qos: long}
+  # gpu_type: a100
+  # sbatch: {qos: long}
 decode:  # leave this section out to decode on the CPU partition
   partition: gpu
   gpus: 1
