@@ -19,6 +19,7 @@ _CPU_FLOPS = 2e10  # roughly what one thread reaches in these trainings
 ESPNET_CHANGES = (
     "A language model's batch is split when one very long line would make it huge, "
     "and speed perturbation no longer depends on the machine.",
+    "On an A100 or a newer GPU, all products are computed in TF32. Nothing changes on a CPU.",
 )
 UPDATES_IN_AN_EPOCH = 3000  # for an estimate before the data is read: about that of the thesis' corpus
 
