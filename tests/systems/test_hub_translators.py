@@ -28,6 +28,8 @@ NEW = {
 }
 REVERSED = [" ".join(reversed(source.split())) for source in KNOWN]
 QUICKLY = {"steps": 120, "learning_rate": 0.01, "batch_size": 3}
+# With a length penalty, CTranslate2 may stop on a few poor short candidates, whatever the model has learnt.
+LIKELIEST = {"decoding": {"length_penalty": 0}}
 
 
 @pytest.fixture(scope="module")
@@ -93,7 +95,7 @@ def test_the_recipe_of_the_manual(home):
 
 
 def test_a_killed_fine_tuning_resumes_learns_and_is_tuned_again_from_its_export(home):
-    path = recipe("killed", "fr", tuned={"from": "marian", "finetune": QUICKLY | {"steps": 300}})
+    path = recipe("killed", "fr", tuned={"from": "marian", "finetune": QUICKLY | {"steps": 300}} | LIKELIEST)
     driver = start("run", path, "--jobs", "1")
     seal = wait_for(lambda: next(home.glob("work/steps/train-*/checkpoints/*/whole.json"), None), 600)
     driver.kill()
@@ -128,7 +130,7 @@ def test_a_killed_fine_tuning_resumes_learns_and_is_tuned_again_from_its_export(
 
 def test_lora_teaches_a_language_that_has_no_token(home):
     assert "no token for the language 'mdw'" in cli("run", recipe("new", "mdw", x={"from": "nllb"}), fails=True).stderr
-    cli("run", recipe("new", "mdw", tuned={"from": "nllb", "finetune": QUICKLY | {"lora": {"rank": 8}}}))
+    cli("run", recipe("new", "mdw", tuned={"from": "nllb", "finetune": QUICKLY | {"lora": {"rank": 8}}} | LIKELIEST))
     assert output("new", "tuned") == list(NEW.values())
     (training,) = read("work/results/new-demo/results.json")["systems"]["tuned"]["runs"]
     assert "peft" in training["versions"]

@@ -20,8 +20,10 @@ pytestmark = pytest.mark.toolkits
 TINY_SPEECH = {
     "systems.asr": {
         "mels": 16, "elayers": 1, "eunits": 32, "eprojs": 32, "dunits": 32, "adim": 32, "batchsize": 4,
-        "opt": "adam", "learning_rate": 0.002, "epochs": 12, "patience": None,
-        "decoding": {"lm_weight": 0.1, "ctc_weight": 0.6},
+        "opt": "adam", "learning_rate": 0.002, "epochs": 18, "patience": None, "mtlalpha": 0.8,
+        # CTC hears words that it was not taught. Accuracy on six clips peaks by luck, long before the loss has fallen.
+        "decoding": {"lm_weight": 0.1, "ctc_weight": 0.9},
+        "toolkit": {"best_model_criterion": [["valid", "loss", "min"]]},
     },
     "systems.lm": {"lm_layers": 1, "lm_units": 16, "lm_batchsize": 8, "lm_epochs": 6},
     "systems.whisper": {"hub_id": "openai/whisper-tiny", "beam_size": 1},
