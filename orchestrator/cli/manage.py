@@ -13,7 +13,7 @@ from orchestrator.messages import size
 @click.argument("name", required=False)
 @options.workdir
 def status(name: str | None, workdir: Path) -> None:
-    """Show how far each system of a run is. By default, of every run."""
+    """Show a run's languages, time and disk, and how far each system is. By default, of every run."""
     from orchestrator.engine import runs
     from orchestrator.engine.store import Store
 
@@ -29,7 +29,8 @@ def status(name: str | None, workdir: Path) -> None:
         )
         driver = "a driver is running" if runs.is_driven(store, each) else "no driver is running"
         rows = [f"  {state.system:{width}}  {state.state:11}  {state.detail}".rstrip() for state in states]
-        options.print_lines([f"{each}: {done} of {len(states)} systems done; {driver}", *rows])
+        heading = f"{each}: {done} of {len(states)} systems done; {driver}"
+        options.print_lines([heading, f"  ({runs.summary(store, each)})", *rows])
 
 
 @click.command()

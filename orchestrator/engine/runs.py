@@ -13,7 +13,17 @@ from orchestrator.engine.slurm.queue import cancel, read_queue
 from orchestrator.engine.step import Step, with_inputs
 from orchestrator.engine.store import FORMAT, RunFolder, StepFolder, Store
 from orchestrator.errors import OrchestratorError, suggest
-from orchestrator.files import link, locked, locked_if_free, read_versioned, remove, write_json
+from orchestrator.files import (
+    folder_size,
+    link,
+    locked,
+    locked_if_free,
+    read_mapping,
+    read_versioned,
+    remove,
+    write_json,
+)
+from orchestrator.messages import duration, size, some
 
 
 @dataclass(frozen=True)
@@ -25,15 +35,22 @@ class RunSteps:
     systems: dict[str, list[str]] = field(default_factory=dict)  # by system, all its steps
     held: list[str] = field(default_factory=list)  # earlier steps, which the run may yet turn out to need
     earlier: list[str] = field(default_factory=list)  # steps that it once had, so that `clean` can say whose they were
+    languages: list[str] = field(default_factory=list)  # as they are shown to users
 
     def all_keys(self) -> set[str]:
         return {key for keys in self.systems.values() for key in keys} | set(self.held)
 
 
-def _main_step(steps: list[Step], system: str) -> Step:
-    """The step that a system's link leads to: its own training, or else its decoding."""
-    own = [step for step in steps if step.label.partition(" ")[0] == system] or steps[-1:]
-    return min(own, key=lambda step: (step.stage != "train", step.stage != "decode", step.label))
+@dataclass(frozen=True)
+class SystemSteps:
+    targets: list[Step]
+    own: list[Step]  # those that make its model
+
+    def main(self) -> Step:
+        """The step that the system's link leads to: its own training, or else its first set's last decoding."""
+        trainings = [step for step in self.own if step.stage == "train"]
+        decodings = [step for step in reversed(with_inputs(self.targets[:1])) if step.stage == "decode"]
+        return (trainings or decodings or self.targets)[0]
 
 
 def stored_run(run: RunFolder) -> RunSteps | None:
@@ -43,22 +60,24 @@ def stored_run(run: RunFolder) -> RunSteps | None:
     return RunSteps(**{each.name: stored[each.name] for each in fields(RunSteps) if each.name in stored})
 
 
-def record_run(store: Store, run: RunFolder, systems: dict[str, list[Step]], on_cluster: bool) -> None:
+def record_run(
+    store: Store, run: RunFolder, systems: dict[str, SystemSteps], languages: list[str], on_cluster: bool
+) -> None:
     """Write down each system's steps. Those that the run had before are held until release_held."""
-    steps = {name: with_inputs(targets) for name, targets in systems.items() if targets}
+    systems = {name: system for name, system in systems.items() if system.targets}
     with locked(store.lock):
         run.path.mkdir(parents=True, exist_ok=True)
         before = stored_run(run) or RunSteps()
-        main = {name: _main_step(each, name).key for name, each in steps.items()}
+        main = {name: system.main().key for name, system in systems.items()}
         for gone in set(before.main) - set(main):
             remove(run.path / gone)
         for name, key in main.items():
             link(run.path / name, store.steps / key)
-        keys = {name: [step.key for step in each] for name, each in steps.items()}
+        keys = {name: [step.key for step in with_inputs(system.targets)] for name, system in systems.items()}
         now = {key for each in keys.values() for key in each}
         dropped = (before.all_keys() | set(before.earlier)) - now
         earlier = sorted(key for key in dropped if (store.steps / key).exists())
-        record = RunSteps(on_cluster, main, keys, sorted(before.all_keys() - now), earlier)
+        record = RunSteps(on_cluster, main, keys, sorted(before.all_keys() - now), earlier, languages)
         if record != before or not run.record.exists():
             write_json(run.record, {"format": FORMAT} | vars(record))
 
@@ -136,6 +155,18 @@ def system_states(store: Store, name: str) -> list[SystemState]:
         return ("waiting", f"{len(left)} steps left") if left else ("done", "")
 
     return [SystemState(system, *state(keys)) for system, keys in record.systems.items()]
+
+
+def summary(store: Store, name: str) -> str:
+    """A run's languages, time and disk. A step that several runs share counts for each."""
+    record = read_run(store, name)
+    folders = [store.step(key) for key in record.all_keys()]
+    results = [read_mapping(folder.marker) for folder in folders]
+    # A training's own figure also covers its earlier attempts.
+    seconds = sum(max(result.get("seconds", 0), result.get("training_seconds", 0)) for result in results)
+    disk = sum(folder_size(folder.path) for folder in folders) + folder_size(store.results / name)
+    parts = [some(record.languages, 15), f"its finished steps took {duration(seconds)}", f"{size(disk)} on disk"]
+    return "; ".join(filter(None, parts))
 
 
 def log_files(store: Store, name: str, system: str) -> list[Path]:

@@ -193,8 +193,9 @@ class Run:
                 log.warning(warning)
 
     def _record(self) -> None:
-        systems = {name: system.targets for name, system in self.plan.systems.items()}
-        runs.record_run(self.store, self._folder, systems, bool(self._cluster))
+        own = trainings_of(self.plan)
+        systems = {name: runs.SystemSteps(system.targets, own[name]) for name, system in self.plan.systems.items()}
+        runs.record_run(self.store, self._folder, systems, list(map(str, self.plan.directions)), bool(self._cluster))
 
     def _save_results(self) -> Path:
         self.ledger.refresh()

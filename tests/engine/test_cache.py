@@ -10,6 +10,7 @@ from stand_in_project import RECIPE, Project, scores
 
 import orchestrator
 from orchestrator.engine import step as steps
+from orchestrator.engine.store import StepFolder
 from orchestrator.experiments import runner
 
 pytestmark = pytest.mark.whole
@@ -182,6 +183,26 @@ def test_clean_spares_named_runs_and_names_the_models_that_it_removes(project):
     assert not project.toolkits.steps
     with pytest.raises(orchestrator.OrchestratorError, match="Did you mean 'mine'"):
         project.command("clean", "--run", "mien", "--yes")
+
+
+def test_status_shows_languages_time_and_disk(project):
+    project.run()
+    markers = list(project.work.glob("steps/*/done.json"))
+    for marker in markers:
+        write(marker, '{"seconds": 3600}')
+    write(project.model() / "done.json", '{"seconds": 5, "training_seconds": 7200}')
+    with (project.model() / "large").open("wb") as file:
+        file.truncate(3 * 10**9)
+    expected = f"(en into de; its finished steps took {len(markers) + 1}.0 h; 3.0 GB on disk)"
+    assert expected in project.command("status")
+
+
+def test_a_system_without_a_training_is_linked_to_its_decoding(project):
+    write(project.recipe, "task: translit\ndata: {names: ru.tsv}\nsystems: {rules: {model: romanizer}}")
+    write(project.folder / "ru.tsv", ["\t".join(pair) for pair in invented_names(40)])
+    project.run()
+    described = StepFolder(project.work / "runs/mine/ru/rules").described()
+    assert (described.stage, described.label) == ("decode", "ru/rules dev")
 
 
 def test_download_only_does_no_step(project):

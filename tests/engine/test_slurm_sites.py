@@ -45,7 +45,7 @@ def test_a_job_on_another_cluster_is_seen_explained_and_cancelled(tmp_path, monk
     monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}:{os.environ['PATH']}")
     spec = ClusterSpec(default={"sbatch": {"clusters": "near,far"}})
     store.create()
-    runs.record_run(store, store.run("mine"), {"system": [training]}, on_cluster=True)
+    runs.record_run(store, store.run("mine"), {"system": runs.SystemSteps([training], [training])}, [], on_cluster=True)
 
     def driver():
         return SlurmExecutor(store, spec.job, 5, LocalExecutor(store, [], 1, []))

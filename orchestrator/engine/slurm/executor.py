@@ -13,7 +13,7 @@ from typing import Any
 from orchestrator.engine.local import LocalExecutor
 from orchestrator.engine.scheduler import Outcome
 from orchestrator.engine.slurm.job import StepJob, too_short
-from orchestrator.engine.slurm.queue import QueuedJob, QueueView, cancel, job_prefix  # noqa: F401
+from orchestrator.engine.slurm.queue import QueuedJob, QueueView, job_prefix
 from orchestrator.engine.step import Step
 from orchestrator.engine.store import Store
 from orchestrator.files import locked
