@@ -93,6 +93,7 @@ class DataTable:
     body: Callable[[], Iterator[Row]]  # the rows below the header, as they are
     separator: str | None = None  # of a text file
     warnings: list[str] = field(default_factory=list)  # on what was passed over
+    sheet: str | None = None  # of a workbook
 
     def place(self, number: int) -> str:
         return f"{self.path}, {'row' if plain_suffix(self.path) in WORKBOOKS else 'line'} {number}"
@@ -190,10 +191,10 @@ def _sheet_table(
     for index, (number, row) in enumerate(start):
         if is_header(cells := _headings(row)):
             warnings = _passed_over(path, (above for _, above in start[:index]))
-            return DataTable(path, cells, number, partial(below, number), warnings=warnings)
+            return DataTable(path, cells, number, partial(below, number), warnings=warnings, sheet=sheet)
         if first_only and _is_full(row):
             break
-    return DataTable(path, None, 0, partial(below, 0))
+    return DataTable(path, None, 0, partial(below, 0), sheet=sheet)
 
 
 def _open_workbook(path: Path, is_header: Callable[[list[str]], bool], first_only: bool) -> DataTable:

@@ -146,3 +146,9 @@ def sheet_rows(path: Path, name: str) -> Iterator[tuple[int, list[str]]]:
     """The sheet's rows that are not empty, numbered. A formula gives its saved value."""
     with _workbook(path) as book:
         yield from book.rows(name)
+
+
+def sheet_member(path: Path, name: str) -> str:
+    """The sheet's file inside the workbook."""
+    with _workbook(path) as book:
+        return book.sheets[name]
