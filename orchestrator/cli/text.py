@@ -5,6 +5,7 @@ import sys
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import click
@@ -61,12 +62,15 @@ def normalize(lang: str, style: str, file: Path) -> None:
 
 def _segments(file: Path) -> list[Any]:
     """A subtitle file's cues, or any other file's lines with their tabs."""
+    from orchestrator.inference.subtitles.styling import plain_cues
     from orchestrator.text import lines
 
     name = "standard input" if str(file) == "-" else str(file)
     batches = lines.raw_batches(sys.stdin.buffer, name) if str(file) == "-" else lines.file_batches(file)
     raw = [line for batch in batches for line in batch]
-    return raw
+    if (cues := plain_cues(raw, name)) is None:
+        return raw
+    return [SimpleNamespace(start=cue.start / 1000, end=cue.end / 1000, text="\n".join(cue.lines)) for cue in cues]
 
 
 @click.command()

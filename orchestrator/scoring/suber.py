@@ -11,7 +11,7 @@ from orchestrator.scoring.programs import run_program
 from orchestrator.scoring.scorers import Statistics, Texts, TimedText
 from orchestrator.text.lines import clean
 
-_TOKENIZED = ("zh", "ja", "ko")
+_TOKENIZED = ("zh", "ja")  # its tokenizer for Korean has no wheel
 
 
 def _srt(cues: Sequence[TimedText], by_character: bool) -> Iterator[str]:
