@@ -16,13 +16,14 @@ if TYPE_CHECKING:
     from orchestrator.scoring.metrics import Score, score
     from orchestrator.scoring.results import Results, Row, read_results
     from orchestrator.systems.exports.loading import load_model
+    from orchestrator.systems.exports.serving import serve
     from orchestrator.text.normalize import normalize
 
 __version__ = "0.2.0"
 
 __all__ = [
     "Cue", "Filtered", "OrchestratorError", "Recognizer", "Results", "Row", "Score", "Translator", "Transliterator",
-    "filter_corpus", "load_model", "normalize", "read_results", "run", "score",
+    "filter_corpus", "load_model", "normalize", "read_results", "run", "score", "serve",
 ]  # fmt: skip
 
 # Imported on first use, so that the command line starts at once.
@@ -32,6 +33,7 @@ _HOMES = {
     "filtering.corpus": ["filter_corpus"],
     "filtering.decisions": ["Filtered"],
     "systems.exports.loading": ["load_model"],
+    "systems.exports.serving": ["serve"],
     "inference.speech.recognizer": ["Cue", "Recognizer"],
     "inference.text_models": ["Translator", "Transliterator"],
     "scoring.metrics": ["Score", "score"],

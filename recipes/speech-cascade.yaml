@@ -7,5 +7,5 @@ systems:
   asr: {model: vggblstmp}
   lm: {model: character-lm}
   whisper: {model: whisper}
-  blstm: {model: blstm}
-  transformer: {model: transformer}
+  blstm: {model: blstm, decoding: &bare {safeguards: false}}  # the thesis scores the models' own output
+  transformer: {model: transformer, decoding: *bare}

@@ -2,6 +2,6 @@
 format: 1
 task: translation
 systems:
-  lstm: {model: lstm}
-  blstm: {model: blstm}
-  transformer: {model: transformer}
+  lstm: {model: lstm, decoding: &bare {safeguards: false}}  # the thesis scores the models' own output
+  blstm: {model: blstm, decoding: *bare}
+  transformer: {model: transformer, decoding: *bare}

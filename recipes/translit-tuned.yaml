@@ -14,7 +14,7 @@ systems:
     batches_per_update: 2
     max_gpus: 1
     text: {units: name-words, vocabulary: 2000, max_length: 50, clean: false}
-    decoding: {max_length: 60, length_penalty: 1.0, split_sentences: false}
+    decoding: {max_length: 60, length_penalty: 0.0, split_sentences: false}
   romanizer: {model: romanizer}
 published:
   - &rerun

@@ -54,7 +54,7 @@ class TextSpec(Spec):
         default=50, description="Training pairs with more tokens than this on a side are dropped."
     )
     clean: bool = Field(
-        default=False, description="Drop repeated and untranslated pairs, and those whose lengths differ 2.5-fold."
+        default=False, description="Repair the training text and drop its faulty pairs, as `orchestrator filter` does."
     )
     noise: Share = Field(
         default=0.0, description="The share of words that are misheard in a second copy of each source."
@@ -86,8 +86,13 @@ class TextDecoding(Spec):
     length_penalty: NonNegativeFloat | Annotated[list[NonNegativeFloat], Field(min_length=1)] = Field(
         default=0.0, description="Higher values favour longer output. From a list, the best on dev is used."
     )
+    safeguards: bool = Field(
+        default=True,
+        description="Score what `translate` would write: sentence by sentence, with addresses, numbers and clauses "
+        "kept. The thesis' recipes turn this off.",
+    )
     split_sentences: bool = Field(
-        default=False, description="Translate each line sentence by sentence, as `translate` does."
+        default=False, description="Translate sentence by sentence also without the safeguards, as for synthetic data."
     )
     no_repeat_ngram: Annotated[int, Field(ge=0, le=50)] = Field(
         default=0, description="No run of this many tokens may occur twice in one output. 0 allows any."

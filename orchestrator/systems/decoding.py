@@ -24,10 +24,11 @@ from orchestrator.corpora.facts import facts_of
 from orchestrator.engine.step import Step, revised
 from orchestrator.engine.worker import Job
 from orchestrator.files import create_text, stored_lines
+from orchestrator.inference.safeguards.translator import Safeguarded
 from orchestrator.scoring.metrics import score
 from orchestrator.scoring.output_checks import length_ratio, padding
 from orchestrator.scoring.table import METRICS
-from orchestrator.specs.routes import RECOGNITION, Route
+from orchestrator.specs.routes import RECOGNITION, TRANSLATION, Route
 from orchestrator.systems.kind import Model, ModelPlace, Output
 from orchestrator.systems.opennmt.tokenizing import KNOWN_WORDS
 from orchestrator.systems.table import kind_of, stored_spec
@@ -37,6 +38,7 @@ from orchestrator.toolkits.decoding.line_translator import LineTranslator, Oddit
 T = TypeVar("T")
 LINES_AT_ONCE = 1000
 WHOLE_BEAM = "The length penalty of an ensemble or an LSTM chooses from the whole beam."
+SOUND_SEARCH = "Consensus does not depend on other lines, no special token is sampled, and hub models search longer."
 
 
 class ModelInput(NamedTuple):
@@ -70,17 +72,23 @@ def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
         yield batch
 
 
+def _has_safeguards(model: Model) -> bool:
+    return bool(getattr(getattr(model.spec, "decoding", None), "safeguards", True))
+
+
 def decoding_step(
     kind: str, label: str, action: Any, model: Model, inputs: dict[str, Step], settings: dict[str, Any], **more: Any
 ) -> Step:
     """A step whose action opens the model."""
-    demands = kind_of(model.spec).demands(model)
+    demands, spec = kind_of(model.spec).demands(model), model.spec
+    if not _has_safeguards(model):  # only scored output has them, so the switch changes no training's data
+        spec = spec.model_copy(update={"decoding": spec.decoding.model_copy(update={"safeguards": True})})
     return Step(
         kind,
         label,
         "decode",
         action,
-        {"spec": model.spec.settings("max_gpus"), **settings},
+        {"spec": spec.settings("max_gpus"), **settings},
         model.steps | inputs,
         demands.context | more.pop("context", {}),
         demands.needs,
@@ -116,11 +124,12 @@ def _translations(
     job: Job, translator: LineTranslator, folder: str, oddities: Oddities, n_best: int = 1, is_heard: bool = False
 ) -> Iterator[tuple[Pair, list[Translation]]]:
     total, language = job.result_of(folder)["lines"], translator.codec.direction.source
+    engine = Safeguarded(replace(translator, by_sentence=True)) if "safeguards" in job.settings else translator
     for batch in batched(enumerate(pairs_in(folder), 1), LINES_AT_ONCE * (10 if job.gpus else 1)):
         job.report(batch[0][0] - 1, total)
         if is_heard and translator.reads_written_text:
             batch = [(number, pair._replace(source=as_written(pair.source, language))) for number, pair in batch]
-        candidates = translator.translate([(number, pair.source) for number, pair in batch], oddities, n_best)
+        candidates = engine.translate([(number, pair.source) for number, pair in batch], oddities, n_best)
         yield from zip((pair for _, pair in batch), candidates, strict=True)
 
 
@@ -140,6 +149,7 @@ def with_penalty(label: str, model: Model, dev: dict[str, ModelInput], metric: s
     "A penalty is not chosen by chrF if it makes the output over a tenth longer than the references.",
     WHOLE_BEAM,
     "For a model of several directions, it is chosen by the mean of their scores.",
+    SOUND_SEARCH,
 )
 def choose_penalty(job: Job) -> dict[str, Any]:
     spec, metric, opened = stored_spec(job.settings["spec"]), job.settings["metric"], Translators(job)
@@ -180,9 +190,12 @@ def outputs_of(label: str, model: Model, sets: dict[str, ModelInput]) -> dict[st
         "sets": {name: [each.route.stored, each.is_heard] for name, each in sets.items()},
         "n_best": max(each.route.purpose.candidates for each in sets.values()),
     }
+    libraries: tuple[str, ...] = ()
+    if _has_safeguards(model) and all(each.route.purpose is TRANSLATION for each in sets.values()):
+        settings, libraries = settings | {"safeguards": True}, ("num2words", "sentence-splitter")
     label = " ".join([label, *dict.fromkeys(each.split for each in sets.values())])
     inputs = {f"set-{name}": each.corpus for name, each in sets.items()}
-    step = decoding_step("translate", label, translate, model, inputs, settings)
+    step = decoding_step("translate", label, translate, model, inputs, settings, libraries=libraries)
     return {name: Output(step, f"output-{name}") for name in sets}
 
 
@@ -212,7 +225,11 @@ def _unknown_words(translator: LineTranslator, folder: str, known: set[str]) -> 
     return {"unknown": counts[False], "words": counts.total()}
 
 
-@revised("Sentences are not split at abbreviations, and names follow the case of the training targets.", WHOLE_BEAM)
+@revised(
+    "Sentences are not split at abbreviations, and names follow the case of the training targets.",
+    WHOLE_BEAM,
+    SOUND_SEARCH,
+)
 def translate(job: Job) -> Translated:
     opened, words_file = Translators(job), Path("model/data", KNOWN_WORDS)
     known = set(stored_lines(words_file)) if words_file.exists() else None

@@ -16,7 +16,7 @@ from orchestrator.files import read_json, stored_lines, write_json
 from orchestrator.scoring.output_checks import loops
 from orchestrator.specs.own_data import TrainingItem
 from orchestrator.specs.routes import Route
-from orchestrator.systems.decoding import WHOLE_BEAM, Translators, batched, decoding_step, with_search
+from orchestrator.systems.decoding import SOUND_SEARCH, WHOLE_BEAM, Translators, batched, decoding_step, with_search
 from orchestrator.systems.kind import Model
 from orchestrator.text.normalize import normalizer
 from orchestrator.toolkits.decoding.line_translator import LineTranslator, Oddities
@@ -110,7 +110,7 @@ def _resumable() -> _Saved:
     return _Saved(lines=0, dropped={}, read=0, sizes=[0] * len(_FILES))
 
 
-@revised(WHOLE_BEAM)
+@revised(WHOLE_BEAM, SOUND_SEARCH)
 def synthesize(job: Job) -> Generated:
     route, shard, shards = Route(*job.settings["route"]), job.settings["shard"], job.settings["shards"]
     translator = with_search(Translators(job).along(route), **job.settings["search"])

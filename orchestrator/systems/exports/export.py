@@ -2,28 +2,34 @@
 
 import shutil
 import tempfile
+from collections.abc import Callable
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from orchestrator.engine.store import Store
 from orchestrator.errors import OrchestratorError, suggest
-from orchestrator.files import read_json, write_json, write_lines
+from orchestrator.files import read_json, stored_lines, write_json, write_lines
+from orchestrator.inference.spelling import Calibration, Speller
 from orchestrator.local_paths import without_local_paths
 from orchestrator.scoring.records import SEPARATE, RunRecord
-from orchestrator.scoring.results import read_results
+from orchestrator.scoring.results import Results, read_results
 from orchestrator.specs.routes import Route
+from orchestrator.systems.exports.loading import open_export
 from orchestrator.systems.exports.model_card import best_seed, directions_of, index_card, model_card
-from orchestrator.systems.exports.model_folder import MANIFEST, Index, Manifest
+from orchestrator.systems.exports.model_folder import MANIFEST, Index, Manifest, read_model_folder
 from orchestrator.systems.hub.training import ANCESTOR
 from orchestrator.systems.table import kind_of, stored_spec
 from orchestrator.text.tokenizing.codec import ALPHABET
 
 _TEXT_SUFFIXES = (".json", ".yaml", ".src", ".tgt", ".txt")  # unlisted: version control may change their line ends
+_CALIBRATING_NAMES = 1000  # of each language
 CARD = "README.md"
 Content = dict[str, Path | list[str] | dict[str, Any]]  # by name: a file to copy, lines, or JSON
 
 
-def _write(out: Path, content: Content) -> None:
+def _write(out: Path, content: Content, finish: Callable[[Path], None]) -> None:
     if out.exists() and any(out.iterdir()):
         raise OrchestratorError(f"{out} is not empty. Choose another --out, or remove it.")
     out.parent.mkdir(parents=True, exist_ok=True)
@@ -39,6 +45,7 @@ def _write(out: Path, content: Content) -> None:
                 write_json(draft / name, without_local_paths(read_json(source)))
             else:
                 shutil.copyfile(source, draft / name)
+        finish(draft)
         draft.replace(out)
 
 
@@ -76,7 +83,7 @@ def _model(store: Store, run: RunRecord, system: str, int8: bool) -> Content:
         compute_type="int8" if int8 else kind.compute_type,
         directions=[(*run.systems[each].direction, "") for each in directions_of(run, system) if not is_names],
     )
-    stored = manifest.model_dump(exclude=set() if manifest.directions else {"directions"})
+    stored = manifest.model_dump(exclude={"calibration"} if manifest.directions else {"calibration", "directions"})
     return {**files, MANIFEST: stored, CARD: list(model_card(run, system, training, manifest))}
 
 
@@ -94,13 +101,27 @@ def _model_for_each_direction(store: Store, run: RunRecord, system: str, int8: b
     return content | {MANIFEST: index.model_dump(), CARD: list(index_card(run, system, index))}
 
 
+def _calibrate(results: Results, system: str, folder: Path) -> None:
+    """A transliterator's confidence is fitted on the run's dev names, with the model as it is exported."""
+    if results.record.task != "translit":
+        return
+    manifest, along, fitted = read_model_folder(folder)[0], open_export(folder), {}
+    dev = {row.system: (row.sources, row.references) for row in results.rows if row.split == "dev" and row.sources}
+    for code, route in zip(manifest.languages, manifest.known_routes(), strict=True):
+        if files := dev.get(f"{code}/{system}") or dev.get(system):
+            names, spellings = (list(islice(stored_lines(file), _CALIBRATING_NAMES)) for file in files)
+            fitted[code] = Speller(along(route), Calibration()).calibrated(names, spellings).model_dump()
+    write_json(folder / MANIFEST, read_json(folder / MANIFEST) | {"calibration": fitted})
+
+
 def export(workdir: Path, name: str, system: str, out: Path, int8: bool = False) -> None:
     """Write a system of the run `name` to `out`, a new or empty folder."""
     store = Store(workdir)
-    run = read_results(store.results / store.run(name).path.name / "results.json").record
+    results = read_results(store.results / store.run(name).path.name / "results.json")
+    run = results.record
     if system in run.undecided:
         raise OrchestratorError(f"{system} is not trained and scored yet. Finish it: {run.command}")
     if system not in (exportable := _exportable(run)):
         raise OrchestratorError(f"{name} has no trained model '{system}' to export. {suggest(system, exportable)}")
     content = _model_for_each_direction if run.systems[system].kind == SEPARATE else _model
-    _write(out.absolute(), content(store, run, system, int8))
+    _write(out.absolute(), content(store, run, system, int8), partial(_calibrate, results, system))

@@ -1,20 +1,26 @@
 """From a folder or a hub id to a model. Nothing in a folder is ever run."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from orchestrator.engine.devices import find_gpus, usable_cores
 from orchestrator.errors import OrchestratorError
+from orchestrator.inference.safeguards.glossary import Glossary, read_glossaries
+from orchestrator.inference.safeguards.translator import Safeguarded
+from orchestrator.inference.spelling import Calibration, Speller
 from orchestrator.inference.text_models import Translator, Transliterator
 from orchestrator.specs.routes import TRANSLATION, Route
-from orchestrator.systems.exports.model_folder import MANIFEST, read_model_folder, served_directions
+from orchestrator.systems.exports.model_folder import MANIFEST, Manifest, read_model_folder, served_directions
 from orchestrator.systems.hub.families import hub_values
 from orchestrator.systems.kind import ModelPlace
 from orchestrator.systems.table import kind_of, stored_spec
+from orchestrator.text.direction import Direction
 from orchestrator.text.languages import same_language
 from orchestrator.toolkits.decoding.line_translator import LineTranslator
+from orchestrator.toolkits.hub import languages as hub_languages
 
 if TYPE_CHECKING:
     from orchestrator.inference.speech.recognizer import Recognizer
@@ -56,47 +62,86 @@ def _chosen(folder: Path, source: str | None, target: str | None) -> tuple[Path,
     return fitting[0].folder, *fitting[0].route.direction
 
 
-def _hub_model(name: str, split_sentences: bool, source: str | None, target: str | None) -> "Translator | Recognizer":
-    spec = stored_spec(hub_values(name))
-    kind, place = kind_of(spec), ModelPlace(Path(), Path(), usable_cores(), 0)
-    if kind.takes == "speech":
-        return kind.open_recognizer(spec, place, source, target)
-    translator = kind.open_translator(spec, place)(kind.hub_route(spec, source, target))
-    return Translator(replace(translator, by_sentence=split_sentences))
+def _place(folder: Path, manifest: Manifest | None = None) -> ModelPlace:
+    gpus = min(1, len(find_gpus())) if manifest and manifest.engine != "ctranslate2" else 0
+    return ModelPlace(folder, folder, usable_cores(), gpus, None, manifest.compute_type if manifest else "default")
 
 
-def load_model(
-    model: str | Path, *, split_sentences: bool = True, source: str | None = None, target: str | None = None
-) -> "Translator | Transliterator | Recognizer":
-    """Load an exported folder, or a pretrained model by its hub id or folder.
+def open_export(folder: Path) -> Callable[[Route], LineTranslator]:
+    """The translator for each route of an exported model that takes text. It gives the model each line whole."""
+    manifest, spec = read_model_folder(folder)
+    opened = kind_of(spec).open_translator(spec, _place(folder, manifest))
 
-    source and target are language codes. An exported model knows its own, so there they only choose among its
-    directions. For a recognizer, source is the spoken language; Whisper also takes "auto".
-    """
+    def along(route: Route) -> LineTranslator:
+        translator = opened(route)
+        return replace(translator, by_sentence=False, alphabet=translator.alphabet or frozenset(manifest.alphabet))
+
+    return along
+
+
+def translators_of(model: str | Path) -> dict[Direction, Callable[[], LineTranslator]]:
+    """Each direction in which a model translates text, with the way to its translator. The weights are loaded now."""
     folder = Path(model).expanduser()
     if not (folder / MANIFEST).exists():
-        return _hub_model(str(folder), split_sentences, source, target)
+        spec = stored_spec(hub_values(str(folder)))
+        known = hub_languages.directions(str(folder)) if kind_of(spec).takes == "text" else []
+        opened = kind_of(spec).open_translator(spec, _place(Path())) if known else None
+        return {each: partial(opened, Route(*each)) for each in known} if opened else {}
+    if parts := [each for each in served_directions(folder) if each.folder != folder]:
+        of_part = cache(translators_of)
+        return {d: way for each in parts for d, way in of_part(each.folder).items() if d == each.route.direction}
+    manifest, _ = read_model_folder(folder)
+    opened = open_export(folder) if manifest.purpose is TRANSLATION else None
+    return {route.direction: partial(opened, route) for route in manifest.known_routes()} if opened else {}
+
+
+def _loaded(folder: Path, source: str | None, target: str | None) -> "LineTranslator | Transliterator | Recognizer":
+    if not (folder / MANIFEST).exists():
+        spec = stored_spec(hub_values(str(folder)))
+        kind = kind_of(spec)
+        if kind.takes == "speech":
+            return kind.open_recognizer(spec, _place(Path()), source, target)
+        return kind.open_translator(spec, _place(Path()))(kind.hub_route(spec, source, target))
     folder, source, target = _chosen(folder, source, target)
     manifest, spec = read_model_folder(folder)
-    kind = kind_of(spec)
-    gpus = min(1, len(find_gpus())) if manifest.engine != "ctranslate2" else 0
-    place = ModelPlace(folder, folder, usable_cores(), gpus, None, manifest.compute_type)
     known = manifest.known_routes()
     if known[0].is_spoken:
         spoken, written = known[0].direction
         if source and not same_language(source, spoken):
             raise OrchestratorError(f"{folder} recognizes '{spoken}' alone, so it cannot take the language '{source}'.")
-        return kind.open_recognizer(spec, place, spoken, written)
-    routes = _matching(folder, known, source, target)
-    opened = kind.open_translator(spec, place)
-
-    def along(route: Route, by_sentence: bool) -> LineTranslator:
-        translator = opened(route)
-        return replace(
-            translator, by_sentence=by_sentence, alphabet=translator.alphabet or frozenset(manifest.alphabet)
-        )
-
+        return kind_of(spec).open_recognizer(spec, _place(folder, manifest), spoken, written)
+    routes, along = _matching(folder, known, source, target), open_export(folder)
     if manifest.purpose is TRANSLATION:
-        return Translator(along(routes[0], split_sentences))
-    both = zip(manifest.languages, known, strict=True)
-    return Transliterator({language: along(route, False) for language, route in both if route in routes})
+        return along(routes[0])
+    both = ((code, route) for code, route in zip(manifest.languages, known, strict=True) if route in routes)
+    return Transliterator(
+        {code: Speller(along(route), manifest.calibration.get(code, Calibration())) for code, route in both}
+    )
+
+
+def load_model(
+    model: str | Path,
+    *,
+    split_sentences: bool = True,
+    source: str | None = None,
+    target: str | None = None,
+    glossary: str | Path | Mapping[str, str] | None = None,
+    safeguards: bool = True,
+) -> "Translator | Transliterator | Recognizer":
+    """Load an exported folder, or a pretrained model by its hub id or folder.
+
+    source and target are language codes. An exported model knows its own, so there they only choose among its
+    directions. For a recognizer, source is the spoken language; Whisper also takes "auto". A glossary is the path
+    of a table, or maps terms to their translations.
+    """
+    loaded = _loaded(Path(model).expanduser(), source, target)
+    if glossary and not (safeguards and isinstance(loaded, LineTranslator)):
+        raise OrchestratorError("A glossary needs a translation model, with its safeguards on.")
+    if not isinstance(loaded, LineTranslator):
+        return loaded
+    translator, direction = replace(loaded, by_sentence=split_sentences), loaded.codec.direction
+    if isinstance(glossary, Mapping):
+        terms: Glossary | None = Glossary(glossary.items(), direction)
+    else:
+        terms = read_glossaries(Path(glossary), [direction])[direction] if glossary else None
+    return Translator(Safeguarded(translator, terms) if safeguards else translator)

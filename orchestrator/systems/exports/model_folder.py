@@ -7,6 +7,7 @@ from pydantic import Field
 
 from orchestrator.errors import OrchestratorError
 from orchestrator.files import plain_name, read_versioned
+from orchestrator.inference.spelling import Calibration
 from orchestrator.migrations.models import upgraded
 from orchestrator.specs.base import Spec, validate
 from orchestrator.specs.routes import PURPOSES, Purpose, PurposeName, Route
@@ -27,6 +28,7 @@ class Manifest(Spec):
     routes: list[tuple[str, str, str | None]] = Field(min_length=1)  # the first is meant unless another is asked for
     languages: list[str] = Field(default_factory=list)  # of names: for each route, the side that ranges
     alphabet: str = ""
+    calibration: dict[str, Calibration] = Field(default_factory=dict)  # of names, by language
     compute_type: Literal["float32", "int8"] = "float32"
     directions: list[tuple[str, str, str]] = Field(default_factory=list)  # as in Index, for a joint model
 

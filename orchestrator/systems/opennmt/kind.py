@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
+from orchestrator.files import stored_lines
 from orchestrator.specs.routes import TRANSLATION, TRANSLITERATION, Route
 from orchestrator.specs.systems import OpenNmtSpec, TextDecoding
 from orchestrator.systems.kind import Demands, Engine, Kind, Model, ModelPlace
@@ -72,6 +73,8 @@ class OpenNmtKind(Kind[S]):
             decoder = OpenNmtDecoder(self._server(spec, place))
         text, facts = spec.text, read_text_facts(place.text_folder)
         raw = {field: value for key, value in spec.decoding.toolkit.items() if (field := _RAW_SEARCH_KEYS.get(key))}
+        listed = place.text_folder / VOCABULARY_FILES[0]  # the first release's exports have none
+        known = frozenset(line.rpartition("\t")[0] for line in stored_lines(listed)) if listed.exists() else None
 
         def translator(route: Route) -> LineTranslator:
             capitals = (route.tag or "") not in facts.lower_case
@@ -84,6 +87,7 @@ class OpenNmtKind(Kind[S]):
                 opennmt.longest_input(spec),
                 by_sentence=spec.decoding.split_sentences,
                 before=(language_tag(route.tag),) if route.tag else (),
+                vocabulary=known,
                 spells=text.units != "words",
                 retry_loops=spec.decoding.retry_loops,
                 reads_written_text=text.source_style == "raw" and not facts.bare_sources,

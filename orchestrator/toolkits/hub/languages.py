@@ -106,11 +106,14 @@ def marian_languages(model: str) -> tuple[str | None, str | None]:
     return single(source), single(target)
 
 
-def _t5_obstacle(model: str, direction: Direction) -> str | None:
+def _t5_directions(model: str) -> list[Direction]:
     tasks = _settings(model, "config.json").get("task_specific_params")
     matches = map(_T5_TASK.fullmatch, tasks if isinstance(tasks, dict) else ())
-    known = [Direction(match[1], match[2]) for match in matches if match]
-    if not known:
+    return [Direction(match[1], match[2]) for match in matches if match]
+
+
+def _t5_obstacle(model: str, direction: Direction) -> str | None:
+    if not (known := _t5_directions(model)):
         tokens = _listed_tokens(model, "t5")
         return missing_token(direction.target, tokens) if tokens and not token_for(direction.target, tokens) else None
     if any(all(map(same_language, each, direction)) for each in known):
@@ -140,3 +143,20 @@ def obstacle(model: str, direction: Direction) -> str | None:
     else:
         cause = _t5_obstacle(model, direction) if family == "t5" else _marian_obstacle(model, direction)
     return f"{model} {cause}" if cause else None
+
+
+def directions(model: str) -> list[Direction]:
+    """Those that a hub model's files name. A code has its script only where the model has several."""
+    family = hub_cache.family_of(model)
+    if family == "t5" and (known := _t5_directions(model)):
+        return known
+    tokens = [token.strip("_<>").removeprefix("2") for token in _listed_tokens(model, family)]
+    short = [language_code(_parsed(token).base) or _parsed(token).base for token in tokens]
+    codes = [
+        "-".join([code, *token.split("_")[1:2]]) if short.count(code) > 1 else code
+        for code, token in zip(short, tokens, strict=True)
+    ]
+    source, target = marian_languages(model) if family == "marian" else (None, None)
+    sources = [language_code(source) or source] if source else [] if family == "marian" else codes
+    targets = codes or ([language_code(target) or target] if target else [])
+    return [Direction(one, other) for one in sources for other in targets if one != other]

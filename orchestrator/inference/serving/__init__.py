@@ -1,0 +1,1 @@
+"""Translation over HTTP, with LibreTranslate's API."""
