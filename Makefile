@@ -77,8 +77,10 @@ step-pins: .venv/installed-dev
 	PYTHONPATH=. $(BIN)/python tests/support/revisions.py $(ARGS)
 
 pins: .venv/installed
-	$(BIN)/uv pip compile --quiet --group runtime --universal --python-version 3.12 --no-python-downloads \
-		--no-header --no-annotate --output-file configs/runtime-pins.txt
+	for group in runtime comet suber; do \
+		$(BIN)/uv pip compile --quiet --group $$group --universal --python-version 3.12 --no-python-downloads \
+			--no-header --no-annotate --output-file configs/$$group-pins.txt || exit; \
+	done
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

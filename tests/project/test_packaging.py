@@ -46,11 +46,13 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
     assert "Table 5" in run("-m", "orchestrator", "report", "--all")
 
 
-def test_the_pins_follow_pyproject_and_hold_no_address():
-    pins = (ROOT / "configs/runtime-pins.txt").read_text()
+@pytest.mark.parametrize("group", ["runtime", "comet", "suber"])
+def test_the_pins_follow_pyproject_and_hold_no_address(group):
+    pins = (ROOT / f"configs/{group}-pins.txt").read_text()
     assert "://" not in pins
-    for wanted in tomllib.loads((ROOT / "pyproject.toml").read_text())["dependency-groups"]["runtime"]:
-        assert re.search(rf"^{re.escape(wanted.lower().partition(';')[0])}(==| ;|$)", pins, re.M), wanted
+    for wanted in tomllib.loads((ROOT / "pyproject.toml").read_text())["dependency-groups"][group]:
+        pin = re.sub(r"\[\w+\]|[<;].*", "", wanted.lower())
+        assert re.search(rf"^{re.escape(pin)}(==| ;|$)", pins, re.M), wanted
 
 
 def test_imports_go_downwards_only():
