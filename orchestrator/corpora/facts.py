@@ -6,7 +6,7 @@ from orchestrator.engine.worker import Job
 
 
 class CorpusFacts(NamedTuple):
-    lines: int
+    lines: int = 0  # not given by a step that leaves several corpora
     aligned: bool = True  # only speech may have other segments than its text has
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, NotRequired, TypedDict
 
 from orchestrator.corpora.corpus import CANDIDATES, SOURCE, TALKS, TARGET, further_references
+from orchestrator.corpora.facts import facts_of
 from orchestrator.engine.step import Step, revised
 from orchestrator.engine.worker import Job
 from orchestrator.errors import OrchestratorError
@@ -207,7 +208,7 @@ def evaluate(job: Job) -> Scores:
         result["reference_output"] = _measures(references[0], sources, scoring.language)
     marks = [f"style:{scoring.style}"] if scoring.style != "raw" else []
     # Output has the segments of the recognition that it came from.
-    if not job.result_of("recognition" if "recognition" in job.inputs else "output0").get("aligned", True):
+    if not facts_of(job, "recognition" if "recognition" in job.inputs else "output0").aligned:
         talks, reference_talks = lines_of([outputs[0] / TALKS]), lines_of([Path("corpus0", TALKS)])
         hypotheses = resegment_talks(hypotheses, talks, references[0], reference_talks)
         marks.append("resegmented:mwer")

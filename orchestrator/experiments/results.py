@@ -16,6 +16,7 @@ from orchestrator.experiments.findings import output_faults, tuning_fault
 from orchestrator.experiments.means import is_mean
 from orchestrator.experiments.outdated import Outdated
 from orchestrator.experiments.plan import Plan, Synthetic, System
+from orchestrator.experiments.step_results import StepResult, mean_score
 from orchestrator.files import locked, remove, write_json
 from orchestrator.local_paths import without_local_paths
 from orchestrator.scoring import records
@@ -57,6 +58,9 @@ class _Writer:
         """Empty for a step that is not done, or not current."""
         return self._ledger.result(step) or {}
 
+    def said(self, step: Step) -> StepResult:
+        return StepResult.of(self._ledger.result(step))
+
     def _copy_texts(self, step: Step) -> None:
         """Under the step's key. A copy that differs from the step's own file is replaced."""
         target, source = self._folder / "text" / step.key, self._store.steps / step.key
@@ -68,14 +72,14 @@ class _Writer:
 
     def rows(self) -> Iterator[records.RowRecord]:
         for (system, split, seed), step in self._plan.evaluations.items():
-            if not (result := self.result(step)):
+            if not (result := self.said(step)).rows:
                 continue
             self._copy_texts(step)
             text = f"text/{step.key}"
-            more: dict[str, Any] = {key: result[key] for key in ("unknown_words", "output") if result.get(key)}
+            more: dict[str, Any] = {key: each for key in ("unknown_words", "output") if (each := getattr(result, key))}
             if "train" in step.inputs:
                 more["frequencies"] = f"{text}/{FREQUENCIES_FILE}"
-            for row in result["rows"]:
+            for row in result.rows:
                 first, *further = (
                     f"{text}/{reference_file(row['stem'], number)}" for number in range(row["references"])
                 )
@@ -88,7 +92,10 @@ class _Writer:
                 yield records.RowRecord(
                     system=system,
                     split=split,
-                    **{key: row[key] for key in ("metric", "value", "n", "signature")},
+                    metric=row["metric"],
+                    value=row["value"],
+                    n=row["n"],
+                    signature=row["signature"],
                     hypotheses=f"{text}/{row['stem']}.hyp",
                     references=first,
                     sources=f"{text}/{SOURCES_FILE}",
@@ -104,7 +111,7 @@ class _Writer:
             each: records.HubModel(id=each[0], commit=each[1], licence=hub_cache.licence(*each)) for each in found
         }
         # A fine-tuning has recorded its own, also where it started from an export.
-        for recorded in filter(None, (self.result(step).get("hub_model") for step in steps if step.stage == "train")):
+        for recorded in filter(None, (self.said(step).hub_model for step in steps if step.stage == "train")):
             models[recorded["id"], recorded["commit"]] = records.HubModel(**recorded)
         return list(models.values())
 
@@ -114,7 +121,10 @@ class _Writer:
             return None
         facts = {fact: weights[0][fact] for fact in _TRAINING_FACTS if fact in weights[0]}
         if len(weights) > 1:  # an ensemble costs what its members do, and has no curve of its own
-            sums = {fact: sum(each.get(fact, 0) for each in weights) for fact in ("training_seconds", "parameters")}
+            sums = {
+                fact: sum(getattr(StepResult.of(each), fact) for each in weights)
+                for fact in ("training_seconds", "parameters")
+            }
             facts = {fact: facts[fact] for fact in ("device", "versions", "precision") if fact in facts} | sums
         if "penalty" in steps:
             facts["length_penalty"] = self.result(steps["penalty"])["chosen"]
@@ -122,28 +132,29 @@ class _Writer:
 
     def _decoding(self, name: str) -> records.DecodingRecord | None:
         scores = [each for step in self._scores[name] for each in (step.inputs.values() if is_mean(step) else [step])]
-        outputs = {step.inputs["output0"].key: self.result(step.inputs["output0"]) for step in scores}
-        timed = [result for result in outputs.values() if "decoding_seconds" in result]
-        lines = sum(each["lines"] for result in timed for each in result.get("sets", {"": result}).values())
-        return (
-            records.DecodingRecord(lines=lines, seconds=sum(result["decoding_seconds"] for result in timed))
-            if timed
-            else None
-        )
+        outputs = {step.inputs["output0"].key: self.said(step.inputs["output0"]) for step in scores}
+        timed = [
+            (each.decoded_lines, each.decoding_seconds)
+            for each in outputs.values()
+            if each.decoding_seconds is not None
+        ]
+        if not timed:
+            return None
+        return records.DecodingRecord(lines=sum(each[0] for each in timed), seconds=sum(each[1] for each in timed))
 
     def _synthetic(self, made: Synthetic) -> records.SyntheticRecord:
-        results = [self.result(shard) for shard in made.shards]
+        results = list(map(self.said, made.shards))
         return records.SyntheticRecord(
             text=made.text,
             translated_by=made.translated_by,
-            lines=sum(result["lines"] for result in results) if all(results) else None,
-            dropped=sum((Counter(result.get("dropped", {})) for result in results), Counter[str]()),
+            lines=sum(each.lines for each in results) if all(map(self.result, made.shards)) else None,
+            dropped=sum((Counter(each.dropped) for each in results), Counter[str]()),
         )
 
     def system(self, name: str, system: System, reasons: list[str]) -> records.SystemRecord:
         steps = with_inputs([*self._scores[name], *(step for each in system.models.values() for step in each.values())])
         runs = [run for seed, roles in system.models.items() if (run := self._training(seed, roles))]
-        if not reasons and any(self.result(step).get("deviations") for step in steps):
+        if not reasons and any(self.said(step).deviations for step in steps):
             reasons = ["data that differs from the published corpus"]
         sources = [
             records.SourceRecord(
@@ -167,9 +178,7 @@ class _Writer:
             complete=name not in self._plan.undecided and all(self.result(step) for step in system.targets),
             differences=reasons,
             data=sources,
-            notes=_distinct(
-                notes + [f"{step.label}: {note}" for step in steps for note in self.result(step).get("notes", [])]
-            ),
+            notes=_distinct(notes + [f"{step.label}: {note}" for step in steps for note in self.said(step).notes]),
             hub_models=self._hub_models(steps),
             runs=runs,
             parameters=runs[0].parameters if runs else None,
@@ -177,29 +186,25 @@ class _Writer:
             synthetic=list(map(self._synthetic, system.synthetic)),
         )
 
-    def _mean(self, steps: list[Step], metric: str) -> float | None:
-        values = [
-            row["value"] for step in steps for row in self.result(step).get("rows", []) if row["metric"] == metric
-        ]
-        return statistics.fmean(values) if len(values) == len(steps) else None
-
-    def findings(self, name: str, system: System) -> Iterator[str]:
-        """Of a system's sets, the first that shows a fault is named."""
-        for step in self._scores[name] if system.candidate_of is None else ():
-            result = self.result(step)
-            if "reference_output" in result and (
-                faults := list(output_faults(result["output"], result["reference_output"]))
-            ):
-                yield f"{name} {step.label.rpartition(' ')[2]}: {' '.join(faults)}"
-                break
-        if compared := system.against_parent:
-            tuned, parent = self._mean(compared.own, compared.metric), self._mean(compared.parent, compared.metric)
-            if (
-                tuned is not None
-                and parent is not None
-                and (fault := tuning_fault(compared.metric, tuned, parent, system.has_own_data))
-            ):
-                yield f"{name}: {fault}"
+    def findings(self) -> Iterator[str]:
+        """Of a system's sets, the first that shows a fault is named. A choice does not repeat its winner's."""
+        named = set()
+        for name, system in self._plan.systems.items():
+            for step in self._scores[name] if system.candidate_of is None else ():
+                own, references = self.said(step).output, self.said(step).reference_output
+                if own and references and (faults := list(output_faults(own, references))):
+                    if not (system.choice and step.key in named):
+                        yield f"{name} {step.label.rpartition(' ')[2]}: {' '.join(faults)}"
+                    named.add(step.key)
+                    break
+            if compared := system.against_parent:
+                tuned, parent = (
+                    mean_score(map(self.said, each), compared.metric) for each in (compared.own, compared.parent)
+                )
+                if tuned is None or parent is None:
+                    continue
+                if fault := tuning_fault(compared.metric, tuned, parent, system.has_own_data):
+                    yield f"{name}: {fault}"
 
     def used_steps(self) -> list[Step]:
         """Data that another run happened to prepare says nothing about this one."""
@@ -235,11 +240,11 @@ def write_results(ledger: Ledger, name: str, recipe: Recipe, plan: Plan, command
         rows, reasons = list(writer.rows()), differences(recipe, plan)
         done = [(step, writer.result(step)) for step in writer.used_steps()]
         notes = [step.context.get(kind) for kind in ("note", "deviation") for step, _ in done]
-        notes += [note for _, result in done for note in result.get("deviations", [])]
+        notes += [note for step, _ in done for note in writer.said(step).deviations]
         warnings = [
-            f"{step.label}: {text}" for step, result in done for text in result.get("warnings", []) if text not in notes
+            f"{step.label}: {text}" for step, _ in done for text in writer.said(step).warnings if text not in notes
         ]
-        warnings += [finding for each, system in plan.systems.items() for finding in writer.findings(each, system)]
+        warnings += writer.findings()
         record = records.RunRecord(
             format=FORMAT,
             version=__version__,

@@ -5,7 +5,7 @@ from itertools import product
 
 from orchestrator.errors import OrchestratorError
 from orchestrator.specs.layers import Layer
-from orchestrator.specs.tasks import Task
+from orchestrator.specs.tasks import TaskRules
 from orchestrator.text.direction import ANY_LANGUAGE, Direction
 
 LISTED = Direction("{source}", "{target}")  # in a direction or a path, these stand for each language of a list
@@ -38,7 +38,7 @@ def as_stored(direction: Direction) -> Direction:
     return Direction(*(ANY_LANGUAGE if side in LISTED else side for side in direction))
 
 
-def recipe_directions(layers: list[Layer], task: Task) -> tuple[Direction, Directions]:
+def recipe_directions(layers: list[Layer], task: TaskRules) -> tuple[Direction, Directions]:
     """The recipe's direction, in which a side may range, and each that it stands for."""
     direction, lists = task.direction, {}
     for layer in layers:

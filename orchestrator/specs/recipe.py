@@ -14,7 +14,7 @@ from orchestrator.specs.directions import LISTED, Directions, as_stored, recipe_
 from orchestrator.specs.layers import PROFILES, Layer, RecipeFile, recipe_layers, setting_layer
 from orchestrator.specs.published import PublishedFigure
 from orchestrator.specs.routes import Route
-from orchestrator.specs.tasks import TASKS, DataKeys, Task
+from orchestrator.specs.tasks import TASKS, DataKeys, TaskRules
 from orchestrator.text.direction import ANY_LANGUAGE, Direction
 
 
@@ -39,7 +39,7 @@ class Recipe:
     name: str
     profile: str
     task: str
-    rules: Task
+    rules: TaskRules
     direction: Direction  # a side may range
     directions: Directions
     seeds: list[int]

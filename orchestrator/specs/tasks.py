@@ -15,7 +15,7 @@ class DataKeys(NamedTuple):
     lm_text: str | None = None
 
 
-class Task(NamedTuple):
+class TaskRules(NamedTuple):
     direction: Direction  # unless the recipe names another
     purposes: dict[Purpose, DataKeys]
     further_keys: tuple[str, ...] = ()
@@ -28,11 +28,11 @@ class Task(NamedTuple):
 
 
 TASKS = {
-    "translit": Task(Direction(ANY_LANGUAGE, DEFAULT_NAME_LANGUAGE), {TRANSLITERATION: DataKeys("names")}),
-    "translation": Task(
+    "translit": TaskRules(Direction(ANY_LANGUAGE, DEFAULT_NAME_LANGUAGE), {TRANSLITERATION: DataKeys("names")}),
+    "translation": TaskRules(
         DEFAULT_DIRECTION, {TRANSLATION: DataKeys("train", "dev", "test")}, ("mono",), takes_lists=True
     ),
-    "speech-cascade": Task(
+    "speech-cascade": TaskRules(
         DEFAULT_DIRECTION,
         {
             RECOGNITION: DataKeys("asr_train", "asr_dev", "asr_test", "lm_text"),

@@ -7,19 +7,18 @@ import statistics
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from orchestrator.engine.step import Step
 from orchestrator.experiments.planning.metrics import RecipeMetrics
 from orchestrator.experiments.planning.scores import ScoreSteps
+from orchestrator.experiments.step_results import ResultFinder, StepResult, mean_score
 from orchestrator.scoring.output_checks import padding
 from orchestrator.scoring.records import CandidateRecord, Choice
 from orchestrator.scoring.table import METRICS
 from orchestrator.specs.routes import Route
 from orchestrator.systems.definitions.definition import Definition
 from orchestrator.systems.kind import LeftOut
-
-ResultFinder = Callable[[Step], dict[str, Any] | None]  # None unless the step is done and current
 
 
 class DevScores(NamedTuple):
@@ -31,7 +30,7 @@ class DevScores(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Decision:
+class ChoiceState:
     winner: Definition
     record: Choice
     scores: list[Step]  # those of the candidates that are known
@@ -52,17 +51,17 @@ def _measure(choice: Definition, dev: DevScores) -> object:
 
 def _mean(steps: list[Step], metric: str, result: ResultFinder) -> tuple[float, float] | None:
     """The metric over the seeds, once all are scored, and by how much their output is padded."""
-    results = list(filter(None, map(result, steps)))
-    values = [row["value"] for each in results for row in each["rows"] if row["metric"] == metric]
-    if len(values) < len(steps):
+    results = [StepResult.of(result(step)) for step in steps]
+    if (value := mean_score(results, metric)) is None:
         return None
-    ratios = [each["output"]["length_ratio"] if "output" in each else 1.0 for each in results]
-    return statistics.fmean(values), padding(metric, statistics.fmean(ratios))
+    return value, padding(
+        metric, statistics.fmean(each.output["length_ratio"] if each.output else 1 for each in results)
+    )
 
 
 def decide(
     choice: Definition, on_dev: Callable[[Definition], DevScores], metrics: RecipeMetrics, result: ResultFinder
-) -> Decision:
+) -> ChoiceState:
     entered: dict[Definition, DevScores] = {}
     for candidate in choice.candidates:
         with suppress(LeftOut):
@@ -88,4 +87,4 @@ def decide(
     ]
     waits_for = frozenset([] if is_decided else [choice.name]).union(*(dev.waits_for for dev in entered.values()))
     record = Choice(metric=metric, chosen=winner.name if is_decided else None, candidates=listed)
-    return Decision(winner, record, [step for each in ready for step in steps[each]], waits_for)
+    return ChoiceState(winner, record, [step for each in ready for step in steps[each]], waits_for)

@@ -10,10 +10,11 @@ from orchestrator.experiments.data.recipe_data import RecipeData, with_languages
 from orchestrator.experiments.means import mean_step
 from orchestrator.experiments.plan import Comparison, Plan, System
 from orchestrator.experiments.planning.cascades import SUPPLIED, Cascade, Transcriber
-from orchestrator.experiments.planning.choices import Decision, DevScores, ResultFinder, decide
+from orchestrator.experiments.planning.choices import ChoiceState, DevScores, decide
 from orchestrator.experiments.planning.metrics import RecipeMetrics
 from orchestrator.experiments.planning.scores import ScoreKey, ScoreSteps, overlap_steps, score_steps
 from orchestrator.experiments.planning.setups import Keep, Setups, SystemSetup
+from orchestrator.experiments.step_results import ResultFinder
 from orchestrator.messages import some
 from orchestrator.scoring.records import GOLD, SEPARATE
 from orchestrator.specs.recipe import Recipe
@@ -57,7 +58,7 @@ class _Planner:
         system, waits_for = self._settled(candidate)
         return DevScores(system.route, self._scores(system, True), waits_for)
 
-    def _decide(self, choice: Definition) -> Decision:
+    def _decide(self, choice: Definition) -> ChoiceState:
         with self._definitions.entering("choose", choice.name, choice.start, choice.base):
             decision = decide(choice, self._on_dev, self._metrics, self._result)
         self._deciding[choice.name] = decision.scores
