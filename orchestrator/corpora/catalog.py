@@ -6,6 +6,7 @@ For the kind "text", the source is the text's language.
 """
 
 import glob
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -110,9 +111,10 @@ class Catalog:
 
     def _recordings(self, layout: str, files: list[Path], direction: Direction) -> list[Path]:
         def listed() -> list[str]:
-            return list(map(str, layouts.read_set(layout, files, direction).recordings()))
+            return list(map(str, layouts.read_set(layout, files, direction, self.tiers).recordings()))
 
-        return list(map(Path, self.fingerprints.remembered(f"recordings in {direction.source}", files, listed)))
+        known = list(map(Path, self.fingerprints.remembered(f"recordings in {direction.source}", files, listed)))
+        return known if all(map(Path.is_file, known)) else list(map(Path, listed()))  # they may have moved
 
     def _from_path(self, value: DataValue, request: Request) -> Step:
         kind, part, language, direction = request
@@ -129,13 +131,19 @@ class Catalog:
         settings = request.settings(files[0]) | {"checksums": checksums, "suffixes": files[0].suffixes[-2:]}
         is_table = has_own_structure(files[0]) if kind == "text" else len(files) == 1
         is_backward = direction not in self.recipe_directions and direction.reversed() in self.recipe_directions
-        if is_table and kind == "parallel" and is_backward:
+        if (is_table or layout == layouts.ANNOTATIONS) and kind == "parallel" and is_backward:
             settings["backward"] = True
+        if self.tiers and layout == layouts.ANNOTATIONS:
+            settings["tiers"] = self.tiers
         context = {"path": str(path), "part": part, "name": value.text, "stamp": stamp(files)}
         size = sum(file.stat().st_size * (4 if is_packed(file) else 1) for file in files)
         own_part = part if self.has_part(value, kind, part, direction) else None
         label = " ".join(filter(None, [path.name, language, own_part]))
-        return reading.read_step(label, settings, {}, context, size, files[0] if is_table else None)
+        step = reading.read_step(label, settings, {}, context, size, files[0] if is_table else None)
+        if layout == "kaldi" and (speakers := files[0].with_name(layouts.SPEAKER_LIST)).exists():
+            # As a setting, it would part a training from its data where an earlier release read no speakers.
+            return replace(step, versions={speakers.name: self.fingerprints.checksum([speakers])})
+        return step
 
     def _sources(self, values: list[DataValue], request: Request) -> list[Step]:
         steps = []

@@ -43,6 +43,7 @@ class CorpusResult(TypedDict, total=False):
 
     lines: Required[int]
     dropped: dict[str, int]  # by reason
+    notes: list[str]
     warnings: list[str]
     deviations: list[str]  # from the published corpus
     clips: int

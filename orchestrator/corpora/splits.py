@@ -17,7 +17,8 @@ from orchestrator.corpora.corpus import (
     write_entries,
 )
 from orchestrator.corpora.reading import note_count_difference
-from orchestrator.engine.step import Step
+from orchestrator.corpora.speech.speakers import parts_by_speaker
+from orchestrator.engine.step import Step, revised
 from orchestrator.engine.worker import Job
 from orchestrator.errors import OrchestratorError
 from orchestrator.text.names import clean_pair
@@ -33,8 +34,8 @@ def _complete(job: Job, dropped: Counter[str]) -> Iterator[Entry]:
             yield entry
 
 
-def _at_random(job: Job, dropped: Counter[str]) -> Iterator[Entry]:
-    """Each held-out part is a tenth, rounded down, as in the thesis."""
+def _at_random(job: Job, dropped: Counter[str], notes: list[str]) -> Iterator[Entry]:
+    """Each held-out part is a tenth, rounded down, as in the thesis. Speech goes by speaker where it can."""
     part, held_out = job.settings["part"], job.settings["held_out"]
     parts: dict[int, str] = {}
     if held_out:
@@ -47,6 +48,11 @@ def _at_random(job: Job, dropped: Counter[str]) -> Iterator[Entry]:
         size = min(count // 10, job.settings["at_most"] or count)
         drawn = random.Random(job.settings["seed"]).sample(range(count), size * len(held_out))
         parts = {index: held_out[place // size] for place, index in enumerate(drawn)}
+        if job.settings["kind"] == "speech":
+            speakers = [entry.pair.speaker for entry in _complete(job, Counter())]
+            unheard, note = parts_by_speaker(speakers, held_out, size, job.settings["seed"])
+            parts = {index: unheard[each] for index, each in enumerate(speakers) if each in unheard} or parts
+            notes += [note] if part == "train" else []
     return (each for index, each in enumerate(_complete(job, dropped)) if parts.get(index, "train") == part)
 
 
@@ -92,15 +98,24 @@ def select(job: Job) -> CorpusResult:
             f"{job.context['name']} has no transcript for each segment, so it can only be a test set."
         )
     dropped: Counter[str] = Counter()
-    choose = _cleaned_by_person if job.settings.get("by_person") else _at_random
-    lines = _store(choose(job, dropped), max(len(further_references(name)) for name in job.inputs))
+    notes: list[str] = []
+    chosen = _cleaned_by_person(job, dropped) if job.settings.get("by_person") else _at_random(job, dropped, notes)
+    lines = _store(chosen, max(len(further_references(name)) for name in job.inputs))
     if not lines:
         raise OrchestratorError(
             f"{job.context['name']} has too few usable entries to split: its {job.settings['part']} part is empty."
         )
     result: CorpusResult = {"lines": lines, "dropped": dropped if job.settings["part"] == "train" else {}}
+    if notes:
+        result["notes"] = notes
     note_count_difference(job, result, rounded=True)
     return result
+
+
+@revised("Clips that are held out are of other speakers, where there are enough of them.")
+def select_speech(job: Job) -> CorpusResult:
+    """An action of its own, so that a change for speech does not split text again."""
+    return select(job)
 
 
 def select_step(sources: list[Step], kind: str, part: str, **how: Any) -> Step:
@@ -110,7 +125,7 @@ def select_step(sources: list[Step], kind: str, part: str, **how: Any) -> Step:
         "select",
         f"{name} ({part})" if how else name,
         "prepare",
-        select,
+        select_speech if kind == "speech" else select,
         {"kind": kind, "part": part, "held_out": []} | how,
         {f"corpus{index}": source for index, source in enumerate(sources)},
         {"name": name},

@@ -255,6 +255,10 @@ class AsrDecoding(Spec):
 class AsrSpec(SystemSpec):
     """What every ESPnet recognizer has."""
 
+    style: Style | None = Field(
+        default=None,
+        description="The style of the text that it and its LM learn and it is scored on. By default `spoken`.",
+    )
     elayers: PositiveInt = Field(description="The encoder's layers, or a Conformer's blocks.")
     eunits: PositiveInt = Field(description="The encoder's hidden size, or a Conformer's feed-forward size.")
     dlayers: PositiveInt = Field(description="The decoder's layers or blocks.")

@@ -195,9 +195,9 @@ class Kind(Generic[S]):
         """With several, the best on dev is used."""
         return [0.0]
 
-    def target_style(self, spec: S) -> str:
-        """The normalizer style of its output, which the references get too."""
-        return "raw"
+    def target_style(self, spec: S) -> str | None:
+        """The normalizer style of its output, which the references get too. None is the route's usual one."""
+        return None
 
     def open_translator(self, spec: S, place: ModelPlace) -> Callable[[Route], LineTranslator]:
         """Load a model that takes text. The result gives the translator for each of its routes."""

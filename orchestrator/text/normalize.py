@@ -11,6 +11,7 @@ from orchestrator.text.languages import ALPHABETIC, UNSPACED, language, language
 from orchestrator.text.lines import clean
 
 STYLES = ("thesis", "spoken")
+SPELLING_IS_KEPT = "Outside English and German, normalized text keeps tones, length marks, clicks and glottal stops."
 _THESIS_LANGUAGES = ("en", "de")  # in which only an apostrophe inside a word is spelling
 _TONES = "⁰¹²³⁴-⁹₀-₉\u02c2-\u02d7\u02de-\u02ff\ua700-\ua721↑↓↗↘"  # with the other signs that modify a sound
 # A dash typed as hyphens, a closing tag, an underscore, and accents that are on no letter.

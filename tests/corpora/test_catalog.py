@@ -5,15 +5,18 @@ import gzip
 from types import SimpleNamespace
 
 import pytest
+import soundfile
+from annotated_files import elan
 from helpers import invented_names, lines, write
 
 from orchestrator import OrchestratorError
 from orchestrator.corpora.catalog import Catalog
-from orchestrator.corpora.corpus import further_references, pairs_in
+from orchestrator.corpora.corpus import further_references, pairs_in, utterances_in
 from orchestrator.corpora.fingerprints import Fingerprints
 from orchestrator.engine.step import with_inputs
 from orchestrator.specs.recipe import DataValue
 from orchestrator.text.direction import Direction
+from testbed.tone_language import tones
 
 EN_DE = Direction("en", "de")
 ES_AYM, AYM_ES = Direction("es", "aym"), Direction("aym", "es")
@@ -41,6 +44,7 @@ def done(tmp_path):
                 for name, source in step.inputs.items():
                     (folder / name).symlink_to(folder.parent / source.key)
                 given = {"label": step.label, "settings": step.stored_settings, "context": step.context}
+                given |= {"folder": SimpleNamespace(path=folder), "threads": 1, "report": lambda *_: None}
                 with contextlib.chdir(folder):
                     step.action(SimpleNamespace(**given, inputs=list(step.inputs), result_of=lambda _: {}))
         return folder
@@ -220,3 +224,35 @@ def test_multi30ks_captions_are_its_five_files(tmp_path, pairs):
     catalog = Catalog(Fingerprints(tmp_path / "fingerprints.json"), tmp_path)
     step = catalog.read([value("multi30k-captions")], "text", "train", direction=Direction("de", "en"))
     assert [line for line, _ in pairs(step)] == [f"satz {number} ." for number in range(1, 6)]
+
+
+def annotated_talks(folder, speakers):
+    """One recording for each speaker, with ten utterances that name them."""
+    folder.mkdir()
+    for who in speakers:
+        soundfile.write(folder / f"{who}.wav", tones("a" * 20), 16000)
+        said = [(index / 5, index / 5 + 0.2, f"Ma˥ {who}{index}!") for index in range(10)]
+        meant = {"TIER_ID": "two", "PARENT_REF": "one", "texts": [(index, f"eau {who}{index}") for index in range(10)]}
+        write(folder / f"{who}.eaf", elan([{"TIER_ID": "one", "PARTICIPANT": who, "texts": said}, meant]))
+    return value(folder)
+
+
+def test_annotated_recordings_are_split_by_speaker_and_serve_as_text(tmp_path, done, pairs):
+    catalog, direction = Catalog(Fingerprints(tmp_path / "known.json"), tmp_path), Direction("mdw", "fr")
+    catalog.tiers, catalog.recipe_directions = {"mdw": "o*", "fr": "two"}, {direction}
+    data = annotated_talks(tmp_path / "talks", "abcdef")
+    splits = catalog.splits("speech", [data], None, None, 1, direction)
+    parts = [list(utterances_in(done(step))) for step in (splits.train, splits.dev, splits.tests["test"])]
+    heard = [{pair.speaker for pair, _ in part} for part in parts]
+    assert list(map(len, heard)) == [4, 1, 1] and set.union(*heard) == set("abcdef")
+    assert all(pair.source[4] == pair.speaker == clip.speaker and clip.seconds == 0.2 for pair, clip in parts[0])
+    assert pairs(catalog.read([data], "parallel", "train", direction.reversed()))[0] == ("eau a0", "Ma˥ a0!")
+
+
+def test_a_list_of_speakers_is_read_again_without_parting_a_training_from_its_data(catalog, tmp_path):
+    write(tmp_path / "wav.scp", ["u text"])
+    write(tmp_path / "text", ["u a"])
+    before = catalog.read([value(tmp_path)], "speech", "train", EN_DE)
+    write(tmp_path / "utt2spk", ["u Ann"])
+    after = catalog.read([value(tmp_path)], "speech", "train", EN_DE)
+    assert before.lineage == after.lineage and before.key != after.key

@@ -39,7 +39,7 @@ class RecipeMetrics:
         metric = METRICS[name := self.choosing(route)]
         return "accuracy" if metric.reads_candidates else "chrf" if metric.model else metric.variant_of or name
 
-    def scoring(self, route: Route, style: str = "raw", is_pooled: bool = False) -> Scoring:
+    def scoring(self, route: Route, style: str | None = None, is_pooled: bool = False) -> Scoring:
         recipe, purpose, names = self._recipe, route.purpose, list(route.purpose.metrics)
         if recipe.clean_names and purpose is TRANSLITERATION:
             names.append("ned_lc")
@@ -47,8 +47,13 @@ class RecipeMetrics:
             names.insert(1, "bleu_tok")  # the thesis' BLEU, which means nothing beside another tokenization
         names = list(dict.fromkeys(names + [metric for metric in self._asked if self._fits(metric, purpose)]))
         if purpose is RECOGNITION:
-            return Scoring(names, route.source, "spoken", side=SOURCE)
+            return Scoring(names, route.source, style or "spoken", side=SOURCE)
         language = None if is_pooled else route.target
         return Scoring(
-            names, language, style, recipe.tokenize, checks_output=purpose.writes_sentences, model=recipe.comet_model
+            names,
+            language,
+            style or "raw",
+            recipe.tokenize,
+            checks_output=purpose.writes_sentences,
+            model=recipe.comet_model,
         )

@@ -23,12 +23,12 @@ from orchestrator.systems.parts import (
     training_parts,
     weighted,
 )
-from orchestrator.text.normalize import normalizer, style_warning
+from orchestrator.text.normalize import SPELLING_IS_KEPT, normalizer, style_warning
 
 # The limits of ESPnet's 2019 TED-LIUM recipe: 2,000 frames and 400 characters.
 MAX_SECONDS, MAX_CHARACTERS = 20.0, 400
 SPOKEN_LIBRARIES = ("nltk", "num2words")
-_SPACE = "<space>"
+_SPACE, _USUAL_STYLE = "<space>", "spoken"
 _SPOKEN_STYLE = "The spoken style keeps the value of amounts, ranges, fractions, units and times."
 
 
@@ -39,7 +39,11 @@ class Listed(TypedDict):
     warnings: NotRequired[list[str]]
 
 
-def speech_step(data: TrainingData, parent: Step | None = None) -> Step:
+def _style_setting(style: str | None) -> dict[str, str]:
+    return {} if style in (None, _USUAL_STYLE) else {"style": str(style)}
+
+
+def speech_step(data: TrainingData, style: str | None = None, parent: Step | None = None) -> Step:
     """With a parent, the characters are that recognizer's."""
     inputs = part_inputs(data) | ({"parent": parent} if parent else {})
     return Step(
@@ -47,7 +51,7 @@ def speech_step(data: TrainingData, parent: Step | None = None) -> Step:
         "speech",
         "prepare",
         prepare_speech,
-        part_settings(data),
+        part_settings(data) | _style_setting(style),
         inputs,
         part_context(data),
         libraries=SPOKEN_LIBRARIES,
@@ -62,11 +66,15 @@ def lm_text_step(speech: Step, text: Step, language: str) -> Step:
         "LM text",
         "prepare",
         prepare_lm_text,
-        {},
+        _style_setting(speech.settings.get("style")),
         inputs,
         {"language": language},
         libraries=SPOKEN_LIBRARIES,
     )
+
+
+def _style(job: Job) -> str:
+    return str(job.settings.get("style", _USUAL_STYLE))
 
 
 def _write_utterances(
@@ -74,11 +82,11 @@ def _write_utterances(
 ) -> int:
     if not all(facts_of(job, part.folder).aligned for part in parts):
         raise OrchestratorError(f"The recognizer's {name} data has no transcript for each segment.")
-    spoken, count = normalizer(parts[0].route.source, "spoken"), 0
+    styled, count = normalizer(parts[0].route.source, _style(job)), 0
     with create_text(f"{name}.scp") as paths, create_text(f"{name}.text") as texts:
         for pair, clip in (each for part in parts for each in weighted(utterances_in(part.folder), part.weight)):
             assert clip
-            text = spoken(pair.source)
+            text = styled(pair.source)
             if not (text and clip.path):
                 dropped["no words or no audio"] += 1
             elif clip.seconds > MAX_SECONDS or len(text) > MAX_CHARACTERS:
@@ -95,12 +103,12 @@ def _write_utterances(
     return count
 
 
-@revised(_SPOKEN_STYLE)
+@revised(_SPOKEN_STYLE, SPELLING_IS_KEPT)
 def prepare_speech(job: Job) -> Listed:
     dropped, characters, parts = Counter[str](), Counter[str](), training_parts(job)
     lines = _write_utterances(job, "train", parts, dropped, characters)
     _write_utterances(job, "dev", dev_parts(job), Counter(), Counter())
-    notes, warnings = list[str](), list(filter(None, [style_warning(parts[0].route.source, "spoken")]))
+    notes, warnings = list[str](), list(filter(None, [style_warning(parts[0].route.source, _style(job))]))
     if "parent" in job.inputs:
         tokens = yaml.safe_load(Path("parent/config.yaml").read_bytes())["token_list"]
         unknown = Counter({each: count for each, count in characters.items() if each not in tokens})
@@ -115,14 +123,14 @@ def prepare_speech(job: Job) -> Listed:
     return Listed(lines=lines, dropped=dropped, notes=notes, warnings=warnings)
 
 
-@revised(_SPOKEN_STYLE)
+@revised(_SPOKEN_STYLE, SPELLING_IS_KEPT)
 def prepare_lm_text(job: Job) -> Listed:
     """The LM shares the recognizer's characters and dev text."""
     for name in ("tokens.txt", "dev.text"):
         write_lines(name, stored_lines(Path("speech", name)))
-    spoken, count = normalizer(job.context["language"], "spoken"), 0
+    styled, count = normalizer(job.context["language"], _style(job)), 0
     with create_text("train.text") as texts:
-        for text in filter(None, (spoken(pair.source) for pair in pairs_in("text"))):
+        for text in filter(None, (styled(pair.source) for pair in pairs_in("text"))):
             count += 1
             texts.write(f"u{count:08} {text}\n")
     return Listed(lines=count)

@@ -69,7 +69,7 @@ class EspnetKind(Kind[S]):
 
     def models(self, spec: S, setup: Setup) -> dict[Seed, Model]:
         data = setup.training_data()
-        speech, lm = speech_step(data), setup.language_model() if spec.decoding.lm_weight else None
+        speech, lm = speech_step(data, spec.style), setup.language_model() if spec.decoding.lm_weight else None
         models: dict[Seed, Model] = {}
         for seed in setup.seeds:
             steps = {"model": _training(setup, spec, seed, {"data": speech})}
@@ -81,7 +81,7 @@ class EspnetKind(Kind[S]):
     def tuned(self, spec: S, setup: Setup, parent: Model, seed: int) -> Model:
         assert spec.finetune
         data = setup.training_data(parent, spec.finetune.mix)
-        inputs = {"data": speech_step(data, parent.steps["model"]), "parent": parent.steps["model"]}
+        inputs = {"data": speech_step(data, spec.style, parent.steps["model"]), "parent": parent.steps["model"]}
         return Model(
             spec, parent.steps | {"model": _training(setup, spec, seed, inputs)}, setup.routes, data=data.train
         )
@@ -91,6 +91,9 @@ class EspnetKind(Kind[S]):
             "train": espnet.asr_config(espnet.fitted(spec, None), seed),
             "decode": espnet.decode_config(spec, with_lm and spec.decoding.lm_weight > 0),
         }
+
+    def target_style(self, spec: S) -> str | None:
+        return spec.style
 
     def demands(self, model: Model) -> Demands:
         return Demands(("runtime",), versions=toolkit_versions("espnet"), gpu_gb=4)

@@ -80,7 +80,13 @@ class OpenNmtKind(Kind[S]):
             capitals = (route.tag or "") not in facts.lower_case
             return LineTranslator(
                 make_codec(
-                    text.units, text.source_style, text.target_style, place.text_folder, route.direction, capitals
+                    text.units,
+                    text.source_style,
+                    text.target_style,
+                    place.text_folder,
+                    route.direction,
+                    capitals,
+                    facts.keeps_spelling,
                 ),
                 decoder,
                 replace(search_for(spec.decoding), **raw),

@@ -13,6 +13,7 @@ class TextFacts(Spec):
 
     bare_sources: bool = False  # its sources had neither capitals nor punctuation
     lower_case: tuple[str, ...] = ()  # the tags whose targets had no capitals; "" in a model without tags
+    keeps_spelling: bool = False  # its styles kept tones, clicks and the like
 
     def write(self) -> None:
         write_json(Path(TEXT_FACTS), self.model_dump())

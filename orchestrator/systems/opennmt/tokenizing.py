@@ -29,7 +29,7 @@ from orchestrator.systems.parts import (
 from orchestrator.text.languages import mostly_unspaced
 from orchestrator.text.misspelling import Misspelling
 from orchestrator.text.noise import Mishearing
-from orchestrator.text.normalize import normalizer, style_warning
+from orchestrator.text.normalize import SPELLING_IS_KEPT, normalizer, style_warning
 from orchestrator.text.tokenizing.codec import SUBWORD_MODEL, Codec, Tokens, language_tag, make_codec
 from orchestrator.text.tokenizing.subword_dropout import SubwordDropout
 from orchestrator.text.tokenizing.tokenizers import Subwords
@@ -226,6 +226,7 @@ class _Preparation:
             samples.setdefault(part.route.tag or "", []).extend(islice(pairs_in(part.folder), 2000))
         sources = [pair.source for pairs in samples.values() for pair in pairs]
         return TextFacts(
+            keeps_spelling=True,
             bare_sources=2 * sum(map(is_bare, sources)) > len(sources),
             lower_case=tuple(
                 tag for tag, pairs in samples.items() if 2 * sum(pair.target.islower() for pair in pairs) > len(pairs)
@@ -270,6 +271,7 @@ def _write(name: str, examples: Iterable[Example]) -> tuple[int, int, vocabulary
     "The spoken style keeps the value of amounts, ranges, fractions, units and times.",
     "Cleaning takes the median ratio of lengths as the usual one, so that a few misaligned pairs cannot shift it.",
     "The smaller languages of a multilingual model are repeated as its temperature says, without rounding.",
+    SPELLING_IS_KEPT,
 )
 def prepare(job: Job) -> Tokenized:
     work = _Preparation(job)
