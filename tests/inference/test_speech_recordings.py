@@ -18,6 +18,7 @@ from media import Track, encoded, mux, overwritten
 
 import orchestrator
 from orchestrator import OrchestratorError
+from orchestrator.corpora.speech.annotations import read_annotated
 from orchestrator.corpora.speech.audio import RATE, Recording
 from orchestrator.inference.speech import finding, spoken_language
 from orchestrator.inference.speech import recognizer as speech
@@ -226,9 +227,14 @@ def test_the_commands_of_the_manual(talk, tmp_path):
     notes = write(tmp_path / "subtitles/talk.txt", "my own notes")
     page = (Path(__file__).parents[2] / "docs/subtitles.md").read_text()
     commands = [shlex.split(line.partition(" > ")[0]) for line in re.findall(r"```sh\norchestrator (.*)\n```", page)]
-    plain, detected, _, translated = (cli(*command, cwd=tmp_path) for command in commands)
+    plain, detected, _, direct, _, _, translated = (cli(*command, cwd=tmp_path) for command in commands)
 
-    assert "weather" in notes.read_text() and "talk.txt.bak" in plain.stderr
+    assert "weather" in direct.stdout
+    drafted = {tier.name: tier.annotations for tier in read_annotated(tmp_path / "drafts/talk.eaf").tiers}
+    assert all(
+        word in drafted[name][1].text for name, word in (("draft", "car"), ("draft-2", "car"), ("draft-mt", "Auto"))
+    )
+    assert notes.read_text().startswith("[0:00:01] The weather") and "talk.txt.bak" in plain.stderr
     assert (tmp_path / "subtitles/talk.txt.bak").read_text().strip() == "my own notes"
     assert json.loads(detected.stdout)["language"] == "en" and "the language is English (en)" in detected.stderr
     english, french, original = (

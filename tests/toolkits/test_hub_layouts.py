@@ -3,14 +3,18 @@
 import json
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import ctranslate2
 import numpy as np
 import pytest
 from helpers import ROOT, write
 
+from orchestrator.corpora.corpus import Pair
 from orchestrator.errors import OrchestratorError
 from orchestrator.inference.text_models import Translator
+from orchestrator.specs.routes import Route
+from orchestrator.systems.hub.examples import _PairEncoders
 from orchestrator.text.direction import Direction
 from orchestrator.toolkits.decoding.decoders import CTranslate2Decoder, Search
 from orchestrator.toolkits.hub import hub_cache
@@ -43,7 +47,9 @@ def translator(models, name, target="de"):
 def test_marian_with_a_vocabulary_for_each_side(models):
     assert translator(models, "separate").translate(list(KNOWN)) == list(KNOWN.values())
     labels = json.loads((models / "separate/target_vocab.json").read_text())
-    assert HubText(models / "converted/separate").target_vocabulary == list(labels)[:-1]
+    encode = _PairEncoders(HubText(models / "converted/separate"))(SimpleNamespace(route=Route("en", "de")))
+    learned = encode(Pair("We drink tea.", "Wir trinken Kräutertee."), None)["labels"]
+    assert "".join(list(labels)[number] for number in learned) == "▁Wir▁trinken▁Kräutertee.</s>"
 
 
 def test_marian_that_ships_one_of_its_two_vocabularies_is_refused(models):
@@ -100,4 +106,5 @@ def test_a_gpu_without_int8_is_used(models, monkeypatch):
     monkeypatch.setattr(ctranslate2, "Translator", on_a_p100(ctranslate2.Translator))
     monkeypatch.setattr(ctranslate2.models, "Whisper", on_a_p100(ctranslate2.models.Whisper))
     Whisper(models / "converted/distilled", 1, 1, "en")
-    assert loaded == [("cuda", "float32")]
+    assert translator(models, "separate").translate(list(KNOWN)) == list(KNOWN.values())
+    assert loaded == [("cuda", "float32")] * 2

@@ -7,8 +7,10 @@ import pytest
 from helpers import write
 
 from orchestrator.errors import OrchestratorError
+from orchestrator.specs.routes import Route
 from orchestrator.systems.hub.examples import Examples
 from orchestrator.systems.hub.families import hub_values
+from orchestrator.systems.hub.whisper import WhisperKind, WhisperSpec
 from orchestrator.text.direction import Direction
 from orchestrator.toolkits.hub import hub_cache
 from orchestrator.toolkits.hub.languages import obstacle, token_for
@@ -82,6 +84,23 @@ def test_a_marian_model_with_one_target_or_several(tmp_path):
     several = folder_with(tmp_path / "several", config=config, tokenizer_config=group, vocab={">>fr<<": 0})
     assert obstacle(several, Direction("en", "fr")) is None
     assert "no token for the language 'de' (German). It knows fr." in obstacle(several, Direction("en", "de"))
+
+
+@pytest.mark.parametrize(
+    ("config", "source", "target", "cause"),
+    [
+        ({}, "de", "en", None),
+        ({}, "de", "fr", "translates only into English"),
+        ({"decoder_layers": 2}, "de", "en", "has not learnt to translate"),
+        ({}, "yue", "yue", "does not know the language 'yue'"),
+        ({"vocab_size": 51866}, "yue", "yue", None),
+        ({"vocab_size": 51864}, "de", "de", "knows only English"),
+    ],
+)
+def test_what_a_whisper_model_can_do_as_it_is(tmp_path, config, source, target, cause):
+    model = folder_with(tmp_path, config={"vocab_size": 51865, "encoder_layers": 4, "decoder_layers": 4} | config)
+    found = WhisperKind().obstacle(WhisperSpec(type="whisper", hub_id=model), Route(source, target, takes="speech"))
+    assert cause in found if cause else found is None
 
 
 def test_a_folder_that_lacks_something_says_what(tmp_path):

@@ -10,10 +10,12 @@ from typing import Any, NamedTuple, NotRequired, TypedDict
 
 from orchestrator.corpora.corpus import Clip, Pair, utterances_in
 from orchestrator.corpora.facts import facts_of
+from orchestrator.engine.step import revised
 from orchestrator.engine.worker import Job
 from orchestrator.errors import OrchestratorError
 from orchestrator.files import create_text, stored_lines
 from orchestrator.messages import some
+from orchestrator.specs.routes import RECOGNITION
 from orchestrator.systems.parts import StoredPart, dev_parts, training_parts, weighted
 from orchestrator.text.tokenizing.tokenizers import UNKNOWN
 from orchestrator.toolkits.hub.translation import END, MAX_INPUT, HubText
@@ -42,27 +44,32 @@ class _PairEncoders:
     """Also counts the characters of the pairs, and those that the vocabulary cannot spell."""
 
     def __init__(self, text: HubText) -> None:
-        self._text, self._ids = text, {token: number for number, token in enumerate(text.vocabulary)}
+        self._text = text
+        self._source_ids, self._target_ids = (
+            {token: number for number, token in enumerate(side)} for side in (text.vocabulary, text.target_vocabulary)
+        )
         self.characters, self.unspelled = 0, Counter[str]()
 
-    def _encoded(self, start: tuple[str, ...], tokens: list[str]) -> list[int]:
+    def _encoded(self, start: tuple[str, ...], tokens: list[str], ids: dict[str, int]) -> list[int]:
         for token in tokens:
             self.characters += len(letters := token.strip("▁"))
-            if token not in self._ids:
+            if token not in ids:
                 self.unspelled.update(letters)
-        return [self._ids.get(token, self._ids[UNKNOWN]) for token in (*start, *tokens, END)]
+        return [ids.get(token, ids[UNKNOWN]) for token in (*start, *tokens, END)]
 
     def __call__(self, part: StoredPart) -> Encoder:
         codec, framing = self._text.codec(part.route.direction), self._text.framing(part.route.direction)
+        longest = self._text.room(MAX_INPUT, max(framing, key=len))
 
         def encode(pair: Pair, _: Clip | None) -> Example | Dropped:
             ((source, target),) = codec.examples(pair.source, pair.target)
             if not (source and target):
                 return Dropped("an empty side")
-            if max(len(source), len(target)) > MAX_INPUT:
-                return Dropped(f"over {MAX_INPUT} tokens")
+            if max(len(source), len(target)) > longest:
+                return Dropped(f"over {longest} tokens")
             return Example(
-                input_ids=self._encoded(framing.source, source), labels=self._encoded(framing.target, target)
+                input_ids=self._encoded(framing.source, source, self._source_ids),
+                labels=self._encoded(framing.target, target, self._target_ids),
             )
 
         return encode
@@ -89,6 +96,7 @@ def _parents_conversion(job: Job) -> Path:
     return Path("parent", CONVERTED) if "parent" in job.inputs else Path(job.context["converted"])
 
 
+@revised("MADLAD is told its target by its own token, and a Marian model with two vocabularies learns the right ids.")
 def prepare_pairs(job: Job) -> Prepared:
     text = HubText(_parents_conversion(job), True, job.settings.get("stand_in"), job.settings.get("prefix"))
     encoders, parts = _PairEncoders(text), training_parts(job)
@@ -104,7 +112,7 @@ def prepare_pairs(job: Job) -> Prepared:
 
 
 def prepare_speech(job: Job) -> Prepared:
-    """Transcripts are learned as they are written, with whatever capitals and punctuation they have."""
+    """Transcripts and translations are learned as they are written, with whatever capitals and punctuation they have."""
     text = WhisperText(_parents_conversion(job), job.settings.get("stand_in"))
 
     def encoder_for(part: StoredPart) -> Encoder:
@@ -112,9 +120,10 @@ def prepare_speech(job: Job) -> Prepared:
             raise OrchestratorError("The fine-tuning's speech has no transcript for each segment.")
 
         def encode(pair: Pair, clip: Clip | None) -> Utterance | Dropped:
-            if not (clip and clip.path and pair.source):
+            words = pair.source if part.route.purpose is RECOGNITION else pair.target
+            if not (clip and clip.path and words):
                 return Dropped("no words or no audio")
-            utterance = text.utterance(clip.path, clip.seconds, pair.source, part.route.source)
+            utterance = text.utterance(clip.path, clip.seconds, words, *part.route.direction)
             return utterance or Dropped("over 30 s or too many words")
 
         return encode

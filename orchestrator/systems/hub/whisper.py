@@ -6,13 +6,18 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field, PositiveInt
 
-from orchestrator.specs.routes import RECOGNITION, Route
+from orchestrator.specs.routes import RECOGNITION, SPEECH_TRANSLATION, Route
 from orchestrator.systems.hub.kind import HubKind, HubSpec
 from orchestrator.systems.kind import ModelPlace
-from orchestrator.text.direction import DEFAULT_DIRECTION
-from orchestrator.text.languages import same_language
 from orchestrator.toolkits.hub import hub_cache
-from orchestrator.toolkits.hub.whisper_examples import MULTILINGUAL_VOCABULARY, WhisperText
+from orchestrator.toolkits.hub.whisper_examples import WhisperText
+from orchestrator.toolkits.hub.whisper_tasks import (
+    ENGLISH,
+    MULTILINGUAL_VOCABULARY,
+    is_translation,
+    known_tokens,
+    language_token,
+)
 
 if TYPE_CHECKING:
     from orchestrator.inference.speech.recognizer import Recognizer
@@ -31,29 +36,34 @@ def _stand_in(spec: WhisperSpec, folder: Path, language: str | None) -> str | No
 
 class WhisperKind(HubKind[WhisperSpec]):
     spec = WhisperSpec
-    purposes = (RECOGNITION,)
+    purposes = (RECOGNITION, SPEECH_TRANSLATION)
     decoding_keys = ("beam_size",)
     hub_families = ("whisper",)
     conversion = "whisper"
     libraries = ("ctranslate2", "faster-whisper")
 
     def obstacle(self, spec: WhisperSpec, route: Route) -> str | None:
-        if same_language(route.source, DEFAULT_DIRECTION.source):
+        config, translates = hub_cache.config_at_hand(spec.hub_id), is_translation(*route.direction)
+        if translates and is_translation(ENGLISH, route.target):
+            return f"{spec.hub_id} translates only into English, not into '{route.target}'."
+        if translates and config.get("decoder_layers", 0) < config.get("encoder_layers", 0):
+            return f"{spec.hub_id}, like other turbo and distilled models, has not learnt to translate."
+        if language_token(route.source) == ENGLISH:
             return None
-        from orchestrator.toolkits.hub.whisper import language_token
-
-        size = hub_cache.config_at_hand(spec.hub_id).get("vocab_size", MULTILINGUAL_VOCABULARY)
-        if size < MULTILINGUAL_VOCABULARY:
+        known = known_tokens(config.get("vocab_size", MULTILINGUAL_VOCABULARY + 1))
+        if len(known) == 1:
             return f"{spec.hub_id} knows only English, not '{route.source}'."
-        return None if language_token(route.source) else f"{spec.hub_id} does not know the language '{route.source}'."
+        is_known = language_token(route.source) in known
+        return None if is_known else f"{spec.hub_id} does not know the language '{route.source}'."
 
     def open_clip_recognizer(self, spec: WhisperSpec, place: ModelPlace, route: Route) -> Callable[[str], str]:
         import soundfile
 
-        from orchestrator.toolkits.hub import whisper
+        from orchestrator.toolkits.hub.whisper import Whisper
 
-        folder, language = self.converted(spec, place), route.source
-        model = whisper.Whisper(folder, spec.beam_size, place.threads, language, _stand_in(spec, folder, language))
+        folder, is_tuned = self.converted(spec, place), spec.finetune is not None
+        stand_in = _stand_in(spec, folder, route.source)
+        model = Whisper(folder, spec.beam_size, place.threads, route.source, stand_in, route.target, is_tuned)
         return lambda path: model.text(soundfile.read(path, dtype="float32")[0])
 
     def open_recognizer(
@@ -61,5 +71,5 @@ class WhisperKind(HubKind[WhisperSpec]):
     ) -> "Recognizer":
         from orchestrator.inference.speech.recognizer import WhisperRecognizer
 
-        folder = self.converted(spec, place)
-        return WhisperRecognizer(folder, place.threads, source, _stand_in(spec, folder, source))
+        folder, is_tuned = self.converted(spec, place), spec.finetune is not None
+        return WhisperRecognizer(folder, place.threads, source, _stand_in(spec, folder, source), target, is_tuned)

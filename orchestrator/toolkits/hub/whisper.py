@@ -12,8 +12,14 @@ from orchestrator.files import read_json, read_mapping
 from orchestrator.text.languages import language_code, language_name
 from orchestrator.text.lines import clean
 from orchestrator.toolkits.decoding.decoders import on_best_device
-from orchestrator.toolkits.hub import whisper_tasks
-from orchestrator.toolkits.hub.whisper_tasks import ENGLISH, Task, is_translation, known_tokens, task_for
+from orchestrator.toolkits.hub.whisper_tasks import (
+    ENGLISH,
+    Task,
+    is_translation,
+    known_tokens,
+    language_token,
+    task_for,
+)
 from orchestrator.toolkits.machine.compute_types import compute_type_on
 
 AUTO = "auto"
@@ -21,12 +27,6 @@ _RATE, _CLIP_SECONDS = 16_000, 30
 _MOST_TOKENS = 215  # decoding stops at 224 tokens, or a few before with a long prompt
 # Whisper's own tests of a result.
 _LOOPING_COMPRESSION, _SILENCE_PROBABILITY, _POOR_LOG_PROBABILITY = 2.4, 0.6, -1.0
-
-
-def language_token(language: str) -> str | None:
-    """Multilingual Whisper's name for a language code, or None if it has no token for that language."""
-    token = whisper_tasks.language_token(language)
-    return token if token in known_tokens(whisper_tasks.MULTILINGUAL_VOCABULARY + 1) else None
 
 
 def _code(token: str) -> str:
@@ -105,7 +105,7 @@ class Whisper:
         self._search = {"beam_size": beam_size, "temperature": 0.0}
 
     def _task(self, spoken: str) -> Task:
-        token = whisper_tasks.language_token(self._stand_in or spoken)
+        token = language_token(self._stand_in or spoken)
         if token in self._known:
             return task_for(spoken, token, self.target, self._known)
         named = f"'{spoken}'" + (f" ({language_name(spoken)})" if language_code(spoken) else "")
