@@ -226,7 +226,7 @@ def test_the_commands_of_the_manual(talk, tmp_path):
     mux(tmp_path / "talk.mp4", "aac", [Track([(0, talk)])], video_seconds=16)
     notes = write(tmp_path / "subtitles/talk.txt", "my own notes")
     page = (Path(__file__).parents[2] / "docs/subtitles.md").read_text()
-    commands = [shlex.split(line.partition(" > ")[0]) for line in re.findall(r"```sh\norchestrator (.*)\n```", page)]
+    commands = [shlex.split(line.partition(" > ")[0]) for line in re.findall(r"(?m)^orchestrator (.*)", page)]
     plain, detected, _, direct, _, _, translated = (cli(*command, cwd=tmp_path) for command in commands)
 
     assert "weather" in direct.stdout

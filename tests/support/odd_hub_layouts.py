@@ -77,6 +77,7 @@ def whispers():
     Path("no-generation-config/generation_config.json").unlink()
 
 
+torch.set_num_threads(1)
 for build in (separate_vocabularies, madlad, whispers):
     torch.manual_seed(1)
     build()

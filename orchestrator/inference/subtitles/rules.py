@@ -62,7 +62,7 @@ def fitted(screens: list[Screen], rules: SubtitleRules, lead: int, lag: int, spa
         latest = min(screen.start + lag, (screen.start + screen.end) // 2)
         earliest.append(min(max(screen.start - lead, free), latest))
         free = earliest[-1] + need + gap
-    timed, following = [], span[1] + gap
+    timed, following = list[Screen](), span[1] + gap
     for screen, need, first in reversed(list(zip(screens, needs, earliest, strict=True))):
         start = max(first, min(screen.start, following - gap - need))
         last, end = max(following - gap, (start + following + 1) // 2), max(screen.end, start + need)

@@ -96,7 +96,7 @@ def _parents_conversion(job: Job) -> Path:
     return Path("parent", CONVERTED) if "parent" in job.inputs else Path(job.context["converted"])
 
 
-@revised("MADLAD is told its target by its own token, and a Marian model with two vocabularies learns the right ids.")
+@revised("MADLAD is told its target by its own token, and Marian's labels come from its target's vocabulary.")
 def prepare_pairs(job: Job) -> Prepared:
     text = HubText(_parents_conversion(job), True, job.settings.get("stand_in"), job.settings.get("prefix"))
     encoders, parts = _PairEncoders(text), training_parts(job)
