@@ -97,7 +97,7 @@ def speech(
     from orchestrator.inference.speech.inputs import named_inputs
     from orchestrator.inference.speech.recognizer import transcript_of
 
-    inputs, layout = list(named_inputs(audio, forms)), outputs.Layout(paragraphs, rules)
+    inputs, layout = list(named_inputs(audio, forms, out)), outputs.Layout(paragraphs, rules)
     wanted = {file: list(dict.fromkeys(forms)) or [outputs.usual_form(file)] for file, _ in inputs}
     if not out and len(inputs) > 1 and any(each[0] in ("eaf", "textgrid") for each in wanted.values()):
         raise click.UsageError("Several ELAN or Praat files need --out.")

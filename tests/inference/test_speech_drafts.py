@@ -130,6 +130,9 @@ def test_an_annotated_file_is_never_replaced(recognizer):
         speech(source, "--format", "eaf", "--out", ".")
         assert sorted(map(str, Path().glob("talk*"))) == ["talk.draft.eaf", "talk.eaf", "talk.wav"]
     assert Path("talk.eaf").read_bytes() == original and "tx@A" in tiers("talk.draft.eaf")
+    corrected = write(Path("talk.draft.eaf"), "my corrections").read_bytes()
+    speech("talk.eaf", "--out", ".")
+    assert Path("talk.draft.eaf").read_bytes() == corrected and "draft@B" in tiers("talk.draft2.eaf")
 
 
 def test_a_folder_keeps_its_subfolders(recognizer):

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict
+from itertools import chain, count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -78,9 +79,11 @@ def formatted(transcript: Transcript, form: str, layout: Layout, path: Path | No
 
 def write(transcript: Transcript, form: str, path: Path, layout: Layout) -> Path:
     """An annotated file that is in the way is somebody's work, so it stays, and ours becomes NAME.draft.eaf."""
-    is_source = transcript.segments and path.exists() and path.samefile(transcript.segments.file.path)
-    if is_source or (is_annotated(path) and path.exists() and not is_own_output(path)):
-        path = path.with_suffix(f".draft{path.suffix}")
+    source = transcript.segments.file.path.resolve() if transcript.segments else None
+    if is_annotated(path):
+        drafts = (path.with_suffix(f".draft{number if number > 1 else ''}{path.suffix}") for number in count(1))
+        names = (each for each in chain([path], drafts) if each.resolve() != source)
+        path = next(each for each in names if not each.exists() or is_own_output(each))
     path.parent.mkdir(parents=True, exist_ok=True)
     write_output(path, formatted(transcript, form, layout, path) + "\n")
     return path

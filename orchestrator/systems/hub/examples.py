@@ -112,7 +112,7 @@ def prepare_pairs(job: Job) -> Prepared:
 
 
 def prepare_speech(job: Job) -> Prepared:
-    """Transcripts and translations are learned as they are written, with whatever capitals and punctuation they have."""
+    """Transcripts and translations are learned as they are written, with their capitals and punctuation."""
     text = WhisperText(_parents_conversion(job), job.settings.get("stand_in"))
 
     def encoder_for(part: StoredPart) -> Encoder:
