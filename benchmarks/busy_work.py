@@ -21,7 +21,7 @@ def _training(name: str) -> Work:
 
         sizes = {"layers": 2, "ffn_dim": 1024, "attention_heads": 4}
         sizes = {f"{side}_{key}": size for side in ("encoder", "decoder") for key, size in sizes.items()}
-        config = MarianConfig(1000, d_model=256, pad_token_id=999, decoder_start_token_id=999, **sizes)
+        config = MarianConfig(vocab_size=1000, d_model=256, pad_token_id=999, decoder_start_token_id=999, **sizes)
         if not (child := os.fork()):  # a process whose threads have run cannot fork
             MarianMTModel(config).save_pretrained("parent")
             os._exit(0)
@@ -33,8 +33,10 @@ def _training(name: str) -> Work:
         if name == "transformers":
             sys.argv[1:] = ["train.json"]
             launcher.run()
+        elif name == "espnet":
+            launcher.train(launcher.parse_options(["asr", "train.yaml"]))
         else:
-            launcher.train(launcher.parse_options(["asr" if name == "espnet" else "train", "train.yaml"]))
+            launcher.train(launcher.command_line().parse_args(["train", "train.yaml"]))
 
     return work
 

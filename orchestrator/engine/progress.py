@@ -53,7 +53,10 @@ class ProgressView:
             return
         if step.stage in ("train", "decode") or not self._live:
             log.info(f"[{self._ended}/{self._total}] {step.label}: {step.kind} done in {took}")
-        for warning in folder.result().get("warnings", []):
+        result = folder.result()
+        for note in result.get("notes", []):
+            log.info(f"{step.label}: {note}")
+        for warning in result.get("warnings", []):
             log.warning(f"{step.label}: {warning}")
 
     def skipped(self, step: Step) -> None:
