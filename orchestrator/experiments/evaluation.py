@@ -18,7 +18,7 @@ from orchestrator.scoring.resegment import resegment_talks
 from orchestrator.scoring.table import METRICS
 from orchestrator.scoring.word_counts import write_frequencies
 from orchestrator.text.direction import Direction
-from orchestrator.text.normalize import normalizer, style_warning
+from orchestrator.text.normalize import SPELLING_IS_KEPT, normalizer, style_warning
 
 if TYPE_CHECKING:  # the kinds would double the time that each scoring takes to start
     from orchestrator.systems.kind import Output
@@ -70,7 +70,7 @@ def overlap_step(label: str, train: Step, sets: dict[str, Step], direction: Dire
     )
 
 
-@revised("It also notices a dev set that is spelled unlike the training text.")
+@revised("It also notices a dev set that is spelled unlike the training text.", SPELLING_IS_KEPT)
 def overlap(job: Job) -> dict[str, Any]:
     """By source text; for sentences, whatever their case and punctuation."""
     direction = Direction(*job.context["direction"])
@@ -181,6 +181,7 @@ def _reference_files(job: Job, side: str) -> list[list[Path]]:
 @revised(
     "Scores follow the language, and the spoken style keeps the value of amounts, ranges, fractions and units.",
     "It keeps each line's statistics, from which the report takes its intervals and tests.",
+    SPELLING_IS_KEPT,
 )
 def evaluate(job: Job) -> Scores:
     scoring = Scoring(**{key: value for key, value in job.settings.items() if key != "subfolders"}, **job.context)
