@@ -17,7 +17,7 @@ _TABLES: dict[str, Callable[[MeasuredRun], list[Table]]] = {
     "translation": sentence_tables.translation_tables,
     "speech-cascade": sentence_tables.cascade_tables,
 }
-_NAMES, _SENTENCES, _SPEECH = Direction(ANY_LANGUAGE, "en"), Direction("en", "de"), Direction("en", "en")
+_NAMES = Direction(ANY_LANGUAGE, "en")
 
 
 def _legend() -> str:
@@ -27,28 +27,23 @@ def _legend() -> str:
     )
 
 
-def _thesis_part_of(run: MeasuredRun) -> MeasuredRun | None:
-    """The run's systems in the thesis' directions, or None if the run is about other languages."""
+def _is_of_the_thesis(run: MeasuredRun) -> bool:
     if run.record.task == "translit":
         languages = {system.language for system in run.systems.values()}
-        if run.record.direction != _NAMES or not languages & set(published.names()):
-            return None
-        return run.only(name for name, system in run.systems.items() if system.direction.target == _NAMES.target)
-    if run.record.task not in _TABLES or run.record.direction != _SENTENCES:
-        return None
-    return run.only(name for name, system in run.systems.items() if system.direction in (_SENTENCES, _SPEECH))
+        return run.record.direction == _NAMES and bool(languages & set(published.names()))
+    return run.record.task in _TABLES and run.record.direction == sentence_tables.SENTENCES
 
 
 def parts(run: MeasuredRun) -> list[Part]:
-    if (part := _thesis_part_of(run)) is None:
+    if not _is_of_the_thesis(run):
         return []
-    tables = [table for table in _TABLES[run.record.task](part) if table.rows]
-    return [Part("thesis", "The thesis' tables, beside its published figures", tables, figures(part), legend=_legend())]
+    tables = [table for table in _TABLES[run.record.task](run) if table.rows]
+    return [Part("thesis", "The thesis' tables, beside its published figures", tables, figures(run), legend=_legend())]
 
 
 def not_run(runs: list[MeasuredRun]) -> list[Section]:
     """The published figures of the tasks that are still to do, unless all the runs are about other languages."""
-    done = {run.record.task for run in runs if _thesis_part_of(run)}
+    done = {run.record.task for run in runs if _is_of_the_thesis(run)}
     missing = [task for task in _TABLES if task not in done]
     if not missing or (runs and not done):
         return []

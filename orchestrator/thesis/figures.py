@@ -5,22 +5,17 @@ from typing import Any
 
 from orchestrator.report.analysis.measurements import MeasuredRun
 from orchestrator.report.sections import Plot
+from orchestrator.scoring.records import CurvePoint
 from orchestrator.thesis import name_tables, published
+from orchestrator.thesis.sentence_tables import SENTENCES
 
 
 def _ned_by_language(run: MeasuredRun, axes: Any) -> None:
     languages = name_tables.languages(run)
     places = [place for place, code in enumerate(languages) if code in published.names()]
     tfal = [published.names()[languages[place]]["tfal"] for place in places]
-    axes.bar(
-        [place - 0.27 for place in places],
-        tfal,
-        0.27,
-        label="TFAL (published)",
-        color="#c9ced6",
-        hatch="//",
-        edgecolor="white",
-    )
+    hatched = {"color": "#c9ced6", "hatch": "//", "edgecolor": "white"}
+    axes.bar([place - 0.27 for place in places], tfal, 0.27, label="TFAL (published)", **hatched)
     series = {
         "LSTM (measured)": [run.get(name_tables.named(run, code, "lstm"), "ned") for code in languages],
         "Transformer chosen on dev (measured)": [name_tables.chosen_on_dev(run, code) for code in languages],
@@ -34,17 +29,16 @@ def _ned_by_language(run: MeasuredRun, axes: Any) -> None:
     axes.margins(y=0.3)
 
 
-def _accuracy_by_step(run: MeasuredRun, axes: Any) -> None:
-    for system in run.of_kind("lstm", "transformer"):
-        for trained in run.systems[system].runs[:1]:
-            steps, accuracy = [point.step for point in trained.curve], [point.accuracy for point in trained.curve]
-            axes.plot(steps, accuracy, marker=".", label=f"{system} (measured)")
+def _accuracy_by_step(curves: dict[str, list[CurvePoint]], axes: Any) -> None:
+    for name, curve in curves.items():
+        axes.plot([each.step for each in curve], [each.accuracy for each in curve], ".-", label=f"{name} (measured)")
     axes.set(xlabel="Step", ylabel="Validation accuracy (%)")
 
 
 def figures(run: MeasuredRun) -> list[Plot]:
     if run.record.task == "translit":
         return [Plot("figure-14", "Figure 14: NED by language", partial(_ned_by_language, run))]
-    if any(run.systems[system].runs for system in run.of_kind("lstm", "transformer")):
-        return [Plot("figure-15", "Figure 15: validation accuracy during training", partial(_accuracy_by_step, run))]
+    seeds = {name: run.systems[name].runs for name in run.doing("text", SENTENCES)}
+    if curves := {name: each[0].curve for name, each in seeds.items() if each and each[0].curve}:
+        return [Plot("figure-15", "Figure 15: validation accuracy during training", partial(_accuracy_by_step, curves))]
     return []

@@ -7,6 +7,7 @@ from orchestrator.report.analysis.measurements import MeasuredRun, Measurement, 
 from orchestrator.report.tables import Cell, Figure, Table, figure
 from orchestrator.specs.recipe import load_recipe
 from orchestrator.systems.definitions.resolving import system_specs
+from orchestrator.text.direction import Direction
 from orchestrator.thesis import published
 from orchestrator.thesis.tables import ThesisTable, differences, examples, published_only
 
@@ -37,7 +38,7 @@ def _short(model: str) -> str:
 
 
 def _systems(run: MeasuredRun, language: str) -> list[str]:
-    return [name for name, system in run.systems.items() if system.language == language]
+    return run.doing("text", Direction(language, "en"))
 
 
 def _spec(run: MeasuredRun, system: str) -> dict[str, Any]:

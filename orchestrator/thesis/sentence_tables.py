@@ -4,18 +4,19 @@ from orchestrator.report.analysis.measurements import MeasuredRun, leaders
 from orchestrator.report.content.cascade_tables import wer_of
 from orchestrator.report.tables import Cell, Table, figure
 from orchestrator.scoring.records import GOLD
+from orchestrator.text.direction import Direction
 from orchestrator.thesis import published
 from orchestrator.thesis.tables import ThesisTable, examples, published_only
 
+SENTENCES = Direction("en", "de")
 _TOKENIZED = "BLEU is the thesis' own: cased where the text is, on OpenNMT's conservative tokens, unsmoothed."
+_BASELINE = (
+    "The baseline is SLT.KIT's score on cased, punctuated text (14.61 uncased); the thesis' own output has neither."
+)
 
 
 def _translators(run: MeasuredRun, *thesis: str) -> list[str]:
-    return list(dict.fromkeys([*thesis, *run.of_kind("lstm", "transformer")]))
-
-
-def _first_test(run: MeasuredRun, systems: list[str]) -> str:
-    return next((split for split in run.splits(systems) if split != "dev"), "test")
+    return list(dict.fromkeys([*thesis, *run.doing("text", SENTENCES)]))
 
 
 def translation_tables(run: MeasuredRun) -> list[Table]:
@@ -36,22 +37,6 @@ def translation_tables(run: MeasuredRun) -> list[Table]:
     return [table.finish(_TOKENIZED), examples(run, 13, "example translations", outputs)]
 
 
-def _recognizers(run: MeasuredRun) -> list[str]:
-    """The thesis' own two always come first."""
-    measured = run.of_kind("rnn-recognizer", "conformer-recognizer", "whisper")
-    return list(dict.fromkeys(["asr", "whisper", *measured, *run.of_kind("transcripts")]))
-
-
-def _pair(recognizer: str, translator: str) -> str:
-    """The name of a cascade, in a run and among the published figures."""
-    return f"{recognizer}+{translator}"
-
-
-def _counterpart(run: MeasuredRun, recognizer: str) -> str:
-    """The thesis' recognizer that this one stands for."""
-    return "ims" if recognizer in ("whisper", *run.of_kind("whisper", "transcripts")) else recognizer
-
-
 def _by_split(
     table: ThesisTable, run: MeasuredRun, source: str, metric: str, systems: dict[str, str], splits: list[str]
 ) -> None:
@@ -66,12 +51,12 @@ def _by_split(
 
 
 def cascade_tables(run: MeasuredRun) -> list[Table]:
-    recognizers, translators = _recognizers(run), _translators(run, "blstm", "transformer")
-    counterparts = {name: _counterpart(run, name) for name in recognizers}
-    pairs = {
-        _pair(first, second): _pair(counterparts[first], second) for first in recognizers for second in translators
-    }
-    tests = run.splits([*pairs, *(_pair(GOLD, name) for name in translators)])
+    recognizers = list(dict.fromkeys(["asr", "whisper", *run.doing("speech", Direction("en", "en"))]))
+    translators = _translators(run, "blstm", "transformer")
+    for_ims = ["whisper", *(name for name, each in run.systems.items() if each.kind in ("whisper", "transcripts"))]
+    counterparts = {name: "ims" if name in for_ims else name for name in recognizers}
+    pairs = {f"{first}+{second}": f"{counterparts[first]}+{second}" for first in recognizers for second in translators}
+    tests = run.splits([*pairs, *(f"{GOLD}+{name}" for name in translators)])
 
     wer = ThesisTable(run, 8, "word error rates", ["Set", *map(run.title, recognizers)])
     _by_split(wer, run, "recognition", "wer", counterparts, run.splits(recognizers, "dev", "test"))
@@ -86,27 +71,14 @@ def cascade_tables(run: MeasuredRun) -> list[Table]:
 
     stand_in = "The published figures beside Whisper and supplied transcripts are those of IMS-Speech."
     test = next(iter(tests), "test")
-    cascade = [wer_of(run, "asr", test), *(run.line_errors(_pair("asr", name), test) for name in translators)]
+    cascade = [wer_of(run, "asr", test), *(run.line_errors(f"asr+{name}", test) for name in translators)]
+    heard = [run.line_errors(name, run.first_test(["asr", "whisper"])) for name in recognizers[::-1]]
+    translated = [run.line_errors(name, run.first_test(translators)) for name in translators]
     return [
-        examples(
-            run,
-            7,
-            "example transcriptions",
-            [run.line_errors(name, _first_test(run, ["asr", "whisper"])) for name in recognizers[::-1]],
-        ),
+        examples(run, 7, "example transcriptions", heard),
         wer.finish(stand_in),
         text.finish(_TOKENIZED),
-        examples(
-            run,
-            10,
-            "example translations of ASR-like text",
-            [run.line_errors(name, _first_test(run, translators)) for name in translators],
-        ),
-        whole.finish(
-            _TOKENIZED,
-            stand_in,
-            "The baseline is SLT.KIT's score on cased, punctuated text (14.61 uncased); "
-            "the thesis' own output has neither.",
-        ),
+        examples(run, 10, "example translations of ASR-like text", translated),
+        whole.finish(_TOKENIZED, stand_in, _BASELINE),
         examples(run, 14, "examples through the cascade", cascade),
     ]

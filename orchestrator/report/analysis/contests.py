@@ -50,13 +50,14 @@ class Contest:
         """Of names, the language on the side that ranges."""
         return self.run.systems[self.entries[0].system].language
 
-    @property
-    def output_language(self) -> str:
-        return self.direction.target
+    @cached_property
+    def outputs(self) -> list[Measurement]:
+        """For each entry, the score that ranks its single lines."""
+        return [self.run.line_errors(each.system, self.split) or each for each in self.entries]
 
     @property
     def by_character(self) -> bool:
-        return self.job == TRANSLITERATION or not language(self.output_language).spaces
+        return self.job == TRANSLITERATION or not language(self.direction.target).spaces
 
     @cached_property
     def bounds(self) -> list[Measurement]:

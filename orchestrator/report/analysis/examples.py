@@ -14,16 +14,12 @@ _MOST_DIFFERENT = 3  # in favour of each of the two systems
 Text = tuple[str, list[str], str]  # a name, the lines and their language
 
 
-def _language(run: MeasuredRun, output: Measurement) -> str:
-    return run.systems[output.system].direction.target
-
-
 def output_text(run: MeasuredRun, output: Measurement) -> Text:
-    return run.title(output.system), lines_of(output.row.hypotheses), _language(run, output)
+    return run.title(output.system), lines_of(output.row.hypotheses), run.systems[output.system].direction.target
 
 
 def reference_text(run: MeasuredRun, output: Measurement, name: str = "reference") -> Text:
-    return name, lines_of(output.row.references), _language(run, output)
+    return name, lines_of(output.row.references), run.systems[output.system].direction.target
 
 
 def _texts(run: MeasuredRun, outputs: list[Measurement]) -> list[Text]:

@@ -11,14 +11,13 @@ from rapidfuzz.distance import Levenshtein
 from orchestrator.report.analysis.contests import RECOGNITION, TRANSLITERATION, Contest
 from orchestrator.report.analysis.examples import most_different
 from orchestrator.report.analysis.measurements import Measurement, lines_of
-from orchestrator.report.tables import Cell, Quoted, Table, number
+from orchestrator.report.tables import Quoted, Table, number
 from orchestrator.report.wording import metric_heading, metric_name
 from orchestrator.scoring.word_counts import read_frequencies, words
 
 _LENGTH_GROUPS = 5
 _FREQUENCY_STARTS = (0, 1, 2, 5, 10, 100, 1000)
 _CONFUSIONS = 10
-NOTHING = "(nothing)"
 Confusion = tuple[str, str, int]  # what the reference has, what the output has, and how often
 
 
@@ -68,45 +67,27 @@ def by_length(contest: Contest) -> Breakdown:
     )
 
 
-def _found_words(score: Measurement, references: list[str], wanted: list[list[str]]) -> Counter[str]:
-    """How often each of the references' words is also in the output's line."""
-    found = []
-    for output, reference, line in zip(lines_of(score.row.hypotheses), references, wanted, strict=True):
-        if output == reference:
-            found += line
-            continue
-        left = words(output)
-        for word in line:
-            if word in left:
-                left.remove(word)
-                found.append(word)
-    return Counter(found)
-
-
 def by_frequency(contest: Contest) -> Breakdown | None:
     """All systems are grouped by one system's counts, so that each group holds the same words for all."""
-    outputs = [contest.run.line_errors(each.system, contest.split) or each for each in contest.entries]
+    outputs = contest.outputs
     counted = next((each for each in [*outputs, *contest.entries] if each.row.frequencies), None)
     if counted is None and contest.job == TRANSLITERATION:
         return None  # nearly every name occurs once in its own test set
     references = lines_of(outputs[0].row.references)
-    wanted = list(map(words, references))
-    total = Counter(word for line in wanted for word in line)
+    wanted = [Counter(words(line)) for line in references]
+    total = Counter(word for line in wanted for word in line.elements())
     frequencies = read_frequencies(counted.row.frequencies) if counted and counted.row.frequencies else total
     group_of = {word: bisect_right(_FREQUENCY_STARTS, frequencies.get(word, 0)) - 1 for word in total}
 
-    def grouped(counts: Counter[str]) -> Counter[int]:
-        sums = Counter[int]()
-        for word, times in counts.items():
-            sums[group_of[word]] += times
-        return sums
+    def found(score: Measurement) -> Counter[int]:
+        lines = zip(lines_of(score.row.hypotheses), wanted, strict=True)
+        return Counter(group_of[word] for output, line in lines for word in (line & Counter(words(output))).elements())
 
-    sizes = dict(sorted(grouped(total).items()))
+    sizes = dict(sorted(Counter(map(group_of.__getitem__, total.elements())).items()))
     spans = [
         _span(start, end and end - 1)
         for start, end in zip(_FREQUENCY_STARTS, [*_FREQUENCY_STARTS[1:], None], strict=True)
     ]
-    found = (grouped(_found_words(each, references, wanted)) for each in outputs)
     where = (
         f"the training data of {counted.system}" if counted else "the references, since the run has no training counts"
     )
@@ -116,7 +97,7 @@ def by_frequency(contest: Contest) -> Breakdown | None:
         "Words",
         [spans[group] for group in sizes],
         list(sizes.values()),
-        [[100 * each[group] / size for group, size in sizes.items()] for each in found],
+        [[100 * each[group] / size for group, size in sizes.items()] for each in map(found, outputs)],
         f"The percentage of the references' words that the output's line also has. Words are counted in {where}.",
     )
 
@@ -138,7 +119,7 @@ def confusions(score: Measurement, by_character: bool) -> list[Confusion]:
 
 
 def _visible(unit: str) -> str:
-    return {"": NOTHING, " ": "(space)"}.get(unit, unit)
+    return {"": "(nothing)", " ": "(space)"}.get(unit, unit)
 
 
 def _breakdown_table(key: str, contest: Contest, breakdown: Breakdown) -> Table:
@@ -153,11 +134,9 @@ def _confusion_table(key: str, contest: Contest, found: list[list[Confusion]]) -
     header = ["System", "Reference", "Output", "Times"]
     table = Table(key, f"Commonest confusions: {contest.title}", header, detail=True, grouped=True)
     for score, commonest in zip(contest.entries, found, strict=True):
-        for *sides, times in commonest:
-            cells: list[Cell] = [
-                side if side[0] == "(" else Quoted(str(side), contest.output_language) for side in map(str, sides)
-            ]
-            table.rows.append([score.system, *cells, number(times, 0)])
+        for wanted, given, times in commonest:
+            sides = (side if side[0] == "(" else Quoted(side, contest.direction.target) for side in (wanted, given))
+            table.rows.append([score.system, *sides, number(times, 0)])
     return table
 
 
@@ -169,8 +148,7 @@ def explain(contest: Contest, place: int) -> Explanation:
             explanation.breakdowns.append(breakdown)
             explanation.tables.append(_breakdown_table(f"{key}-{place}", contest, breakdown))
     if contest.job in (RECOGNITION, TRANSLITERATION):
-        outputs = (contest.run.line_errors(each.system, contest.split) or each for each in contest.entries)
-        explanation.confusions = [confusions(each, contest.by_character) for each in outputs]
+        explanation.confusions = [confusions(each, contest.by_character) for each in contest.outputs]
         explanation.tables.append(_confusion_table(f"confusions-{place}", contest, explanation.confusions))
     explanation.tables.append(most_different(f"differences-{place}", contest))
     explanation.tables = [table for table in explanation.tables if table.rows]

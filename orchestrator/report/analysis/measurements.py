@@ -1,6 +1,5 @@
 """A run's scores with their uncertainty, resampled from each line's statistics."""
 
-import copy
 import hashlib
 import re
 from collections import defaultdict
@@ -19,7 +18,10 @@ from orchestrator.scoring.line_statistics import read_statistics
 from orchestrator.scoring.records import SystemRecord
 from orchestrator.scoring.results import Results, Row
 from orchestrator.scoring.table import METRICS, Metric
+from orchestrator.text.direction import Direction
 from orchestrator.text.lines import raw_lines
+
+LANGUAGE_MODEL = "character-lm"
 
 
 @lru_cache(maxsize=16)
@@ -133,13 +135,6 @@ class MeasuredRun:
         resampled = bootstrap.resample(METRICS[rows[0].metric].value, seeds)
         return Measurement(self.name, rows[0], resampled, seeds[0], [row.seed for row in rows], _test_set(rows[0]))
 
-    def only(self, systems: Iterable[str]) -> "MeasuredRun":
-        """The same run, as if it had these systems alone."""
-        part = copy.copy(self)
-        part.systems = {name: self.systems[name] for name in systems}
-        part.scores = {key: score for key, score in self.scores.items() if key[0] in part.systems}
-        return part
-
     def get(self, system: str, metric: str, split: str = "test") -> Measurement | None:
         return self.scores.get((system, split, metric))
 
@@ -175,12 +170,18 @@ class MeasuredRun:
         """The record that holds the system's settings and trainings."""
         return self.record.systems[self.stands_for(name)]
 
-    def of_kind(self, *kinds: str) -> list[str]:
-        return [name for name, system in self.systems.items() if system.kind in kinds]
+    def doing(self, takes: str, direction: Direction) -> list[str]:
+        """The systems that turn text, or speech, of one language into text of the other."""
+        found = (name for name, each in self.systems.items() if (each.takes, each.direction) == (takes, direction))
+        return [name for name in found if self.systems[name].kind != LANGUAGE_MODEL]
 
     def splits(self, systems: Iterable[str], *always: str) -> list[str]:
         wanted = set(systems)
         return list(dict.fromkeys([*always, *(split for system, split, _ in self.scores if system in wanted)]))
+
+    def first_test(self, systems: Iterable[str]) -> str:
+        """The first of their test sets, or dev if they have none."""
+        return next((split for split in self.splits(systems) if split != "dev"), "dev")
 
     def title(self, name: str) -> str:
         """The system's name, with the hub model behind it if that is a Whisper."""

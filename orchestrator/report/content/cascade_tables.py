@@ -14,30 +14,15 @@ def wer_of(run: MeasuredRun, recognizer: str, split: str) -> Measurement | None:
     return run.get(recognizer, "wer", f"cascade-{split}") or run.get(recognizer, "wer", split)
 
 
-class _Cascades:
-    def __init__(self, run: MeasuredRun) -> None:
-        self._run = run
-        self.names = {
-            (system.recognizer, system.translator): name
-            for name, system in run.systems.items()
-            if system.recognizer and system.translator
-        }
-        self.recognizers = list(dict.fromkeys(first for first, _ in self.names if first != GOLD))
-        self.translators = list(dict.fromkeys(second for _, second in self.names))
-
-    def score(self, recognizer: str, translator: str, metric: str, split: str) -> Measurement | None:
-        return self._run.get(self.names.get((recognizer, translator), ""), metric, split)
-
-
-def _losses(run: MeasuredRun, cascades: _Cascades, splits: list[str]) -> Table:
+def _losses(run: MeasuredRun, recognizers: list[str], translators: list[str], splits: list[str]) -> Table:
     spoken = language_name(run.record.direction.source)
-    header = [f"{name} {what}" for name in cascades.translators for what in ("sacreBLEU", "unseen words %")]
+    header = [f"{name} {what}" for name in translators for what in ("sacreBLEU", "unseen words %")]
     table = Table("cascade-loss", "Where the cascade loses", ["Test set", f"{spoken} from", "WER", *header])
     for split in splits:
-        for first in [GOLD, *cascades.recognizers]:
+        for first in [GOLD, *recognizers]:
             cells: list[Cell] = [number(None) if first == GOLD else figure(wer_of(run, first, split))]
-            for second in cascades.translators:
-                bleu = cascades.score(first, second, "bleu", split)
+            for second in translators:
+                bleu = run.get(f"{first}+{second}", "bleu", split)
                 words = bleu.row.unknown_words if bleu else None
                 unseen = 100 * words["unknown"] / max(1, words["words"]) if words else None
                 cells += [figure(bleu), Figure(unseen, digits=1, expected=bleu is None)]
@@ -46,12 +31,12 @@ def _losses(run: MeasuredRun, cascades: _Cascades, splits: list[str]) -> Table:
     return table
 
 
-def _hurt_most(run: MeasuredRun, cascades: _Cascades, split: str) -> Table:
+def _hurt_most(run: MeasuredRun, recognizers: list[str], translator: str, split: str) -> Table:
     title, header = "Sentences that recognition errors hurt most", ["Line, chrF lost", "System", "Text"]
-    table, translator = Table("cascade-hurt", title, header, prose=True, detail=True), cascades.translators[-1]
-    gold = cascades.score(GOLD, translator, "chrf", split)
-    for first in cascades.recognizers:
-        heard, pair = wer_of(run, first, split), cascades.score(first, translator, "chrf", split)
+    table = Table("cascade-hurt", title, header, prose=True, detail=True)
+    gold = run.get(f"{GOLD}+{translator}", "chrf", split)
+    for first in recognizers:
+        heard, pair = wer_of(run, first, split), run.get(f"{first}+{translator}", "chrf", split)
         if not (gold and heard and pair):
             continue
         lost = [error - least for error, least in zip(pair.segment_errors, gold.segment_errors, strict=True)]
@@ -70,7 +55,10 @@ def _hurt_most(run: MeasuredRun, cascades: _Cascades, split: str) -> Table:
 
 
 def cascade_tables(run: MeasuredRun) -> list[Table]:
-    cascades = _Cascades(run)
-    splits = run.splits(cascades.names.values())
-    first_test = next((split for split in splits if split != "dev"), "dev")
-    return [_losses(run, cascades, splits), _hurt_most(run, cascades, first_test)] if splits else []
+    cascades = {name: system for name, system in run.systems.items() if system.recognizer}
+    if not (splits := run.splits(cascades)):
+        return []
+    recognizers = list(dict.fromkeys(str(each.recognizer) for each in cascades.values() if each.recognizer != GOLD))
+    translators = list(dict.fromkeys(str(each.translator) for each in cascades.values()))
+    hurt = _hurt_most(run, recognizers, translators[-1], run.first_test(cascades))
+    return [_losses(run, recognizers, translators, splits), hurt]

@@ -10,7 +10,7 @@ import numpy as np
 
 from orchestrator.report.analysis.contests import RECOGNITION
 from orchestrator.report.analysis.explain import Explanation
-from orchestrator.report.analysis.measurements import Measurement, lines_of, p_value
+from orchestrator.report.analysis.measurements import lines_of, p_value
 from orchestrator.report.wording import metric_name
 from orchestrator.scoring.bootstrap import SIGNIFICANCE
 from orchestrator.text.direction import ANY_LANGUAGE
@@ -27,18 +27,18 @@ def text_attributes(code: str) -> dict[str, str]:
     return {"lang": code, "dir": "rtl" if language(code).right_to_left else "auto"}
 
 
-def _overview(explanation: Explanation, outputs: list[Measurement]) -> dict[str, Any]:
-    contest, by_line = explanation.contest, outputs[0].row.metric
+def _overview(explanation: Explanation) -> dict[str, Any]:
+    contest, by_line = explanation.contest, explanation.contest.outputs[0].row.metric
     pair = [contest.winner, contest.runner_up or next(iter(contest.bounds), contest.winner)]
     return {
         "metric": metric_name(contest.metric),
         "lowerIsBetter": contest.winner.metric.lower_is_better,
         "lineMetric": metric_name(by_line),
-        "lineScoreIsError": outputs[0].metric.lower_is_better,
+        "lineScoreIsError": contest.outputs[0].metric.lower_is_better,
         "byCharacter": contest.by_character,
         "short": by_line == "ned",
         "source": text_attributes(contest.direction.source),
-        "target": text_attributes(contest.output_language),
+        "target": text_attributes(contest.direction.target),
         "total": contest.lines,
         "systems": [each.system for each in contest.entries],
         "scores": [each.value for each in contest.entries],
@@ -52,8 +52,7 @@ def _overview(explanation: Explanation, outputs: list[Measurement]) -> dict[str,
 
 def _packed(explanation: Explanation, most: int) -> bytes:
     """With about `most` lines: every nth, and those on which the systems differ most."""
-    contest = explanation.contest
-    outputs = [contest.run.line_errors(each.system, contest.split) or each for each in contest.entries]
+    contest, outputs = explanation.contest, explanation.contest.outputs
     errors, first = np.array([each.segment_errors for each in outputs]), outputs[0].row
     lines = np.arange(0, contest.lines, -(-contest.lines // most))
     lines = np.union1d(lines, np.argsort(np.ptp(errors, axis=0))[-min(most, _ALWAYS_KEPT) :])
@@ -69,7 +68,7 @@ def _packed(explanation: Explanation, most: int) -> bytes:
         "texts": list(zip(sample(first.references), *(sample(each.row.hypotheses) for each in outputs), strict=True)),
         "errors": errors[:, lines].round().astype(int).tolist(),
     }
-    text = json.dumps(_overview(explanation, outputs) | texts, ensure_ascii=False, separators=(",", ":"))
+    text = json.dumps(_overview(explanation) | texts, ensure_ascii=False, separators=(",", ":"))
     return gzip.compress(text.encode(), compresslevel=5, mtime=0)
 
 
