@@ -21,7 +21,7 @@ class StartingKeys(Spec):
     best_of: list[str] = Field(min_length=1, description="Stand for the one of these systems that is best on dev.")
 
 
-# By the names in specs.recipe.DATA_KEYS.
+# By the names in specs.tasks.TASKS.
 DATA_DESCRIPTIONS = {
     "tiers": "For each language, a pattern for the names of its tiers in ELAN and Praat files.",
     "names": "The names, in all their languages.",
