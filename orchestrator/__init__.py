@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from orchestrator.api import run
+    from orchestrator.corpora.decisions import Filtered
     from orchestrator.errors import OrchestratorError
     from orchestrator.filtering.corpus import filter_corpus
-    from orchestrator.filtering.decisions import Filtered
     from orchestrator.inference.speech.recognizer import Cue, Recognizer
     from orchestrator.inference.text_models import Translator, Transliterator
     from orchestrator.scoring.metrics import Score, score
@@ -31,7 +31,7 @@ _HOMES = {
     "api": ["run"],
     "errors": ["OrchestratorError"],
     "filtering.corpus": ["filter_corpus"],
-    "filtering.decisions": ["Filtered"],
+    "corpora.decisions": ["Filtered"],
     "systems.exports.loading": ["load_model"],
     "systems.exports.serving": ["serve"],
     "inference.speech.recognizer": ["Cue", "Recognizer"],

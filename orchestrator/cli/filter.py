@@ -27,8 +27,8 @@ def filter_command(corpus: Path, source: str, target: str, out: Path, exclude: t
     CORPUS is a table, or the prefix of two files. This writes kept.SOURCE, kept.TARGET, and decisions.tsv, which has
     each pair's score and the reason why it was dropped.
     """
+    from orchestrator.corpora.decisions import DECISIONS
     from orchestrator.filtering.corpus import filter_corpus
-    from orchestrator.filtering.decisions import DECISIONS
 
     filtered = filter_corpus(corpus, source=source, target=target, out=out, exclude=exclude)
     options.print_lines([str(filtered), "", f"The kept pairs are {out / 'kept'}.*. {out / DECISIONS} lists all."])

@@ -1,6 +1,7 @@
 """The step that joins corpora, and takes a seeded train, dev or test part of them."""
 
 import hashlib
+import os
 import random
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -13,14 +14,17 @@ from orchestrator.corpora.corpus import (
     Pair,
     entries_in,
     further_references,
+    pairs_in,
     write_clips,
     write_entries,
 )
+from orchestrator.corpora.decisions import DECISIONS, Decision, DecisionLog
 from orchestrator.corpora.reading import note_count_difference
 from orchestrator.corpora.speech.speakers import parts_by_speaker
 from orchestrator.engine.step import Step, revised
 from orchestrator.engine.worker import Job
 from orchestrator.errors import OrchestratorError
+from orchestrator.files import create_text
 from orchestrator.text.names import clean_pair
 
 MIN_TO_SPLIT = 10
@@ -62,18 +66,25 @@ def person_part(name: str, seed: int) -> str:
     return ("dev", "test")[tenth] if tenth < 2 else "train"
 
 
-def _cleaned_by_person(job: Job, dropped: Counter[str]) -> Iterator[Entry]:
-    """Nothing is held out for a part that the corpus has of its own."""
+def _name_decisions(job: Job) -> Iterator[Decision]:
     seen, in_source = set(), job.settings.get("person_in_source", False)
-    for entry in _complete(job, dropped):
-        cleaned = clean_pair(entry.pair.source, entry.pair.target, reverse=in_source)
-        if cleaned is None or cleaned in seen:
-            dropped["repeated" if cleaned else "not a transliteration"] += 1
-            continue
-        seen.add(cleaned)
-        part = person_part(cleaned[0 if in_source else 1], job.settings["seed"])
-        if job.settings["part"] == ("train" if part in job.settings.get("own_parts", []) else part):
-            yield Entry(Pair(*cleaned))
+    for source, target, *_ in chain.from_iterable(map(pairs_in, job.inputs)):
+        if cleaned := clean_pair(source, target, reverse=in_source):
+            yield Decision("duplicate" if cleaned in seen else "", 1, *cleaned)
+            seen.add(cleaned)
+        else:
+            yield Decision("not a transliteration" if source and target else "empty", 0, source, target)
+
+
+def _by_person(job: Job, decided: DecisionLog) -> Iterator[Entry]:
+    """Nothing is held out for a part that the corpus has of its own."""
+    for decision in _name_decisions(job):
+        decided.add(decision)
+        person = decision.source if job.settings.get("person_in_source") else decision.target
+        part = person_part(person, job.settings["seed"])
+        part = "train" if part in job.settings.get("own_parts", []) else part
+        if not decision.reason and part == job.settings["part"]:
+            yield Entry(Pair(decision.source, decision.target))
 
 
 def _store(entries: Iterable[Entry], reference_count: int) -> int:
@@ -92,6 +103,15 @@ def _store(entries: Iterable[Entry], reference_count: int) -> int:
     return lines
 
 
+def _checked(job: Job, result: CorpusResult) -> CorpusResult:
+    if not result["lines"]:
+        raise OrchestratorError(
+            f"{job.context['name']} has too few usable entries to split: its {job.settings['part']} part is empty."
+        )
+    note_count_difference(job, result, rounded=True)
+    return result
+
+
 def select(job: Job) -> CorpusResult:
     if not all(job.result_of(name).get("aligned", True) for name in job.inputs):
         raise OrchestratorError(
@@ -99,17 +119,21 @@ def select(job: Job) -> CorpusResult:
         )
     dropped: Counter[str] = Counter()
     notes: list[str] = []
-    chosen = _cleaned_by_person(job, dropped) if job.settings.get("by_person") else _at_random(job, dropped, notes)
-    lines = _store(chosen, max(len(further_references(name)) for name in job.inputs))
-    if not lines:
-        raise OrchestratorError(
-            f"{job.context['name']} has too few usable entries to split: its {job.settings['part']} part is empty."
-        )
+    lines = _store(_at_random(job, dropped, notes), max(len(further_references(name)) for name in job.inputs))
     result: CorpusResult = {"lines": lines, "dropped": dropped if job.settings["part"] == "train" else {}}
     if notes:
         result["notes"] = notes
-    note_count_difference(job, result, rounded=True)
-    return result
+    return _checked(job, result)
+
+
+@revised("clean_names keeps more names in Greek and other scripts, and those with a hyphen on one side only.")
+def select_names(job: Job) -> dict[str, Any]:
+    """All three parts clean the whole corpus alike, so only the training set lists the decisions."""
+    is_train = job.settings["part"] == "train"
+    with create_text(DECISIONS if is_train else os.devnull) as table:
+        decided = DecisionLog(table)
+        lines = write_entries(_by_person(job, decided))
+    return {**_checked(job, {"lines": lines}), **(decided.summary.drops() if is_train else {})}
 
 
 @revised("Clips that are held out are of other speakers, where there are enough of them.")
@@ -125,7 +149,7 @@ def select_step(sources: list[Step], kind: str, part: str, **how: Any) -> Step:
         "select",
         f"{name} ({part})" if how else name,
         "prepare",
-        select_speech if kind == "speech" else select,
+        select_speech if kind == "speech" else select_names if how.get("by_person") else select,
         {"kind": kind, "part": part, "held_out": []} | how,
         {f"corpus{index}": source for index, source in enumerate(sources)},
         {"name": name},

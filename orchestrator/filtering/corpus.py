@@ -9,11 +9,11 @@ from pathlib import Path
 from tqdm import tqdm
 
 from orchestrator.corpora.corpus import Pair
+from orchestrator.corpora.decisions import DECISIONS, DecisionLog, Filtered
 from orchestrator.corpora.formats import parallel
 from orchestrator.corpora.formats.tables import has_own_structure
 from orchestrator.errors import OrchestratorError
 from orchestrator.files import create_text, output_file, plain_name
-from orchestrator.filtering.decisions import DECISIONS, DecisionLog, Filtered
 from orchestrator.filtering.repair import repaired
 from orchestrator.filtering.sieve import Sieve
 from orchestrator.messages import log

@@ -16,6 +16,7 @@ from orchestrator.filtering.spelling import Spelling
 
 _LONG = 1000  # characters, unless the corpus is one of paragraphs
 _NEAR_COPY = 90  # percent of the letters
+_MIN_ALIKE = 10  # pairs from which to judge that near-copies are usual
 _MAX_LENGTH_RATIO = 4
 _COMPARED = 4000  # pairs that are spoiled in each way
 _MIN_COMPARED = 100
@@ -60,9 +61,9 @@ class Judge:
         full = [pair for pair in sample if pair.source.letters and pair.target.letters] or [Sides.of("a", "b")]
         self._longest = max(_LONG, 5 * median(max(len(pair.source.text), len(pair.target.text)) for pair in full))
         self._usual_ratio = median(len(pair.target.text) / len(pair.source.text) for pair in full)
-        usual = [similarity(pair.source.letters, pair.target.letters) for pair in full[:1000]]
-        # Between close languages, a good translation is a near-copy.
-        self._near_copy = 100 if median([each for each in usual if each < 100] or [0]) > 65 else _NEAR_COPY
+        usual = [similarity(one.letters, other.letters) for one, other, _ in full[:1000] if one.text != other.text]
+        # Between close languages, or where a model is to restore punctuation, a good pair is a near-copy.
+        self._sides_are_alike = len(usual) >= _MIN_ALIKE and median(usual) > 65
         sample = [pair for pair in sample if not self._plain_fault(pair)]
         self._spelling = Spelling(sample)
         if margins := self._spelling.margins(sample):
@@ -81,9 +82,8 @@ class Judge:
             return "too long"
         if _is_junk(source) or _is_junk(target):
             return "junk"
-        if similarity(source.letters, target.letters, score_cutoff=self._near_copy):
-            return "copy"
-        return ""
+        is_near_copy = similarity(source.letters, target.letters, score_cutoff=_NEAR_COPY) and not self._sides_are_alike
+        return "copy" if is_near_copy or source.text == target.text else ""
 
     def _mismatch(self, pair: Sides) -> str:
         """What needs no model to see, where the models have found nothing."""

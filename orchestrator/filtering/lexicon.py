@@ -42,7 +42,7 @@ class _Links:
             lengths = np.array(list(map(len, lines)))
             pair = np.repeat(np.arange(len(lines)), lengths)
             place = (np.arange(len(ids)) - (lengths.cumsum() - lengths)[pair] + 0.5) / lengths[pair]
-            self.sides.append(_Words(np.array(ids), pair, place.astype(np.float32), lengths))
+            self.sides.append(_Words(np.array(ids), pair, place, lengths))
         source, target = self.sides
         widths = target.lengths[source.pair]
         rows = np.repeat(np.arange(len(widths)), widths)
@@ -51,7 +51,8 @@ class _Links:
         self.ends = rows, columns
         self.same = np.flatnonzero(source.ids[rows] == target.ids[columns])
         self.ids = [np.maximum(side.ids, 0) for side in self.sides]
-        self.nearness = np.exp(-_DIAGONAL * np.abs(source.place[rows] - target.place[columns]))
+        # exp and log are taken in double precision, since in single they differ between processors.
+        self.nearness = np.exp(-_DIAGONAL * np.abs(source.place[rows] - target.place[columns])).astype(np.float32)
         self.room = [np.bincount(end, self.nearness).astype(np.float32) for end in self.ends]
         self.keys, slots = np.unique(self.ids[0][rows] << 32 | self.ids[1][columns], return_inverse=True)
         self.slots = slots.astype(np.int32)
@@ -91,7 +92,7 @@ class _Model:
     def evidence(self, links: _Links) -> np.ndarray:
         columns = []
         for side, room, (_, totals) in zip(links.sides, links.room, self._explain(links), strict=True):
-            logs = np.log(totals / room * (1 - _UNEXPLAINED))
+            logs = np.log(totals / room * (1 - _UNEXPLAINED), dtype=float)
             late = side.place**2
             columns += [
                 np.bincount(side.pair, logs) / np.sqrt(side.lengths),

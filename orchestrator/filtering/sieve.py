@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Container, Iterable, Iterator
 
 from orchestrator.corpora.corpus import Pair
-from orchestrator.filtering.decisions import Decision
+from orchestrator.corpora.decisions import Decision
 from orchestrator.filtering.judge import Judge
 from orchestrator.filtering.pairs import Sides
 from orchestrator.filtering.repair import is_tokenized, repaired

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import product
 
 from anyascii import anyascii
 
@@ -21,6 +22,16 @@ _ROMAN_NUMERAL = re.compile(r"(?=..)x{0,3}(ix|iv|v?i{0,3})")
 # Letters that transliteration swaps freely. Vowels go, since abjads do not write them.
 _SOUND_CLASSES = str.maketrans("bfvwcgjkqxzdl", "ppppkkkkkkstr", "aeiouyh'`")
 _MAX_SOUND_DISTANCE = 0.5
+# Letters whose sound in a foreign name is not what their romanization shows, such as the pairs with which Greek spells
+# b, d, g, j and w.
+_FOREIGN_SOUNDS = {
+    "μπ": "b", "ντζ": "j", "ντ": "d", "γκ": "g", "τζ": "j", "τσ": "c", "γου": "u", "γι": "y", "γε": "e", "χ": "h",
+    "αυ": "av", "ευ": "ev", "дж": "j", "џ": "j", "ј": "y", "х": "h", "ჯ": "j", "تش": "c", "و": "u", "ו": "u",
+}  # fmt: skip
+_FOREIGN_SOUND = re.compile("|".join(_FOREIGN_SOUNDS))
+_ACCENTS = re.compile("[\u0300-\u036f]")
+# In Latin letters, w is often a vowel, j often a y, and gh silent.
+_SILENT = re.compile("w|j|gh")
 
 
 def consonants(word: str) -> str:
@@ -63,8 +74,16 @@ def _words(name: str) -> tuple[list[str], str]:
     return _DOT_BETWEEN_WORDS.sub(" ", name).split(), dot[0] if dot else " "
 
 
+def _readings(word: str) -> set[str]:
+    bare = _ACCENTS.sub("", decomposed(word))
+    return {word, _FOREIGN_SOUND.sub(lambda letters: _FOREIGN_SOUNDS[letters[0]], bare), _SILENT.sub("", bare)}
+
+
 def _sound_alike(words: list[str], others: list[str]) -> bool:
-    return all(sound_distance(*pair) <= _MAX_SOUND_DISTANCE for pair in zip(words, others, strict=True))
+    return len(words) == len(others) and all(
+        any(sound_distance(*pair) <= _MAX_SOUND_DISTANCE for pair in product(_readings(word), _readings(other)))
+        for word, other in zip(words, others, strict=True)
+    )
 
 
 def clean_pair(source: str, target: str, reverse: bool = False) -> tuple[str, str] | None:
@@ -78,12 +97,16 @@ def clean_pair(source: str, target: str, reverse: bool = False) -> tuple[str, st
         return (cleaned[1], cleaned[0]) if cleaned else None
     source_words, source_gap = _words(plain_order(source))
     target_words, target_gap = _words(_BRACKETED.sub("", target).partition(",")[0])
+    # One side may have a hyphen where the other has a space, as in Jean-Paul.
+    parts = [pieces(" ".join(words))[::2] for words in (source_words, target_words)]
+    if source_words and len(source_words) != len(target_words) and _sound_alike(*parts):
+        return source_gap.join(source_words), target_gap.join(target_words)
     # A patronymic or a middle name that only one side has.
     if len(source_words) == 3 and len(target_words) == 2:
         del source_words[1]
     elif len(target_words) == 3 and len(source_words) == 2:
         del target_words[1]
-    if not source_words or len(source_words) != len(target_words):
+    if not source_words:
         return None
     for order in (source_words, source_words[::-1]):
         if _sound_alike(order, target_words):

@@ -6,9 +6,9 @@ import pytest
 from made_up_languages import pairs, sentences
 
 from orchestrator.corpora.corpus import Pair
+from orchestrator.corpora.decisions import CUT
 from orchestrator.corpora.registered import phrasebook
 from orchestrator.filtering import sieve
-from orchestrator.filtering.decisions import CUT
 from orchestrator.filtering.pairs import Sides
 from orchestrator.text.matching import line_key
 from testbed.noisy_corpora import with_noise

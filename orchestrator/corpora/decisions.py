@@ -2,7 +2,7 @@
 
 import random
 from dataclasses import dataclass, field
-from typing import NamedTuple, TextIO
+from typing import Any, NamedTuple, TextIO
 
 from orchestrator.text.spreadsheet import spreadsheet_text
 
@@ -36,16 +36,21 @@ class Filtered:
     examples: dict[str, list[Example]] = field(default_factory=dict)
     histogram: list[int] = field(default_factory=lambda: [0] * _BINS)  # of the scores, from 0 to 1
 
+    def drops(self) -> dict[str, Any]:
+        """As a step's result has them."""
+        examples = {reason: [each._asdict() for each in sorted(some)] for reason, some in self.examples.items()}
+        return {"dropped": self.dropped, "examples": examples}
+
     def __str__(self) -> str:
         lines = [f"Kept {self.kept:,} of {self.pairs:,} pairs, and repaired {self.repaired:,} of those."]
         for reason, count in sorted(self.dropped.items(), key=lambda item: -item[1]):
             lines += ["", f"{reason}: {count:,} ({count / self.pairs:.1%})"]
             for line, source, target in sorted(self.examples[reason]):
-                lines += [f"{line:>9}  {_shortened(source, 100)}", f"{'':9}  {_shortened(target, 100)}"]
+                lines += [f"{line:>9}  {shortened(source, 100)}", f"{'':9}  {shortened(target, 100)}"]
         return "\n".join(lines)
 
 
-def _shortened(text: str, length: int) -> str:
+def shortened(text: str, length: int) -> str:
     return text if len(text) <= length else f"{text[: length - 1]}…"
 
 
@@ -73,5 +78,5 @@ class DecisionLog:
         # The examples are drawn evenly from the whole corpus, whose start is seldom typical.
         place = count - 1 if count <= _EXAMPLES else self._draw.randrange(count)
         if place < _EXAMPLES:
-            example = Example(summary.pairs, _shortened(source, _EXAMPLE_LENGTH), _shortened(target, _EXAMPLE_LENGTH))
+            example = Example(summary.pairs, shortened(source, _EXAMPLE_LENGTH), shortened(target, _EXAMPLE_LENGTH))
             summary.examples.setdefault(reason, [])[place : place + 1] = [example]
