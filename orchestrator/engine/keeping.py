@@ -56,6 +56,8 @@ class Keeper:
         """An ancestor of a kept training, pinned to the folder `key`. None if that is gone or damaged."""
         if key == planned.key:
             return planned
+        if planned.refines and not key.startswith(f"{planned.kind}-"):  # its release had no such step
+            return self._as_it_was(planned.inputs[planned.refines], key, needs_audio)
         if planned.stage == "train":
             raise _OtherModelError
         keys = self._store.step(key).described().inputs

@@ -57,6 +57,7 @@ class Step:
     cpu_seconds: float = 0.0  # an estimate for one thread; 0 if there is none
     resumes: bool = False  # goes on from what a failed attempt left, as every training does
     points_to_inputs: bool = False  # its outputs name files of its inputs, whose content so counts as its own
+    refines: str | None = None  # the input that it only improves, so that a training on that input still stands
     pinned: str | None = None  # an existing folder that stands for this step; see keeping.py
 
     @property
@@ -80,6 +81,8 @@ class Step:
     @cached_property
     def lineage(self) -> str:
         """What was asked for, which no upgrade changes. It is also the key of a step without revisions or versions."""
+        if self.refines:
+            return self.inputs[self.refines].lineage
         return self._hashed({name: step.lineage for name, step in self.inputs.items()})
 
     @cached_property

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from orchestrator import __version__
+from orchestrator.corpora.decisions import DECISIONS
 from orchestrator.engine.ledger import Ledger
 from orchestrator.engine.step import Step, with_inputs
 from orchestrator.experiments.evaluation import FREQUENCIES_FILE, SOURCES_FILE, reference_file, statistics_file
@@ -32,7 +33,7 @@ _TRAINING_FACTS = (
     *("device", "versions", "precision", "training_seconds", "chosen", "chosen_by", "curve"),
     *("parameters", "trained_with", "updates"),
 )
-_DATA_FACTS = ("lines", "clips", "hours", "dropped", "overlap")
+_DATA_FACTS = ("lines", "clips", "hours", "dropped", "overlap", "examples", "repaired", "histogram")
 _PLAIN_FIELDS = (
     *("kind", "base", "parts", "parent", "candidate_of", "choice", "recognizer", "translator", "started_from"),
 )
@@ -271,7 +272,10 @@ def write_results(ledger: Ledger, name: str, recipe: Recipe, plan: Plan, command
             undecided=plan.undecided,
             data=[
                 records.DataRecord(
-                    name=step.label, step=step.kind, **{fact: result[fact] for fact in _DATA_FACTS if fact in result}
+                    name=step.label,
+                    step=step.kind,
+                    **{fact: result[fact] for fact in _DATA_FACTS if fact in result},
+                    **({"decisions": f"steps/{step.key}/{DECISIONS}"} if "examples" in result else {}),
                 )
                 for step, result in done
                 if (step.stage == "prepare" or step.kind == "synthesize") and set(_DATA_FACTS) & set(result)

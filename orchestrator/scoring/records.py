@@ -174,6 +174,12 @@ class Overlap(ResultsRecord):
     lines: int
 
 
+class DroppedPair(ResultsRecord):
+    line: int
+    source: str
+    target: str
+
+
 class DataRecord(ResultsRecord):
     """What one step that prepares data counted."""
 
@@ -184,6 +190,11 @@ class DataRecord(ResultsRecord):
     hours: float | None = None
     dropped: dict[str, int] = {}
     overlap: dict[str, Overlap] = {}
+    # Of a cleaning.
+    decisions: str | None = None  # the table of all its pairs, relative to the work folder
+    examples: dict[str, list[DroppedPair]] = {}  # by reason
+    repaired: int = 0
+    histogram: list[int] = []  # of the scores, in equal steps from 0 to 1
 
 
 class PublishedRecord(ResultsRecord):

@@ -7,6 +7,7 @@ from orchestrator.report.analysis.measurements import MeasuredRun
 from orchestrator.report.analysis.output_signs import output_signs, signs_table
 from orchestrator.report.content import answer, score_tables
 from orchestrator.report.content.cascade_tables import cascade_tables
+from orchestrator.report.content.filtering import filtering
 from orchestrator.report.content.outside_figures import outside_figures
 from orchestrator.report.content.study import study
 from orchestrator.report.sections import Part, Section
@@ -31,6 +32,7 @@ def run_section(run: MeasuredRun) -> Section:
     parts = [
         Part("outside", outside.title, [outside] if outside.rows else []),
         study(run, decisive),
+        filtering(run.record.data),
         Part("scores", "All scores, tests and data", [each for each in scores if each.rows]),
     ]
     return Section(

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from orchestrator.corpora.decisions import shortened
 from orchestrator.report.analysis.caveats import absences, hub_warnings
 from orchestrator.report.analysis.output_signs import output_signs
 from orchestrator.report.rendering import terminal_tables
@@ -59,6 +60,8 @@ def _data_facts(record: RunRecord) -> Iterator[str]:
             seen[name] += counts.seen
             lines[name] += counts.lines
     yield f"Dropped by filtering: {', '.join(f'{count:,} {why}' for why, count in (+dropped).items()) or 'nothing'}."
+    for why, pair in {why: some[0] for entry in record.data for why, some in entry.examples.items()}.items():
+        yield f"- {why}: {shortened(pair.source, 40)} | {shortened(pair.target, 40)}"
     if lines:
         shares = (f"{seen[name]:,} of {count:,} {name} lines" for name, count in lines.items())
         yield f"Also in training data: {', '.join(shares)}."

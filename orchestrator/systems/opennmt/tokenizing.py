@@ -1,9 +1,9 @@
 """The step that makes OpenNMT-py's training files and vocabularies, in bounded memory."""
 
 import random
-import statistics
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import Any, TypedDict
@@ -13,6 +13,7 @@ from orchestrator.engine.step import Step, revised
 from orchestrator.engine.worker import Job
 from orchestrator.errors import OrchestratorError
 from orchestrator.files import create_text, write_lines
+from orchestrator.filtering.step import filter_step
 from orchestrator.specs.systems import TextSpec
 from orchestrator.systems.kind import TrainingData
 from orchestrator.systems.opennmt import vocabulary
@@ -39,7 +40,6 @@ KNOWN_WORDS = "known-words.txt"
 MAX_DEV_TOKENS = 500
 SUBWORD_SAMPLE = 300_000  # pairs
 MAX_COPIES, SAMPLED_PAIRS = 20, 300_000  # little data that varies at random is written several times
-MAX_LENGTH_RATIO = 2.5
 MAX_REPEATS_OF_A_WORD = 3
 _BORROWED = "vocabulary"  # the input whose vocabulary is taken over
 Example = tuple[Tokens, Tokens]
@@ -63,6 +63,8 @@ def text_libraries(spec: TextSpec) -> tuple[str, ...]:
 
 def tokenize_step(label: str, spec: TextSpec, data: TrainingData, borrowed: Step | None) -> Step:
     """With `borrowed`, the subwords and token ids are those of that step."""
+    if spec.clean:
+        data = replace(data, train=[replace(part, corpus=filter_step(part.corpus)) for part in data.train])
     corpora = part_inputs(data)
     size = sum(corpus.disk_bytes for corpus in corpora.values())
     return Step(
@@ -77,28 +79,6 @@ def tokenize_step(label: str, spec: TextSpec, data: TrainingData, borrowed: Step
         disk_bytes=1.2 * size,
         cost=size,
     )
-
-
-def _usual_ratio(part: StoredPart) -> float:
-    """Target characters for a source character, where the scripts are so unlike that it is far from 1."""
-    sample = islice(pairs_in(part.folder), 0, None, 1 + part.lines // 2000)
-    ratio = statistics.median([len(pair.target) / len(pair.source) for pair in sample if all(pair[:2])] or [1])
-    return 1 if 2 / 3 < ratio < 3 / 2 else ratio
-
-
-def _cleaned(pairs: Iterator[Pair], usual_ratio: float, dropped: Counter[str]) -> Iterator[Pair]:
-    seen: set[int] = set()
-    for pair in pairs:
-        lengths, identity = sorted([len(pair.source) * usual_ratio, len(pair.target)]), hash(pair[:2])
-        if lengths[1] > MAX_LENGTH_RATIO * lengths[0] + 10:
-            dropped["lengths far apart"] += 1
-        elif pair.source == pair.target:
-            dropped["not translated"] += 1
-        elif identity in seen:
-            dropped["repeated"] += 1
-        else:
-            seen.add(identity)
-            yield pair
 
 
 def _sample(parts: list[StoredPart]) -> Iterator[tuple[StoredPart, Pair]]:
@@ -163,8 +143,6 @@ class _Preparation:
 
     def _training_examples(self, part: StoredPart) -> Iterator[Example]:
         pairs = pairs_in(part.folder)
-        if self.spec.clean:
-            pairs = _cleaned(pairs, _usual_ratio(part), self.dropped)
         if self.spec.noise:
             pairs = self._noisy(part, self.codec(part), pairs)
         examples = self._examples(part, pairs, self.spec.max_length - len(_marks(part)), self.dropped)
@@ -269,7 +247,7 @@ def _write(name: str, examples: Iterable[Example]) -> tuple[int, int, vocabulary
 @revised(
     "A subword vocabulary keeps every subword, and follows the size of the data unless it is set. "
     "The spoken style keeps the value of amounts, ranges, fractions, units and times.",
-    "Cleaning takes the median ratio of lengths as the usual one, so that a few misaligned pairs cannot shift it.",
+    "text.clean repairs the text, and also drops junk and misaligned, truncated, swapped and foreign pairs.",
     "The smaller languages of a multilingual model are repeated as its temperature says, without rounding.",
     SPELLING_IS_KEPT,
 )
