@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from orchestrator.files import stored_lines
 from orchestrator.specs.routes import TRANSLATION, TRANSLITERATION, Route
-from orchestrator.specs.systems import OpenNmtSpec, TextDecoding
+from orchestrator.specs.systems import NmtSpec, OpenNmtSpec, TextDecoding
 from orchestrator.systems.kind import Demands, Engine, Kind, Model, ModelPlace
 from orchestrator.systems.opennmt.text_facts import TEXT_FACTS, read_text_facts
 from orchestrator.systems.opennmt.tokenizing import text_libraries
@@ -68,7 +68,8 @@ class OpenNmtKind(Kind[S]):
         decoder: Decoder
         if self.decodes_with_ctranslate2(spec):
             weights = place.folder / "model/ctranslate2"
-            decoder = CTranslate2Decoder(weights, threads=place.threads, compute_type=place.compute_type)
+            half = isinstance(spec, NmtSpec) and spec.precision in ("bf16", "auto")
+            decoder = CTranslate2Decoder(weights, place.threads, place.compute_type, half_on_gpu=half)
         else:
             decoder = OpenNmtDecoder(self._server(spec, place))
         text, facts = spec.text, read_text_facts(place.text_folder)

@@ -1,6 +1,7 @@
 """Tokens in, tokens out, through CTranslate2 or OpenNMT-py."""
 
 import json
+import math
 import re
 import zlib
 from collections.abc import Callable, Sequence
@@ -100,9 +101,15 @@ def _possible(candidates: list[Candidate]) -> list[Candidate]:
 
 
 class CTranslate2Decoder:
-    """A converted model, on the GPU if there is one that it runs on, or else on `threads` cores."""
+    """A converted model, on the GPU if there is one that it runs on, or else on `threads` cores.
 
-    def __init__(self, folder: Path, threads: int = 1, compute_type: str = "default") -> None:
+    With `half_on_gpu`, weights of 32 bits compute in float16 there, on the tensor cores, until that overflows.
+    """
+
+    def __init__(
+        self, folder: Path, threads: int = 1, compute_type: str = "default", half_on_gpu: bool = False
+    ) -> None:
+        self._half = half_on_gpu and compute_type != "int8"
         self._folder, self._threads, self._compute_type = folder.absolute(), threads, compute_type
         self._translator = on_best_device(
             # Batches side by side scale better than threads inside one.
@@ -116,7 +123,7 @@ class CTranslate2Decoder:
         return ctranslate2.Translator(
             str(self._folder),
             device=device,
-            compute_type=compute_type_on(device, self._compute_type),
+            compute_type=compute_type_on(device, "float16" if self._half and device == "cuda" else self._compute_type),
             inter_threads=side_by_side,
             intra_threads=threads_each,
         )
@@ -167,6 +174,12 @@ class CTranslate2Decoder:
             return_scores=True,
             **options,
         )
+        overflows = not all(result.scores and math.isfinite(result.scores[0]) for result in results)
+        if overflows and self._half and translator.device == "cuda":
+            log.warning("This model overflows in float16, so it goes on in float32.")
+            self._half = False
+            self._translator = self._sampler = self._load("cuda", side_by_side=1, threads_each=1)
+            return self.search(inputs, search, start)
 
         def candidate(tokens: Tokens, penalized: float) -> Candidate:
             length = min(len(tokens) + 1, longest)  # an output that was cut short has no end token
