@@ -18,3 +18,4 @@ optimizer: sgd
 start_decay_steps: 50000
 decay_steps: 10000
 max_grad_norm: 5
+precision: auto-gpu  # a deviation: bf16 on a GPU that has it

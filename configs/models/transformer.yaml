@@ -23,3 +23,4 @@ batch_unit: tokens
 batches_per_update: 8  # 2 on each of 4 GPUs; the same on any number of GPUs
 max_grad_norm: 0
 max_gpus: 4
+precision: auto-gpu  # a deviation: bf16 on a GPU that has it

@@ -20,6 +20,7 @@ translit:
     - &nfc "Deviation: text is put in Unicode NFC; the thesis applied no normalization."
     - &dev "Assumed: checkpoints are chosen on dev."
     - &beam "Deviation: Transformers decode with CTranslate2's beam search, unless decoding.engine is opennmt."
+    - &bf16 "Deviation: on a GPU that has bf16, LSTMs and Transformers train in it, unless precision is fp32."
     - "Assumed: a seeded random split, cased names, batch sizes in tokens, and 2 batches an update."
 
 translation:
@@ -28,6 +29,7 @@ translation:
     - *nfc
     - *dev
     - *beam
+    - *bf16
     - &update "Assumed: the Transformer takes 8 batches an update."
 
 speech-cascade:
@@ -41,6 +43,7 @@ speech-cascade:
     - *nfc
     - *dev
     - *beam
+    - *bf16
     - *update
     - "Deviation: ESPnet2 replaces ESPnet1, so weights start from Xavier's values, and there are no pitch features and no decay of Adadelta's epsilon."
     - "Deviation: Whisper stands in for IMS-Speech."

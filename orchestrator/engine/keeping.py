@@ -115,6 +115,10 @@ class Keeper:
     def _find(self, planned: Step) -> Step | None:
         if self._is_settled(planned):
             return None
+        wanted = (each for each in (planned, planned.alike) if each and each.lineage not in self.refused)
+        return next(filter(None, map(self._search, wanted)), None)
+
+    def _search(self, planned: Step) -> Step | None:
         for training in self._existing(planned.kind):
             if planned.lineage in training.lineages and (step := self._same_lineage(planned, training)):
                 return step

@@ -58,6 +58,7 @@ class Step:
     resumes: bool = False  # goes on from what a failed attempt left, as every training does
     points_to_inputs: bool = False  # its outputs name files of its inputs, whose content so counts as its own
     refines: str | None = None  # the input that it only improves, so that a training on that input still stands
+    alike: "Step | None" = None  # a training with other settings that, if it exists, stands for this one
     pinned: str | None = None  # an existing folder that stands for this step; see keeping.py
 
     @property

@@ -179,9 +179,10 @@ class NmtSpec(OpenNmtSpec):
         default=0, description="Stop after this many validations without a gain. 0 never stops early."
     )
     average: PositiveInt = Field(default=1, description="Average this many of the checkpoints that are best on dev.")
-    precision: Precision = Field(
+    precision: Literal[Precision, "auto-gpu"] = Field(
         default="fp32",
-        description="`auto` takes bf16 on a GPU that has it, and on a CPU with AVX512-BF16 from a width of 160.",
+        description="`auto` takes bf16 on a GPU that has it, and on a CPU with AVX512-BF16 from a width of 160. "
+        "`auto-gpu` is `auto` on a GPU and `fp32` on a CPU. `fp32` is exact, without TF32.",
     )
     max_gpus: PositiveInt = Field(default=1, description="The most GPUs for one training. Changing it trains nothing.")
     choose_checkpoint_by: Literal["token_accuracy", "bleu", "chrf", "chrf++", "ned", "accuracy"] = Field(

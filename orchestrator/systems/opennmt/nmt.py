@@ -28,6 +28,16 @@ _SCALED_KEYS = {
 }
 
 
+def _in_fp32(spec: S) -> S:
+    """Earlier releases trained so where we now say auto-gpu. Their trainings stay in use."""
+    return spec.model_copy(update={"precision": "fp32"}) if spec.precision == "auto-gpu" else spec
+
+
+def _as_trained(spec: S, trained: Step) -> S:
+    """With a kept training's own precision, so that its decodings are kept too."""
+    return spec if "precision" in trained.settings["spec"] else _in_fp32(spec)
+
+
 def _training_step(label: str, spec: NmtSpec, seed: int, inputs: dict[str, Step]) -> Step:
     parameters = opennmt.estimated_parameters(spec)
     tokens = spec.batch_size * spec.batches_per_update * (1 if spec.batch_unit == "tokens" else 20)
@@ -48,6 +58,7 @@ def _training_step(label: str, spec: NmtSpec, seed: int, inputs: dict[str, Step]
         disk_bytes=4 * parameters * (2 + (2 + spec.average) * (1 if spec.optimizer == "sgd" else 3)),
         cost=parameters * tokens * steps,
         cpu_seconds=6 * opennmt.products_for_a_token(spec) * tokens * steps / _CPU_FLOPS,
+        alike=_training_step(label, _in_fp32(spec), seed, inputs) if spec.precision == "auto-gpu" else None,
     )
 
 
@@ -85,12 +96,16 @@ class Nmt(OpenNmtKind[S]):
             return _training_step(setup.label(seed), spec, seed, {"data": tokens})
 
         # The first release took the vocabulary's size as given, and its trainings stay in use.
-        unfitted = spec.model_copy(update={"text": spec.text.model_copy(update={"fit_vocabulary": False})})
+        unfitted = _in_fp32(spec).model_copy(update={"text": spec.text.model_copy(update={"fit_vocabulary": False})})
         models: dict[int | None, Model] = {}
         for seed in setup.seeds:
             trained = setup.keep(training(spec, seed), training(unfitted, seed) if spec.text.fit_vocabulary else None)
             models[seed] = Model(
-                spec, {"model": trained}, data.routes, borrowed or trained.inputs["data"], data=data.train
+                _as_trained(spec, trained),
+                {"model": trained},
+                data.routes,
+                borrowed or trained.inputs["data"],
+                data=data.train,
             )
         return models
 
@@ -105,7 +120,7 @@ class Nmt(OpenNmtKind[S]):
         tokens = tokenize_step(setup.name, spec.text, data, parent.vocabulary)
         inputs = {"data": tokens, "parent": parent.steps["model"]}
         trained = setup.keep(_training_step(setup.label(seed), spec, seed, inputs))
-        return Model(spec, {"model": trained}, data.routes, parent.vocabulary, data=data.train)
+        return Model(_as_trained(spec, trained), {"model": trained}, data.routes, parent.vocabulary, data=data.train)
 
     def configs(self, spec: S, seed: int, with_lm: bool) -> Configs:
         return {"train": opennmt.train_config(spec, seed), "decode": opennmt.decode_config(spec)}
