@@ -22,8 +22,10 @@ _SCALE = re.compile(
 )
 _GROUPED_BY_DOTS = ("ca", "da", "de", "el", "es", "id", "is", "it", "nl", "pt", "ro", "sl", "sr", "tr", "vi")
 _SMALL = 12  # up to here, numbers are often written as words
+_LEAST_LIKENESS = 60  # of 100, for digits to count as a garbled copy
 
 
+@lru_cache(maxsize=4096)
 def _digits(text: str) -> str:
     return "".join(str(int(each)) for each in text if each.isdecimal())
 
@@ -37,6 +39,7 @@ def _value(text: str, decimal_mark: str) -> Decimal | None:
     return Decimal(f"{_digits(whole)}.{_digits(fraction)}")
 
 
+@lru_cache(maxsize=4096)
 def _values(text: str, lang: str) -> set[Decimal]:
     """What a reader of the language takes it for. A foreign spelling counts where it cannot be misread."""
     rules = language(lang)
@@ -128,9 +131,13 @@ def _strays(numbers: list[Number], output: str) -> list[re.Match[str]]:
 
 def mended(numbers: list[Number], output: str) -> str:
     """The output with each number of the source in place of its garbled copy."""
-    for number in numbers:
-        if not number.is_in(output) and (strays := _strays(numbers, output)):
-            likeness = {stray: fuzz.ratio(_digits(number.text), _digits(stray[0])) for stray in strays}
-            if likeness[stray := max(strays, key=likeness.__getitem__)] > 60:
-                output = output[: stray.start()] + number.written + output[stray.end() :]
+    lacking, changes = [number for number in numbers if not number.is_in(output)], []
+    strays = _strays(numbers, output) if lacking else []
+    for number in lacking:
+        likeness = {stray: fuzz.ratio(_digits(number.text), _digits(stray[0])) for stray in strays}
+        if strays and likeness[stray := max(strays, key=likeness.__getitem__)] > _LEAST_LIKENESS:
+            strays.remove(stray)
+            changes.append((*stray.span(), number.written))
+    for start, end, written in sorted(changes, reverse=True):
+        output = output[:start] + written + output[end:]
     return output

@@ -23,8 +23,12 @@ from orchestrator.toolkits.decoding.line_translator import (
     combined,
 )
 
-_LONGEST_SENTENCE = 2000  # characters
+_LONGEST_SENTENCE, _MOST_SPANS_AND_NUMBERS = 2000, 40  # the checks take quadratic time in these
 Found = list[Translation]
+
+
+def _is_too_long(text: str) -> bool:
+    return len(text) > _LONGEST_SENTENCE or len(re.findall(rf"{HIDDEN}|\d+", text)) > _MOST_SPANS_AND_NUMBERS
 
 
 def _replaced(text: str, needs: Sequence[Term | Number], new: Sequence[str]) -> str:
@@ -147,9 +151,9 @@ class _Line:
         for block in re.split(f"([{breaks}])", text) if breaks else [text]:
             ends = self._sentence_ends(block)
             units += [block[start:end] for start, end in zip([0, *ends], ends, strict=False)]
-        while any(len(unit) > _LONGEST_SENTENCE for unit in units):
+        while any(map(_is_too_long, units)):
             self.oddities.long_inputs.append(self.number)
-            cut = (completeness.halves(unit, True) if len(unit) > _LONGEST_SENTENCE else [unit] for unit in units)
+            cut = (completeness.halves(unit, True) if _is_too_long(unit) else [unit] for unit in units)
             units = [" " * index + part for parts in cut for index, part in enumerate(parts)]
         return list(filter(None, units))
 
