@@ -46,10 +46,11 @@ def training(plan, name):
 def parts(plan, name, which="train"):
     """Each part's route, and the path that it is read from."""
     data = training(plan, name).inputs["data"]
-    return [
-        (*route[:3], data.inputs[part].context.get("name", data.inputs[part].kind))
-        for part, route in data.context[which].items()
-    ]
+
+    def origin(step):
+        return origin(step.inputs[step.refines]) if step.refines else step.context.get("name", step.kind)
+
+    return [(*route[:3], origin(data.inputs[part])) for part, route in data.context[which].items()]
 
 
 def test_one_training_learns_and_is_validated_on_every_direction(planned):

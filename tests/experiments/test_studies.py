@@ -46,6 +46,10 @@ def planned(folder):
     return plan
 
 
+def unrefined(step):
+    return unrefined(step.inputs[step.refines]) if step.refines else step
+
+
 def training(plan, name, seed=1):
     return plan.systems[name].models[seed]["model"]
 
@@ -179,7 +183,7 @@ def test_back_translation_and_distillation_by_the_translators_direction(planned)
     data = training(plan, "mixed").inputs["data"]
     made = [
         (step.settings["backward"], step.inputs["model"].label)
-        for step in data.inputs.values()
+        for step in map(unrefined, data.inputs.values())
         if step.kind == "synthesize"
     ]
     assert made == [(True, "backward")] * 3 + [(False, "transformer")]
@@ -195,7 +199,7 @@ def test_held_out_lines_stay_out_of_a_systems_own_data(planned):
         "own: {like: transformer, data: {train: [{path: c/train, weight: 2}]}}",
         head=HEAD.replace(", dev: c/dev, test: c/test", ""),
     )
-    used = [training(plan, name).inputs["data"].inputs["train"] for name in ("transformer", "own")]
+    used = [unrefined(training(plan, name).inputs["data"].inputs["train"]) for name in ("transformer", "own")]
     assert used[0].key == used[1].key and used[0].settings["held_out"] == ["dev", "test"]
 
 

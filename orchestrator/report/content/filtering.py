@@ -20,26 +20,26 @@ def _draw_scores(counts: list[int], axes: Any) -> None:
     axes.minorticks_off()
 
 
-def _dropped(cleaned: list[DataRecord]) -> Table:
-    header = ["Data", "Reason", "Pairs", "Line", "Source", "Target"]
-    table = Table("dropped", "Dropped pairs, with examples", header, prose=True, detail=True, grouped=True)
-    for entry in cleaned:
-        for reason, count in sorted(entry.dropped.items(), key=lambda item: -item[1]):
-            for place, example in enumerate(entry.examples[reason]):
-                start: list[Cell] = ["", number(None)] if place else [reason, number(count, 0)]
-                sides = (Quoted(side, ANY_LANGUAGE) for side in (example.source, example.target))
-                table.rows.append([entry.name, *start, number(example.line, 0), *sides])
-        repairs = f", and repaired {entry.repaired:,}" if entry.repaired else ""
-        table.notes.append(
-            f"{entry.name}: cleaning dropped {sum(entry.dropped.values()):,} pairs{repairs}. "
-            f"{entry.decisions} in the work folder lists every pair."
-        )
+def _dropped(key: str, entry: DataRecord) -> Table:
+    table = Table(key, f"Dropped from {entry.name}", ["Reason", "Pairs", "Line", "Example"], prose=True, detail=True)
+    blank = number(None)
+    for reason, count in sorted(entry.dropped.items(), key=lambda item: -item[1]):
+        for place, example in enumerate(entry.examples[reason]):
+            start: list[Cell] = ["", blank] if place else [reason, number(count, 0)]
+            table.rows.append([*start, number(example.line, 0), Quoted(example.source, ANY_LANGUAGE)])
+            table.rows.append(["", blank, blank, Quoted(example.target, ANY_LANGUAGE)])
+    repairs = f"It also repaired {entry.repaired:,} pairs. " if entry.repaired else ""
+    table.notes.append(
+        f"Cleaning dropped {sum(entry.dropped.values()):,} pairs. {repairs}"
+        f"{entry.decisions} in the work folder lists every pair."
+    )
     return table
 
 
 def filtering(data: list[DataRecord]) -> Part:
-    cleaned = [entry for entry in data if entry.decisions and (entry.dropped or entry.repaired)]
-    part = Part("filtering", "What cleaning dropped", [_dropped(cleaned)] if cleaned else [])
+    cleaned = [entry for entry in data if entry.decisions and entry.dropped]
+    tables = [_dropped(f"dropped-{place}", entry) for place, entry in enumerate(cleaned, 1)]
+    part = Part("filtering", "What cleaning dropped", tables)
     counts = list(map(sum, zip(*(entry.histogram for entry in data if entry.histogram), strict=True)))
     if any(counts):
         part.plots.append(Plot("filter-scores", "The scores of the training pairs", partial(_draw_scores, counts), 2.6))
