@@ -23,7 +23,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 import stand_in_hub
+from annotated_files import elan
 from helpers import ROOT, archive, invented_names, parallel_text, read, write
 from stand_in_toolkits import StandInToolkits
 from stand_ins import schedule
@@ -75,6 +77,10 @@ def _write_data():
     for part, count in (("train", 60), ("dev", 8), ("test", 8)):
         parallel_text(Path(part), part, count)
         _write_speech(part, count // 4)
+    said = [(number / 5, (number + 1) / 5, f"a b{number}") for number in range(15)]
+    tiers = [{"TIER_ID": f"tx@{number}", "texts": [each]} for number, each in enumerate(said)]
+    soundfile.write("talk.wav", (np.arange(48000) % 97 * 50).astype(np.int16), 16000)
+    write(Path("talk.eaf"), elan(tiers))
     parallel_text(Path("more"), "train", 80)
     write(Path("heard.txt"), ["a b c", "b d"])
     for language, alphabet in (("ru", "бдклмнпрстаеиоу"), ("el", "βδκλμνπρσταειου")):

@@ -101,10 +101,11 @@ class Transcriber:
         """The WER beside a cascade's BLEU. A recognizer's own test set of the same name may be another."""
         own, tests, steps = self.setup.scored_sets() if self.setup else {}, self.sets(False), {}
         for seed, texts in self.transcripts(False).items():
+            style = self.setup.kind.target_style(self.setup.models[seed].spec) if self.setup else None
             for split, text in texts.items():
                 name = f"cascade-{split}" if split in own and own[split].key != tests[split].key else split
                 steps[ScoreKey(None, name, seed)] = score_step(
-                    f"{self.name} {name}", metrics.scoring(self.route), [Scored(Output(text), tests[split])]
+                    f"{self.name} {name}", metrics.scoring(self.route, style), [Scored(Output(text), tests[split])]
                 )
         return steps
 
