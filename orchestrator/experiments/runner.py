@@ -25,9 +25,10 @@ from orchestrator.experiments.evaluation import prepare_metric
 from orchestrator.experiments.naming import claim_name
 from orchestrator.experiments.outdated import find_outdated, trainings_of
 from orchestrator.experiments.planning.planner import make_plan
+from orchestrator.experiments.resolved_recipe import RECIPE_FILE, resolved_recipe
 from orchestrator.experiments.results import write_results
 from orchestrator.experiments.watching import CpuEstimate, Watcher
-from orchestrator.files import cache_folder, free_space, locked
+from orchestrator.files import cache_folder, free_space, locked, write_atomically
 from orchestrator.messages import log, size, some
 from orchestrator.scoring.results import Results, read_results
 from orchestrator.specs.cluster import load_cluster
@@ -276,7 +277,8 @@ class Run:
                 self._open(claim_name(self.store, self.name, self.plan.directions))
                 stack.enter_context(runs.driving(self._folder))
                 self._record()
-                self._save_results()  # rows of other settings must not outlive the start of this run
+                folder = self._save_results().parent  # rows of other settings must not outlive the start of this run
+                write_atomically(folder / RECIPE_FILE, resolved_recipe(self.recipe, list(self.plan.names)))
             self._warn_beforehand()
             try:
                 problem = self._problem(self._run_stages(gpus))
