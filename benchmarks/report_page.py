@@ -1,4 +1,4 @@
-"""How soon the page of the thesis' 91 transliteration systems can be read, in Chromium."""
+"""How soon the page of the thesis' 91 transliteration systems can be read in Chromium, and how a page grows."""
 
 import shutil
 import time
@@ -8,6 +8,7 @@ from benchmarks.bench import PROGRAM, Bench, timed
 from orchestrator.experiments.runner import Run, RunOptions
 from orchestrator.thesis import published
 from testbed import made_up_runs
+from testbed.made_up_studies import many_systems
 
 _PAINTED = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
 
@@ -49,4 +50,12 @@ def report_page(bench: Bench) -> None:
     time_page(bench.scratch / "results/report/index.html")
 
 
-ROWS = {"report-page": report_page}
+def report_size(bench: Bench) -> None:
+    for count in (50, 150):
+        results = many_systems(bench.scratch / f"{count}-systems/study", count).write().parent
+        timed(*PROGRAM, "report", "--workdir", results)
+        size = (results / "report/index.html").stat().st_size
+        print(f"{count} systems: the page has {size / 1e6:.2f} MB, or {size / count / 1e3:.1f} kB for each")
+
+
+ROWS = {"report-page": report_page, "report-size": report_size}

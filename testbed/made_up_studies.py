@@ -133,6 +133,15 @@ def whole_study(folder: Path, source: str, target: str, lines: int = 120) -> Stu
     return study
 
 
+def many_systems(folder: Path, count: int, lines: int = 120, metrics: tuple[str, ...] = ("bleu", "chrf")) -> Study:
+    """A baseline, and so many variants that are like it."""
+    study = Study(folder, "es", "aym", lines=lines)
+    for number in range(count):
+        parent = {"parent": "variant-0"} if number else {}
+        study.add(f"variant-{number}", 0.2 + 0.3 * number / count, ("test",), metrics, **parent)
+    return study
+
+
 def speech_study(folder: Path, source: str, target: str, lines: int = 60) -> Study:
     """Two recognizers and the true transcript, each into one translator."""
     study = Study(folder, source, target, "speech-cascade", lines)
@@ -142,5 +151,6 @@ def speech_study(folder: Path, source: str, target: str, lines: int = 60) -> Stu
     study.add("transformer", 0.2)
     for name, error in (("asr", 0.5), ("tuned", 0.3), ("gold", 0.2)):
         chain = {"kind": "cascade", "takes": "speech", "recognizer": name, "translator": "transformer"}
+        chain |= {"parts": [name, "transformer"], "decoding": {"lines": lines, "seconds": 1.5}}
         study.add(f"{name}+transformer", error, ("test",), **chain)
     return study

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from orchestrator import __version__
+from orchestrator.corpora.corpus import SPEAKERS
 from orchestrator.corpora.decisions import DECISIONS
 from orchestrator.engine.ledger import Ledger
 from orchestrator.engine.step import Step, with_inputs
@@ -18,9 +19,10 @@ from orchestrator.experiments.means import is_mean
 from orchestrator.experiments.outdated import Outdated
 from orchestrator.experiments.plan import Plan, Synthetic, System
 from orchestrator.experiments.step_results import StepResult, mean_score
-from orchestrator.files import locked, remove, write_json
+from orchestrator.files import locked, remove, write_atomically, write_json
 from orchestrator.local_paths import without_local_paths
 from orchestrator.scoring import records
+from orchestrator.scoring.recompute import SCRIPT_FILE, recompute_script
 from orchestrator.scoring.results import FORMAT, RESULTS_FILE
 from orchestrator.specs.directions import as_stored
 from orchestrator.specs.recipe import Recipe
@@ -34,6 +36,7 @@ _TRAINING_FACTS = (
     *("parameters", "trained_with", "updates"),
 )
 _DATA_FACTS = ("lines", "clips", "hours", "dropped", "overlap", "examples", "repaired", "histogram")
+_SCORED_TEXT = (SOURCES_FILE, FREQUENCIES_FILE, ".hyp", ".ref", ".stats")
 _PLAIN_FIELDS = (
     *("kind", "base", "parts", "parent", "candidate_of", "choice", "recognizer", "translator", "started_from"),
 )
@@ -65,11 +68,13 @@ class _Writer:
     def _copy_texts(self, step: Step) -> None:
         """Under the step's key. A copy that differs from the step's own file is replaced."""
         target, source = self._folder / "text" / step.key, self._store.steps / step.key
-        for name in os.listdir(source):
-            is_text = name in (SOURCES_FILE, FREQUENCIES_FILE) or name.endswith((".hyp", ".ref", ".stats"))
-            if is_text and _size_and_time(target / name) != _size_and_time(source / name):
+        files = [source / name for name in os.listdir(source) if name.endswith(_SCORED_TEXT)]
+        if "corpus0" in step.inputs and "corpus1" not in step.inputs:
+            files.append(self._store.steps / step.inputs["corpus0"].key / SPEAKERS)
+        for file in files:
+            if _size_and_time(file) not in (None, _size_and_time(target / file.name)):
                 target.mkdir(parents=True, exist_ok=True)
-                Path(shutil.copy2(source / name, target / ".draft")).replace(target / name)
+                Path(shutil.copy2(file, target / ".draft")).replace(target / file.name)
 
     def rows(self) -> Iterator[records.RowRecord]:
         for (system, split, seed), step in self._plan.evaluations.items():
@@ -80,6 +85,8 @@ class _Writer:
             more: dict[str, Any] = {key: each for key in ("unknown_words", "output") if (each := getattr(result, key))}
             if "train" in step.inputs:
                 more["frequencies"] = f"{text}/{FREQUENCIES_FILE}"
+            if (self._folder / text / SPEAKERS).exists():
+                more["speakers"] = f"{text}/{SPEAKERS}"
             for row in result.rows:
                 first, *further = (
                     f"{text}/{reference_file(row['stem'], number)}" for number in range(row["references"])
@@ -105,7 +112,8 @@ class _Writer:
                 )
 
     def _hub_models(self, steps: list[Step]) -> list[records.HubModel]:
-        """A kept training names the commit that it started from."""
+        """A kept training names the commit that it started from. A voice that made up data is no part of a system."""
+        steps = [step for step in steps if step.kind != "generate"]
         versions = (self._store.step(step.key).described().versions if step.pinned else step.versions for step in steps)
         found = _distinct(pair for each in versions for pair in hub_cache.commits_in(each).items())
         models = {
@@ -253,6 +261,7 @@ def write_results(ledger: Ledger, name: str, recipe: Recipe, plan: Plan, command
             profile=recipe.profile,
             name=name,
             task=recipe.task,
+            builds_on=recipe.builds_on,
             direction=as_stored(recipe.direction),
             directions=plan.directions,
             command=command,
@@ -288,6 +297,7 @@ def write_results(ledger: Ledger, name: str, recipe: Recipe, plan: Plan, command
             steps=[step.key for step in plan.steps()],
         )
         write_json(folder / RESULTS_FILE, without_local_paths(record.stored()))
+        write_atomically(folder / SCRIPT_FILE, recompute_script(record))
         for stale in set(folder.glob("text/score-*")) - {folder / "text" / step.key for step, _ in done}:
             remove(stale)
     return folder / RESULTS_FILE

@@ -5,6 +5,9 @@ from typing import Any
 
 _RECOGNIZERS = ("rnn-recognizer", "conformer-recognizer", "whisper", "transcripts")
 _SCALED = ("warmup_steps", "start_decay_steps", "decay_steps")
+_DEMO_VOICES = (
+    "rhasspy/piper-voices"  # it made the demo's audio, and was listed as a model of the systems that heard it
+)
 Stored = dict[str, Any]
 
 
@@ -19,7 +22,17 @@ def completed(stored: Stored) -> Stored:
     systems = {name: {"routes": _routes(each, stored.get("names", {}))} | each for name, each in systems.items()}
     codes = dict.fromkeys(each["language"] for each in systems.values() if each.get("language"))
     directions = [_for_language(direction, code) for code in codes] or [direction]
-    return {"directions": directions} | stored | {"task": task, "direction": direction, "systems": systems}
+    guessed = {"directions": directions, "builds_on": _builds_on(stored["recipe"], task, systems)}
+    return guessed | stored | {"task": task, "direction": direction, "systems": systems}
+
+
+def _builds_on(recipe: str, task: str, systems: Stored) -> str | None:
+    """For a user's file, the thesis' recipe of the task, unless a system has what only later recipes use."""
+    if recipe.removeprefix(task) in ("", "-tuned", "-study", "-low-resource"):
+        return recipe
+    specs = [system.get("spec") or {} for system in systems.values()]
+    marks = {mark for spec in specs for mark in (spec.get("type"), spec.get("text", {}).get("units"))}
+    return None if marks & {"subwords", "name-words", "conformer-recognizer"} else task
 
 
 def _for_language(direction: tuple[str, ...], code: str) -> tuple[str, ...]:
@@ -45,6 +58,8 @@ def scored_with(signature: str) -> tuple[str | None, int | None, bool]:
 def _system(name: str, stored: Stored, direction: tuple[str, ...]) -> Stored:
     spec = stored.get("spec") or {}
     runs = [run if "trained_with" in run else run | _trained_with(spec, run) for run in stored.get("runs", [])]
+    if "hub_models" in stored:
+        stored = stored | {"hub_models": [each for each in stored["hub_models"] if each["id"] != _DEMO_VOICES]}
     if "kind" in stored:
         return {"direction": direction, "base": name} | stored | {"runs": runs}
     found: Stored = {"kind": spec.get("type", "transcripts" if name == "transcripts" else "outputs"), "base": name}

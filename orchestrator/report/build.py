@@ -9,7 +9,7 @@ from orchestrator.files import remove_outputs, write_output
 from orchestrator.report.analysis.between_runs import comparison
 from orchestrator.report.analysis.measurements import MeasuredRun
 from orchestrator.report.content.run_section import run_section
-from orchestrator.report.rendering import latex, plain_tables, plots
+from orchestrator.report.rendering import latex, latex_tables, plain_tables, plots
 from orchestrator.report.rendering.page import render_page
 from orchestrator.report.sections import Section
 from orchestrator.report.tables import LEGEND
@@ -52,6 +52,10 @@ def legend(sections: list[Section]) -> str:
     return " ".join(dict.fromkeys([LEGEND, *(part.legend for each in sections for part in each.parts if part.legend)]))
 
 
+def _path(section: Section, key: str) -> str:
+    return f"tables/{section.key}/{section.file_stem(key)}"
+
+
 def _markdown(sections: list[Section]) -> str:
     blocks = ["# Results\n", markdown_text(legend(sections)) + "\n"]
     for section in sections:
@@ -59,9 +63,7 @@ def _markdown(sections: list[Section]) -> str:
         blocks += [plain_tables.markdown_sentence(text) + "\n" for text in section.answer]
         blocks += [f"> {plain_tables.markdown_sentence(text)}\n" for text in section.warnings]
         blocks += map(plain_tables.markdown, section.tables())
-        blocks += [
-            f"![{markdown_text(plot.title)}](<tables/{section.key}/{plot.key}.svg>)\n" for plot in section.plots()
-        ]
+        blocks += [f"![{markdown_text(plot.title)}](<{_path(section, plot.key)}.svg>)\n" for plot in section.plots()]
     return "\n".join(blocks)
 
 
@@ -70,8 +72,8 @@ def _latex(sections: list[Section]) -> str:
     for section in sections:
         blocks.append(rf"\section*{{{latex.text(section.title)}}}")
         blocks += [latex.sentence(text) + "\n" for text in [*section.answer, *section.warnings]]
-        blocks += [latex.section(table) for table in section.tables() if not table.detail]
-        blocks += [latex.picture(plot.title, f"tables/{section.key}/{plot.key}.pdf") for plot in section.plots()]
+        blocks += [latex_tables.exported(table, section) for table in section.tables() if not table.detail]
+        blocks += [latex.picture(plot.title, f"{_path(section, plot.key)}.pdf") for plot in section.plots()]
     return "\n".join([*blocks, "\\end{document}\n"])
 
 
@@ -84,11 +86,11 @@ def build_report(workdir: Path, names: Sequence[str], profile: str | None = None
         files = folder / "tables" / section.key
         files.mkdir(parents=True, exist_ok=True)
         for plot in section.plots():
-            plots.save(plot, section.title, files)
+            plots.save(plot, section, files)
         for table in section.tables():
-            # Without the byte order mark, Excel guesses the encoding.
-            write_output(files / f"{table.key}.csv", "\ufeff" + plain_tables.csv_text(table))
-            write_output(files / f"{table.key}.tex", latex.tabular(table))
+            stem, sheet = section.file_stem(table.key), plain_tables.csv_text(table, section.caption(table))
+            write_output(files / f"{stem}.csv", f"\ufeff{sheet}")  # without that mark, Excel guesses the encoding
+            write_output(files / f"{stem}.tex", latex_tables.exported(table, section))
     write_output(folder / "report.md", _markdown(sections))
     write_output(folder / "report.tex", _latex(sections))
     write_output(folder / "index.html", render_page(sections, folder / "tables"))

@@ -7,6 +7,7 @@ from typing import Any
 from orchestrator.report.analysis.explain import Explanation
 from orchestrator.report.analysis.measurements import MeasuredRun
 from orchestrator.report.tables import Figure, Table
+from orchestrator.report.wording import direction_name
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Plot:
     title: str
     draw: Callable[[Any], None]  # on matplotlib's axes
     height: float = 3.6  # in inches
+    note: str = ""  # drawn beneath it, so that it travels with the file
 
 
 @dataclass(frozen=True)
@@ -60,10 +62,23 @@ class Section:
     parts: list[Part] = field(default_factory=list)
     run: MeasuredRun | None = None
     explanations: list[Explanation] = field(default_factory=list)  # one for each deciding contest
+    samples: Table | None = None  # a few lines of output, where the main table has chrF
+
+    def file_stem(self, key: str) -> str:
+        """Files of several runs end up in one paper's folder."""
+        return f"{self.key}-{key}"
+
+    def caption(self, table: Table) -> str:
+        origin = f" Run {self.title}, {direction_name(self.run.record.direction)}." if self.run else ""
+        return f"{table.caption or table.title}.{origin}"
 
     def tables(self) -> list[Table]:
         explained = [table for each in self.explanations for table in each.tables]
-        return [*filter(None, [self.main]), *(table for part in self.parts for table in part.tables), *explained]
+        return [
+            *filter(None, [self.main, self.samples]),
+            *(each for part in self.parts for each in part.tables),
+            *explained,
+        ]
 
     def plots(self) -> list[Plot]:
         return [plot for part in self.parts for plot in part.plots]

@@ -1,8 +1,11 @@
 """A table, apart from any format."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Self
+
+from orchestrator.report.wording import metric_heading, spelled_out
+from orchestrator.scoring.results import Row
 
 if TYPE_CHECKING:  # `run` prints a table, and must not wait for numpy
     from orchestrator.report.analysis.measurements import Measurement
@@ -14,6 +17,14 @@ LEGEND = (
     "are several seeds. A dash is not run yet. Bold marks the best system on a set and those not significantly "
     "worse (paired bootstrap, p ≥ 0.05)."
 )
+_MARKS = {
+    "best": "Bold is the best, or not significantly worse (paired bootstrap, p ≥ 0.05).",
+    "±": "After ± is half the width of the 95% bootstrap interval.",
+    "sd": "sd is the standard deviation over seeds.",
+    "published": "A figure in brackets is published, and was not measured here.",
+    "difference": "Δ is measured less published.",
+    "missing": "A dash is not run yet.",
+}
 
 
 @dataclass(frozen=True)
@@ -30,6 +41,8 @@ class Figure:
     digits: int = 2
     remark: str = ""
     signed: bool = False
+    bleu: float | None = None  # beside a chrF, which text that only looks like the language can earn
+    row: Row | None = None  # the score that it shows
 
     @property
     def difference(self) -> float | None:
@@ -39,9 +52,8 @@ class Figure:
 
     def parts(self) -> list[tuple[str, str]]:
         """Each piece's role and text."""
-        parts = []
+        parts, sign = [], "+" if self.signed else ""
         if self.measured is not None:
-            sign = "+" if self.signed else ""
             parts.append(("best" if self.bold else "measured", f"{self.measured:{sign},.{self.digits}f}"))
         elif self.expected:
             parts.append(("missing", NOT_RUN))
@@ -49,6 +61,8 @@ class Figure:
             parts.append(("spread", f"±{(self.interval[1] - self.interval[0]) / 2:.2f}"))
         if self.sd is not None:
             parts.append(("spread", f"sd {self.sd:.2f}"))
+        if self.bleu is not None:
+            parts.append(("spread", f"(BLEU {self.bleu:{sign}.2f})"))
         if self.remark:
             parts.append(("spread", f"({self.remark})"))
         if self.published is not None:
@@ -82,9 +96,37 @@ class Table:
     prose: bool = False  # the last column holds sentences
     detail: bool = False  # too long for the terminal and for report.tex
     grouped: bool = False  # the first column names groups of rows
+    scored: list[Row] = field(default_factory=list)  # the scores behind it that no cell shows as they are
+    caption: str = ""  # in a paper, if the title will not do
 
     def is_numeric(self, column: int) -> bool:
         return any(isinstance(row[column], Figure) for row in self.rows)
+
+    def _figures(self) -> list[Figure]:
+        return [cell for row in self.rows for cell in row if isinstance(cell, Figure)]
+
+    def _scores(self) -> list[Row]:
+        return [*(cell.row for cell in self._figures() if cell.row), *self.scored]
+
+    def terms(self) -> list[str]:
+        return spelled_out(row.metric for row in self._scores())
+
+    def signatures(self) -> list[str]:
+        """The sets that its scores are on, and how each metric was computed."""
+        sizes: dict[str, set[int]] = {}
+        for row in self._scores():
+            sizes.setdefault(row.split, set()).add(row.n)
+        spans = {split: " to ".join(f"{n:,}" for n in sorted({min(each), max(each)})) for split, each in sizes.items()}
+        sets = ", ".join(f"{split} ({span} lines)" for split, span in spans.items())
+        signed = dict.fromkeys(f"{metric_heading(row.metric)}: {row.signature}" for row in self._scores())
+        return [f"Scored on {sets}.", *signed] if sets else []
+
+    def all_notes(self) -> list[str]:
+        """What it needs to be read apart from the report."""
+        used = {role for cell in self._figures() if cell.row or not cell.bold for role, _ in cell.parts()}
+        used |= {"±" for cell in self._figures() if cell.interval} | {"sd" for cell in self._figures() if cell.sd}
+        key = " ".join([*self.terms(), *(text for mark, text in _MARKS.items() if mark in used)])
+        return [*filter(None, [key]), *self.notes, *self.signatures()]
 
     def trimmed(self) -> Self:
         """Drop the columns that hold nothing, and the column of groups if there is one group only."""
@@ -98,8 +140,13 @@ class Table:
 def figure(measurement: "Measurement | None", bold: Iterable["Measurement"] = (), remark: str = "") -> Figure:
     if measurement is None:
         return Figure()
-    interval = measurement.resampled.interval()
-    return Figure(measurement.value, interval, measurement.resampled.sd, bold=measurement in bold, remark=remark)
+    spread = measurement.resampled
+    return replace(bare(measurement), interval=spread.interval(), sd=spread.sd, bold=measurement in bold, remark=remark)
+
+
+def bare(measurement: "Measurement") -> Figure:
+    """A score without its spread."""
+    return Figure(measurement.value, bleu=measurement.bleu, row=measurement.row)
 
 
 def number(value: float | None, digits: int = 2, signed: bool = False) -> Figure:

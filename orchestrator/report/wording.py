@@ -1,6 +1,6 @@
 """How the report names metrics, languages and findings. In a sentence, backticks mark a system's name."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from orchestrator.scoring.table import METRICS
 from orchestrator.text.direction import ANY_LANGUAGE, Direction
@@ -15,6 +15,12 @@ def metric_name(metric: str) -> str:
 def metric_heading(metric: str) -> str:
     name = metric_name(metric)
     return sentence_case(name) if name.partition(" ")[0].islower() else name
+
+
+def spelled_out(metrics: Iterable[str]) -> list[str]:
+    """A sentence for each of these metrics that has an abbreviation for its name."""
+    found = dict.fromkeys(METRICS[METRICS[name].variant_of or name] for name in metrics if name in METRICS)
+    return [f"{metric.title} is the {metric.meaning}." for metric in found if metric.meaning]
 
 
 def language_label(code: str) -> str:

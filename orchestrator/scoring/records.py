@@ -45,6 +45,7 @@ class RowRecord(ResultsRecord):
     unknown_words: dict[str, int] | None = None
     further_references: list[str] = []
     frequencies: str | None = None  # lines of "word TAB count in the training data"
+    speakers: str | None = None  # a name for each line
     statistics: str | None = None  # for each line, the numbers whose sums give the value
     mean_of: list[str] = []  # the systems, one for each direction, whose mean the value is
     output: OutputRecord | None = None
@@ -165,7 +166,7 @@ class SystemRecord(ResultsRecord):
     choice: Choice | None = None
     hub_models: list[HubModel] = []
     parameters: int | None = None
-    decoding: DecodingRecord | None = None
+    decoding: DecodingRecord | None = None  # of a cascade, its translation alone
     synthetic: list[SyntheticRecord] = []
 
 
@@ -217,6 +218,7 @@ class RunRecord(ResultsRecord):
     task: str
     direction: Direction  # with * on a side that ranges
     directions: list[Direction] = []
+    builds_on: str | None = None  # the shipped recipe that it is, or extends
     version: str | None = None  # of this package
     name: str = ""
     command: str = ""

@@ -36,6 +36,7 @@ class Row:
     frequencies: Path | None = None
     statistics: Path | None = None
     mean_of: Sequence[str] = ()
+    speakers: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ def _inside(folder: Path, relative: str) -> Path:
 
 def _row(stored: dict[str, Any], folder: Path) -> Row:
     values = {each.name: stored[each.name] for each in fields(Row) if each.name in stored}
-    for key in ("hypotheses", "references", "sources", "frequencies", "statistics"):
+    for key in ("hypotheses", "references", "sources", "frequencies", "statistics", "speakers"):
         if values.get(key):
             values[key] = _inside(folder, values[key])
     values["further_references"] = tuple(_inside(folder, path) for path in values.get("further_references", ()))

@@ -17,6 +17,7 @@ class Metric:
     better: Literal["higher", "lower"]
     statistics: Callable[[Texts], Statistics]  # a row of numbers for each line, and the signature
     value: Callable[[Counts], float] = scorers.percent  # the score, from the sums of any of those rows
+    meaning: str = ""  # what the title stands for, where a reader may not know
     suits: tuple[Work, ...] = ("names", "translation")
     libraries: tuple[str, ...] = ()  # an upgrade of one of these scores again
     tokenizers: tuple[str, ...] = ()  # what `tokenize` may say
@@ -48,21 +49,22 @@ class Metric:
 _ALL: tuple[Work, ...] = ("names", "translation", "recognition")
 _sacrebleu = partial(Metric, libraries=("sacrebleu",))
 _edits = partial(Metric, better="lower", longest_line=200_000)
-_NED = _edits("NED", statistics=scorers.ned)
+_NED = _edits("NED", statistics=scorers.ned, meaning="normalized edit distance, in percent of the reference's length")
 _ACCURACY = Metric("accuracy", "higher", scorers.accuracy, takes_top=True)
+_MRR = Metric("MRR", "higher", scorers.mrr, meaning="mean reciprocal rank of the right candidate, in percent")
 
 # In the order of the report's columns.
 METRICS: dict[str, Metric] = {
     "ned": _NED,
     "ned_lc": replace(_NED, title="lower-case NED", suits=("names",), variant_of="ned", lowercase=True),
-    "ed": _edits("ED", statistics=scorers.ed, value=scorers.mean),
+    "ed": _edits("ED", statistics=scorers.ed, value=scorers.mean, meaning="edit distance, in characters"),
     "accuracy": _ACCURACY,
     "accuracy_top3": replace(
         _ACCURACY, title="top-3 accuracy", suits=("names",), reads_candidates=True, variant_of="accuracy", top=3
     ),
-    "mrr": Metric("MRR", "higher", scorers.mrr, suits=("names",), takes_top=True, reads_candidates=True),
-    "wer": _edits("WER", statistics=scorers.wer, suits=_ALL, tokenizers=TOKENIZERS),
-    "cer": _edits("CER", statistics=scorers.cer, suits=_ALL),
+    "mrr": replace(_MRR, suits=("names",), takes_top=True, reads_candidates=True),
+    "wer": _edits("WER", statistics=scorers.wer, meaning="word error rate", suits=_ALL, tokenizers=TOKENIZERS),
+    "cer": _edits("CER", statistics=scorers.cer, meaning="character error rate", suits=_ALL),
     "bleu": _sacrebleu("BLEU", "higher", scorers.bleu, sacrebleu_value("BLEU"), tokenizers=TOKENIZERS),
     "bleu_tok": _sacrebleu(
         "tokenized BLEU",
@@ -83,7 +85,15 @@ METRICS: dict[str, Metric] = {
         tokenizers=("none",),
         rewards_padding=True,
     ),
-    "ter": _sacrebleu("TER", "lower", scorers.ter, sacrebleu_value("TER"), tokenizers=("none",), longest_line=5000),
+    "ter": _sacrebleu(
+        "TER",
+        "lower",
+        scorers.ter,
+        sacrebleu_value("TER"),
+        "translation edit rate",
+        tokenizers=("none",),
+        longest_line=5000,
+    ),
     "comet": Metric(
         "COMET",
         "higher",

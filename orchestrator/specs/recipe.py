@@ -64,6 +64,12 @@ class Recipe:
         return self.data[key][""]
 
     @property
+    def builds_on(self) -> str | None:
+        """The shipped recipe that it is, or that it extends."""
+        shipped = [each for each in self.layers if each.folder is None and isinstance(each.values, RecipeFile)]
+        return shipped[-1].where.removeprefix("recipe ") if shipped else None
+
+    @property
     def fixed_language(self) -> str:
         """Of names, the language on the side that does not range."""
         return self.direction.target if self.direction.source == ANY_LANGUAGE else self.direction.source

@@ -1,4 +1,4 @@
-"""What the thesis adds to the report of a run in one of its directions."""
+"""What the thesis adds to the report of a run of one of its recipes."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -8,6 +8,9 @@ from orchestrator.report.sections import Part, Section
 from orchestrator.report.tables import Table
 from orchestrator.report.wording import listed
 from orchestrator.scoring.results import FORMAT, Results
+from orchestrator.specs.layers import PROFILES
+from orchestrator.specs.recipe import load_recipe
+from orchestrator.systems.definitions.overrides import starts
 from orchestrator.text.direction import ANY_LANGUAGE, Direction
 from orchestrator.thesis import name_tables, published, sentence_tables
 from orchestrator.thesis.figures import figures
@@ -27,11 +30,22 @@ def _legend() -> str:
     )
 
 
+def _systems_of(task: str) -> set[str]:
+    return {name for profile in PROFILES for name in starts(load_recipe(task, profile).layers)}
+
+
 def _is_of_the_thesis(run: MeasuredRun) -> bool:
-    if run.record.task == "translit":
+    """Its recipe in its direction. A file may extend that, but with systems of its own it is another study."""
+    record = run.record
+    if record.builds_on not in _TABLES:
+        return False
+    own = {each.base for each in run.systems.values() if each.kind not in ("cascade", "transcripts")}
+    if record.recipe != record.builds_on and not own <= _systems_of(record.builds_on):
+        return False
+    if record.task == "translit":
         languages = {system.language for system in run.systems.values()}
-        return run.record.direction == _NAMES and bool(languages & set(published.names()))
-    return run.record.task in _TABLES and run.record.direction == sentence_tables.SENTENCES
+        return record.direction == _NAMES and bool(languages & set(published.names()))
+    return record.direction == sentence_tables.SENTENCES
 
 
 def parts(run: MeasuredRun) -> list[Part]:
@@ -42,7 +56,7 @@ def parts(run: MeasuredRun) -> list[Part]:
 
 
 def not_run(runs: list[MeasuredRun]) -> list[Section]:
-    """The published figures of the tasks that are still to do, unless all the runs are about other languages."""
+    """The published figures of the tasks that are still to do, unless none of the runs is the thesis'."""
     done = {run.record.task for run in runs if _is_of_the_thesis(run)}
     missing = [task for task in _TABLES if task not in done]
     if not missing or (runs and not done):

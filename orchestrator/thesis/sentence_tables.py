@@ -1,7 +1,6 @@
 """Tables 6 to 11, 13 and 14: translation and the speech cascade."""
 
 from orchestrator.report.analysis.measurements import MeasuredRun, leaders
-from orchestrator.report.content.cascade_tables import wer_of
 from orchestrator.report.tables import Cell, Table, figure
 from orchestrator.scoring.records import GOLD
 from orchestrator.text.direction import Direction
@@ -71,7 +70,7 @@ def cascade_tables(run: MeasuredRun) -> list[Table]:
 
     stand_in = "The published figures beside Whisper and supplied transcripts are those of IMS-Speech."
     test = next(iter(tests), "test")
-    cascade = [wer_of(run, "asr", test), *(run.line_errors(f"asr+{name}", test) for name in translators)]
+    cascade = [run.wer("asr", test), *(run.line_errors(f"asr+{name}", test) for name in translators)]
     heard = [run.line_errors(name, run.first_test(["asr", "whisper"])) for name in recognizers[::-1]]
     translated = [run.line_errors(name, run.first_test(translators)) for name in translators]
     return [

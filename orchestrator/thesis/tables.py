@@ -7,6 +7,7 @@ from orchestrator.messages import some
 from orchestrator.report.analysis.examples import example_table
 from orchestrator.report.analysis.measurements import MeasuredRun, Measurement
 from orchestrator.report.tables import Figure, Table, figure
+from orchestrator.report.wording import sentence_case
 
 
 def published_only(value: float | None) -> Figure:
@@ -18,15 +19,21 @@ def differences(run: MeasuredRun, system: str) -> list[str]:
     return run.systems[system].differences if system in run.systems else ["not a system of this run"]
 
 
+def _caption(number: int, title: str) -> str:
+    """A paper numbers its tables itself."""
+    return f"{sentence_case(title)}, as in the thesis' Table {number}"
+
+
 def examples(run: MeasuredRun, number: int, title: str, outputs: list[Measurement | None]) -> Table:
-    return example_table(run, f"table-{number}", f"Table {number}: {title}", outputs)
+    table = example_table(run, f"table-{number}", f"Table {number}: {title}", outputs)
+    return replace(table, caption=_caption(number, title))
 
 
 class ThesisTable(Table):
     """Sets our scores beside the published ones, and says underneath why they differ or are missing."""
 
     def __init__(self, run: MeasuredRun, number: int, title: str, header: list[str]) -> None:
-        super().__init__(f"table-{number}", f"Table {number}: {title}", header)
+        super().__init__(f"table-{number}", f"Table {number}: {title}", header, caption=_caption(number, title))
         self._run = run
         self._reasons: dict[str, list[str]] = {}
         self._unfinished = self._unplanned = False

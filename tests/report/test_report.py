@@ -7,12 +7,15 @@ import subprocess
 
 import pytest
 from helpers import cli, read, write
-from pages import cut_off, letters_run_leftwards, open_part, opened
+from pages import broken_words, cut_off, letters_run_leftwards, open_part, opened, smallest_label
+from papers import typeset
 from playwright.sync_api import expect
 
 from orchestrator import read_results
 from orchestrator.experiments.runner import Run, RunOptions
 from orchestrator.report.analysis.measurements import MeasuredRun
+from orchestrator.specs.recipe import load_recipe
+from orchestrator.systems.definitions.resolving import system_specs
 from orchestrator.text.languages import language_name
 from orchestrator.thesis import name_tables
 from testbed import made_up_runs
@@ -49,7 +52,9 @@ def work(tmp_path_factory):
 
 
 def table(work, path):
-    with (work / f"report/tables/{path}.csv").open(encoding="utf-8-sig", newline="") as file:
+    with (work / f"report/tables/{path.partition('/')[0]}/{path.replace('/', '-')}.csv").open(
+        encoding="utf-8-sig", newline=""
+    ) as file:
         return {next(iter(row.values())): row for row in csv.DictReader(file)}
 
 
@@ -64,7 +69,9 @@ def test_every_thesis_table_is_there_with_what_fills_it(work):
     assert "other data (data.names)" in shown and "the demo profile" in shown and "Δ+" not in shown
     assert "To finish this run: python -m orchestrator run translit --profile demo --set data.names=…/names" in shown
     assert "python -m orchestrator run speech-cascade --profile thesis" in shown
-    assert (work / "report/tables/full_1/figure-14.pdf").exists()
+    assert (work / "report/tables/full_1/full_1-figure-14.pdf").exists()
+    drawn = (work / "report/tables/part/part-figure-14.svg").read_text()
+    assert "not comparable with the published ones: the demo profile." in drawn
 
 
 def test_nothing_to_share_names_a_local_folder(work, tmp_path):
@@ -103,14 +110,14 @@ def test_differences_bold_and_the_choice_on_dev(work):
 
 
 def test_runs_on_one_test_set_are_paired(work):
-    with (work / "report/tables/compared/compare-translit.csv").open(encoding="utf-8-sig") as file:
+    with (work / "report/tables/compared/compared-translit.csv").open(encoding="utf-8-sig") as file:
         rows = list(csv.DictReader(file))
     assert {row["Run"] for row in rows} == {"full_1", "part"}
     assert sum(not row["p against the best"] for row in rows) == len({row["Set"] for row in rows})
 
 
 def test_text_stays_text_in_csv_and_markdown(work):
-    assert f"'{NAMES['ru']}" in (work / "report/tables/full_1/table-12.csv").read_text()
+    assert f"'{NAMES['ru']}" in (work / "report/tables/full_1/full_1-table-12.csv").read_text()
     markdown = (work / "report/report.md").read_text()
     assert r"=1+1 &lt;script&gt;alert(1)&lt;/script&gt; &amp; 50% \\end{x} \| \$\_\#^\~ \[a\](b) \*" in markdown
 
@@ -124,7 +131,23 @@ def test_the_latex_compiles(work, engine):
     )
     assert done.returncode == 0, done.stdout[-2000:]
     text = subprocess.run(["pdftotext", work / "report/report.pdf", "-"], capture_output=True, text=True).stdout
-    assert r"<script>alert(1)</script> & 50% \end{x}" in text
+    assert r"<script>alert(1)</script>&50%\end{x}" in "".join(text.split())
+
+
+def test_every_table_fits_a_default_page(work, tmp_path):
+    text = typeset(sorted(work.glob("report/tables/*/*.tex")), tmp_path)
+    assert "The LSTM’s edit distances, as in the thesis’ Table 3. Run part (demo profile)" in text
+    assert "NED is the normalized edit distance" in text and "Scored on test (60 lines)." in text
+
+
+def test_the_folder_has_the_recipe_and_the_commands(work):
+    recipe = load_recipe(str(work / "part/resolved-recipe.yaml"))
+    assert (
+        system_specs(recipe, ["he"])["he/lstm"].model_dump(mode="json")
+        == read_results(work / "part").record.systems["he/lstm"].spec
+    )
+    assert (work / "part/recompute.sh").read_text().count("\nvalue ") == len(read_results(work / "part").rows)
+    assert not any(str(work.parent) in file.read_text() for file in work.glob("part/*.*"))
 
 
 def test_changed_text_is_noticed(work, tmp_path):
@@ -163,11 +186,20 @@ def test_names_in_a_browser(work):
         first_system = lines.locator("div:nth-child(3)")
         errors = [int(text) for text in first_system.locator("dt b").all_inner_texts()]
         assert errors == sorted(errors, reverse=True) and first_system.first.locator("mark").count()
+        outputs.locator("select[name=set]").select_option(label="Hebrew into English, test")
+        expect(outputs.get_by_label("Order").locator("option:checked")).to_have_text("Worst for he/lstm first")
+        compare = open_part(page, "full_1", "compare")
+        compare.locator("[name=one]").select_option("romanizer")
+        compare.locator("[name=other]").select_option("lstm")
+        compare.locator("[name=set]").select_option(label="Korean into English, test")
+        expect(compare.locator(".verdict b")).to_have_text(["ko/romanizer", "ko/lstm"])
         outputs.get_by_text("Show more").click()
         expect(lines).to_have_count(60)
-        outputs.get_by_label("Search").fill("no such name")
-        expect(lines).to_have_count(0)
+        number = lines.first.locator("dd").nth(1).inner_text().split()[-1]
+        for search, found in [(f"דוד david {number}", True), (f'"david {number}"', False), ("no such name", False)]:
+            outputs.get_by_label("Search").fill(search)
+            assert bool(lines.count()) == found
         assert page.locator(".curves polyline").count() == 6 * 7 + 2
         assert page.locator("[data-section=full_1] .curves").count() == 6
         page.set_viewport_size({"width": 360, "height": 700})
-        assert cut_off(page) == []
+        assert cut_off(page) == broken_words(page) == [] and smallest_label(page) >= 11

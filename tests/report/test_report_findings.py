@@ -5,13 +5,14 @@ from helpers import write
 
 from orchestrator import read_results, score
 from orchestrator.report.analysis.measurements import MeasuredRun
+from orchestrator.report.content.curves import charts
 from orchestrator.report.content.run_section import run_section
+from orchestrator.report.content.settings import cards
 from orchestrator.report.rendering import terminal, terminal_tables
 from orchestrator.report.sections import Section
 from orchestrator.report.tables import Figure, Table
 from orchestrator.scoring.word_counts import read_frequencies, words, write_frequencies
-from orchestrator.thesis import additions
-from testbed.made_up_studies import Study
+from testbed.made_up_studies import Study, many_systems, training
 
 FAST = {"metrics": ("wer",), "takes": "speech"}  # sacrebleu's resampling is slow for a unit test
 
@@ -164,17 +165,6 @@ def test_the_length_ratio_stands_beside_chrf(tmp_path):
     assert header.endswith("chrf   length ratio") and row.endswith("1.49")
 
 
-@pytest.mark.parametrize(("source", "target", "shown"), [("en", "de", True), ("de", "en", False), ("en", "fr", False)])
-def test_the_thesis_appears_for_its_direction_only(tmp_path, source, target, shown):
-    study = Study(tmp_path, source, target)
-    study.add("transformer", 0, ())
-    study.add("backward", 0, (), direction=(target, source))
-    run = MeasuredRun(read_results(study.write()))
-    assert bool(additions.parts(run)) == bool(additions.not_run([run])) == shown
-    if shown:
-        assert [row[0] for row in additions.parts(run)[0].tables[0].rows] == ["lstm", "blstm", "transformer"]
-
-
 @pytest.mark.parametrize("grouped", [False, True])
 def test_a_run_of_any_size_fits_a_small_terminal(monkeypatch, grouped):
     monkeypatch.setattr(terminal_tables, "width", lambda: 80)
@@ -215,3 +205,74 @@ def test_outside_figures_stand_beside_the_set_that_they_hold_for(tmp_path):
         "Published: A paper",
     )
     assert (ours.measured, difference.measured) == (measured, pytest.approx(measured - 30))
+
+
+def test_the_system_beside_an_outside_figure_is_chosen_on_dev(tmp_path):
+    study = Study(tmp_path, "fr", "fr", "speech-cascade", lines=20)
+    for name, errors in {"lucky": (0.5, 0.1), "steady": (0.3, 0.3)}.items():
+        for split, error in zip(("dev", "test"), errors, strict=True):
+            study.add(name, error, (split,), **FAST)
+    published = [{"system": "theirs", "metric": "wer", "value": 30.0, "source": "A paper"}]
+    assert tables(section(study, published=published))["outside"].rows[0][4] == "steady"
+
+
+def test_a_cascade_is_as_slow_as_its_two_parts(tmp_path):
+    study = Study(tmp_path, "mdw", "fr", "speech-cascade", lines=5)
+    study.add("asr", 0, (), kind="conformer-recognizer", decoding={"lines": 10, "seconds": 20})
+    study.add("transcripts", 0, (), kind="transcripts")
+    study.add("mt", 0, ())
+    for first in ("asr", "gold", "transcripts"):
+        chain = {"recognizer": first, "translator": "mt", "decoding": {"lines": 10, "seconds": 5}}
+        study.add(f"{first}+mt", 0, (), kind="cascade", **chain)
+    costs = {name: figures for name, _, *figures in numbers(tables(section(study))["costs"])}
+    assert (costs["asr+mt"], costs["gold+mt"]) == ([5_200_000, 20, 0.4], [2_600_000, 10, 2])
+    assert "transcripts+mt" not in costs  # nobody knows what they took
+
+
+def test_each_system_is_called_what_it_is(tmp_path):
+    study, voice = recognizers(tmp_path, asr=0.1, whisper=0.2), {"id": "rhasspy/piper-voices"}
+    study.systems["asr"]["hub_models"], study.systems["whisper"]["hub_models"] = [voice], [voice, {"id": "a/whisper"}]
+    study.add("lm", 0, (), kind="character-lm", takes="speech", runs=[training("lm", 0.1)])
+    study.add("taken", 0, (), runs=[{"seed": None}], started_from="exported")
+    found = section(study)
+    assert [each.partition(" was trained elsewhere")[0] for each in found.warnings] == ["a/whisper (`whisper`)"]
+    assert [chart.title for chart in charts(found.run)] == ["French recognizers", "French language model"]
+    assert cards(found.run)[-1].facts == [
+        "It starts from exported.",
+        "It takes a model that was trained before this run.",
+    ]
+    assert "WER is the word error rate." in found.answer[0]
+    assert "WER is the word error rate." in terminal.run_summary(found.run.results)
+
+
+def test_scores_by_speaker(tmp_path):
+    write(tmp_path / "speakers", ["Ana", "Bo", "Ana", ""])
+    found = written(tmp_path, ["a b"] * 4, {"one": ["a x", "a b", "a b", "x y"]}, speakers="speakers")
+    assert numbers(tables(found)["speaker-1"]) == [["Ana", 2, 25], ["Bo", 1, 0], ["(not named)", 1, 100]]
+    write(tmp_path / "crowd/speakers", ["Ana", *map(str, range(39)), "Ana"])
+    found = written(tmp_path / "crowd", ["a b"] * 41, {"one": ["a x"] * 41}, speakers="speakers")
+    assert numbers(tables(found)["speaker-1"])[::30] == [["Ana", 2, 50], ["(10 others)", 10, 50]]
+
+
+def test_chrf_never_stands_without_bleu_and_some_output(tmp_path):
+    study = Study(tmp_path, "es", "aym", lines=8)
+    study.add("base", 0.5, ("test",))
+    study.add("tuned", 0.1, ("test",), parent="base")
+    published = [{"system": "theirs", "metric": "chrf", "value": 30.0, "source": "A paper"}]
+    found, (base, tuned) = section(study, choose_by="chrf", published=published), study.rows[::2]
+    assert f"(BLEU {tuned['value']:.2f})" in found.answer[1] and "length-bleu-1" in tables(found)
+    assert tables(found)["outside"].rows[0][5].bleu == tuned["value"]
+    gains = [cell.bleu for cell in tables(found)["gains"].rows[0][2:5]]
+    assert gains == pytest.approx([tuned["value"], base["value"], tuned["value"] - base["value"]])
+    output = (tmp_path / tuned["hypotheses"]).read_text().splitlines()
+    assert [row[2] for row in found.samples.rows[::2]] == output[2::2]
+    for shown in (terminal.brief(found), terminal.run_summary(found.run.results)):
+        assert f"tuned: {output[2][:60]}" in "\n".join(shown)
+
+
+def test_the_tables_grow_in_proportion_to_the_systems(tmp_path):
+    def cells(count):
+        found = section(many_systems(tmp_path / str(count), count, 6, ("wer",)))
+        return sum(len(row) for table in found.tables() for row in table.rows)
+
+    assert cells(36) < 3.2 * cells(12)

@@ -9,9 +9,12 @@ from types import SimpleNamespace
 
 import pytest
 from helpers import ROOT, cli, write
-from pages import cut_off, letters_run_leftwards, open_part, opened
+from pages import broken_words, cut_off, letters_run_leftwards, open_part, opened, smallest_label
+from papers import typeset
 from playwright.sync_api import expect
 
+from orchestrator import read_results
+from orchestrator.report.analysis.measurements import MeasuredRun, p_value
 from testbed.made_up_studies import Study, speech_study, whole_study
 
 pytestmark = pytest.mark.whole
@@ -62,10 +65,10 @@ def test_files_of_the_user_survive(tmp_path):
         write(tmp_path / "report/index.html", "my page"),
     )
     assert "index.html.bak" in cli("report", "old", "--workdir", tmp_path).stderr
-    edited = write(tmp_path / "report/tables/old/main.tex", "my edit")
+    edited = write(tmp_path / "report/tables/old/old-main.tex", "my edit")
     cli("report", "old", "--workdir", tmp_path)
     kept = {path.name: path.read_text() for path in tmp_path.rglob("*.bak*")}
-    assert kept == {"index.html.bak": "my page", "main.tex.bak": "my edit"} and notes.read_text() == "mine"
+    assert kept == {"index.html.bak": "my page", "old-main.tex.bak": "my edit"} and notes.read_text() == "mine"
     assert "tabular" in edited.read_text() and "Table 5" in page.read_text()
 
 
@@ -87,6 +90,12 @@ def test_the_latex_of_a_study_compiles(built):
     command = ["xelatex", "-interaction=nonstopmode", "-halt-on-error", "-no-pdf", "report.tex"]
     done = subprocess.run(command, cwd=built.folder / "report", capture_output=True)
     assert done.returncode == 0, done.stdout[-2000:]
+
+
+def test_the_tables_of_a_study_fit_a_default_page(built, tmp_path):
+    text = typeset(sorted(built.folder.glob("report/tables/*/*.tex")), tmp_path)
+    assert "Main scores. Run hebrew (demo profile), Spanish into Hebrew." in text
+    assert built.study.rows[0]["signature"] in "".join(text.split())
 
 
 class TestInABrowser:
@@ -112,15 +121,32 @@ class TestInABrowser:
         expect(answer).to_contain_text(f"by {best - second:.2f}, which is significant")
         expect(run.locator(".warnings")).to_contain_text("cannot know whether it saw the test set")
         expect(run.locator(".warnings")).to_contain_text("Left out: adapted (no clinic data)")
-        expect(run.locator("table:visible")).to_have_count(1)
-        expect(run.locator("table:visible")).to_be_in_viewport(ratio=0.99)
+        expect(run.locator("table:visible")).to_have_count(2)
+        expect(run.locator("[data-table=main] table")).to_be_in_viewport(ratio=0.99)
 
     def test_settings_are_those_of_the_training(self, page):
         card = open_part(page, "hebrew", "settings").locator("[data-system=grid]")
         card.get_by_text("Settings and data").click()
-        expect(card.locator("pre")).to_contain_text("steps: 1000")
-        expect(card.locator("pre")).not_to_contain_text("4000")
+        expect(card.locator("pre").first).to_contain_text("steps: 1000")
+        expect(card.locator("pre").first).not_to_contain_text("4000")
         expect(card).to_contain_text("steps 1000 (the recipe has 4000)")
+        card.get_by_label("Copy the settings of grid").click()
+        expect(page.locator("#said")).to_have_text("Copied")
+        assert "steps: 1000" in page.evaluate("navigator.clipboard.readText()")
+        card.get_by_label("Copy the command of grid").click()
+        expect(card.get_by_label("Copy the command of grid")).to_have_text("Copied")
+        assert page.evaluate("navigator.clipboard.readText()") == f"{COMMAND} --only grid"
+
+    def test_a_cascade_has_a_card_and_shows_what_was_heard(self, page, built):
+        card = open_part(page, "talks", "settings").locator('[data-system="asr+transformer"]')
+        expect(card).to_contain_text("transformer translates what asr heard.")
+        expect(card.locator("pre").first).to_contain_text("type: conformer-recognizer")
+        line = open_part(page, "talks", "outputs").locator("li").first
+        expect(line.locator("dt")).to_contain_text(["Source", "Heard by asr", "Heard by tuned", "Reference"])
+        row = next(
+            row for row in read_results(built.folder / "talks").rows if (row.system, row.split) == ("asr", "test")
+        )
+        expect(line.locator("dd").nth(1)).to_have_text(row.hypotheses.read_text().splitlines()[0])
 
     def test_the_command_is_ready_to_copy(self, page):
         page.get_by_label("Copy the command of hebrew").click()
@@ -135,13 +161,18 @@ class TestInABrowser:
             with page.expect_download() as download:
                 export.get_by_text("Save").click()
             text = download.value.path().read_text()
-            assert text == (built.folder / f"report/tables/hebrew/main.{suffix}").read_text()
+            assert download.value.suggested_filename == f"hebrew-main.{suffix}"
+            assert text == (built.folder / f"report/tables/hebrew/hebrew-main.{suffix}").read_text()
         first = next(csv.DictReader(io.StringIO(text)))
         assert float(first["BLEU"]) == pytest.approx(built.study.value(first["System"], "bleu"), abs=1e-4)
+        assert first["Caption"] == "Main scores. Run hebrew (demo profile), Spanish into Hebrew."
+        assert all(
+            each in first["Notes"] for each in ("test (60 lines)", built.study.rows[0]["signature"], "p is from")
+        )
 
     def test_nothing_is_cut_off_on_a_phone(self, page):
         page.set_viewport_size({"width": 360, "height": 740})
-        assert cut_off(page) == []
+        assert cut_off(page) == broken_words(page) == [] and smallest_label(page) >= 11
 
     @pytest.mark.parametrize("scheme", ["light", "dark"])
     def test_all_text_stands_out_in_both_schemes(self, page, scheme):
@@ -187,6 +218,9 @@ class TestInABrowser:
         expect(compare.locator(".verdict")).to_contain_text("augmented has BLEU")
         tab_to("[name=other]")
         page.keyboard.press("Home")
+        run = MeasuredRun(read_results(built.folder / "hebrew"))
+        p = p_value(run.get("augmented", "bleu"), run.get("transformer", "bleu"))
+        expect(compare.locator(".verdict")).to_contain_text(f"(p = {p:.3f})")
         lead = built.study.value("augmented", "bleu") - built.study.value("transformer", "bleu")
         expect(compare.locator(".verdict")).to_contain_text(f"for transformer. It is {lead:.2f} better")
         expect(compare.locator("figcaption")).to_contain_text(["BLEU by length", "Word accuracy by training frequency"])

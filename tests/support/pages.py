@@ -24,6 +24,29 @@ _CUT_OFF = """() => [...document.body.querySelectorAll("*")]
         return box.width > 0 && (box.left < 0 || box.right > innerWidth + 0.5 || scrolls);
     })
     .map(each => each.outerHTML.slice(0, 150))"""
+_BROKEN_WORDS = r"""() => {
+    const [walker, broken] = [document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), []];
+    while (walker.nextNode()) {
+        const text = walker.currentNode;
+        if (!text.parentElement.checkVisibility() || text.parentElement.closest("pre, dd, .prose")) continue;
+        for (const word of text.data.matchAll(/[\w+]{2,30}/g)) {
+            const range = new Range();
+            range.setStart(text, word.index);
+            range.setEnd(text, word.index + word[0].length);
+            if (new Set([...range.getClientRects()].map(box => box.top)).size > 1) broken.push(word[0]);
+        }
+    }
+    return broken;
+}"""
+_SMALLEST_LABEL = """async () => {
+    const drawn = [...document.querySelectorAll("svg text")].map(
+        each => parseFloat(getComputedStyle(each).fontSize) * each.getScreenCTM().a);
+    const pictures = await Promise.all([...document.images].map(async each => {
+        await each.decode();
+        return (9 * 96 / 72) * each.width / each.naturalWidth;
+    }));
+    return Math.min(...drawn, ...pictures);
+}"""
 
 
 @contextmanager
@@ -50,6 +73,16 @@ def open_part(page, run, name):
 def letters_run_leftwards(cell):
     first, second = cell.evaluate(_LETTER_PLACES)
     return first > second
+
+
+def broken_words(page):
+    """Outside commands and the data's own text, the words that a line ends in the middle of."""
+    return page.evaluate(_BROKEN_WORDS)[:5]
+
+
+def smallest_label(page):
+    """The height in pixels of the smallest text in any chart. That of a plot has 9 points before it is scaled."""
+    return page.evaluate(_SMALLEST_LABEL)
 
 
 def cut_off(page):

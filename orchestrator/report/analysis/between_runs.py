@@ -42,7 +42,7 @@ def comparison(task: str, contests: list[Contest]) -> list[Section]:
     if not contests:
         return []
     header = ["Set", "Metric", "Run", "System", "Score", "p against the best"]
-    table = Table(f"compare-{task}", f"Runs compared: {task}", header)
+    table = Table(task, f"Runs compared: {task}", header)
     groups = _groups(contests)
     shared = [group for group in groups if len({each.run for each in group}) > 1]
     for place, rivals in enumerate(shared or groups, 1):

@@ -1,6 +1,7 @@
 """A run in several languages or directions, seen as one contest between the systems over all of them."""
 
 from dataclasses import replace
+from statistics import fmean
 
 from orchestrator.report.analysis.contests import Contest
 from orchestrator.report.analysis.measurements import MeasuredRun, Measurement, leaders
@@ -28,7 +29,9 @@ class ByLanguage:
         scores = [each[base] for each in self._scores]
         mean = bootstrap.mean_of([each.resampled for each in scores])
         seeds = max((each.seeds for each in scores), key=len)[: len(mean.seeds)]
-        return replace(scores[0], row=replace(scores[0].row, system=base), resampled=mean, seeds=seeds, test_set="mean")
+        bleus = [each.bleu for each in scores if each.bleu is not None]
+        row, bleu = replace(scores[0].row, system=base), fmean(bleus) if bleus else None
+        return replace(scores[0], row=row, resampled=mean, seeds=seeds, test_set="mean", bleu=bleu)
 
     def wins(self, base: str) -> int:
         pairs = zip(self.contests, self._scores, strict=True)

@@ -50,7 +50,7 @@ def example_table(run: MeasuredRun, key: str, title: str, outputs: list[Measurem
     if not found:
         table.rows.append([NOT_RUN, NOT_RUN, "not run yet"])
         return table
-    texts = _texts(run, found)
+    texts, table.scored = _texts(run, found), [each.row for each in found]
     for line in _typical(found):
         table.rows += line_rows(str(line + 1), line, texts)
     table.notes.append(f"From the {found[-1].row.split} set. {RULE}")
@@ -69,5 +69,6 @@ def most_different(key: str, contest: Contest) -> Table:
         ahead = [line for line in ranked[: -_MOST_DIFFERENT - 1 : -1] if lead[line] > 0]
         for line in [*ahead, *(line for line in ranked[:_MOST_DIFFERENT] if lead[line] < 0)]:
             table.rows += line_rows(str(line + 1), line, texts)
+        table.scored = [each.row for each in outputs]
         table.notes.append(f"First come the lines where {outputs[0].system} is furthest ahead, then the reverse.")
     return table

@@ -1,9 +1,11 @@
-"""Where systems differ: by the length of a line, by how often training saw a word, and by what they confuse."""
+"""Where systems differ: by a line's length or speaker, by how often training saw a word, and by what they confuse."""
 
 from bisect import bisect_right
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -18,6 +20,7 @@ from orchestrator.scoring.word_counts import read_frequencies, words
 _LENGTH_GROUPS = 5
 _FREQUENCY_STARTS = (0, 1, 2, 5, 10, 100, 1000)
 _CONFUSIONS = 10
+_MOST_SPEAKERS = 30
 Confusion = tuple[str, str, int]  # what the reference has, what the output has, and how often
 
 
@@ -25,6 +28,7 @@ Confusion = tuple[str, str, int]  # what the reference has, what the output has,
 class Breakdown:
     """Each system's score in each group of lines or words."""
 
+    key: str  # for file names
     title: str
     by: str  # what the groups' labels are
     unit: str  # what their sizes count
@@ -50,21 +54,39 @@ def _span(first: int, last: int | None) -> str:
     return f"{first:,}" if first == last else f"{first:,}–{last:,}"
 
 
-def by_length(contest: Contest) -> Breakdown:
+def _by_lines(contest: Contest, what: str, by: str, groups: dict[str, Any], note: str) -> Iterator[Breakdown]:
+    """groups has a mask of the lines for each label. A chrF is followed by BLEU."""
+    unit, sizes = "Names" if contest.job == TRANSLITERATION else "Lines", [int(each.sum()) for each in groups.values()]
+    bleus = [contest.run.get(each.system, "bleu", contest.split) for each in contest.entries if each.bleu is not None]
+    for key, entries in ((what, contest.entries), (f"{what}-bleu", list(filter(None, bleus)))):
+        if len(entries) == len(contest.entries):
+            metric = entries[0].row.metric
+            scores = [[each.value_on(group) for group in groups.values()] for each in entries]
+            told = f"{note}, and {metric_name(metric)} is computed on each group alone."
+            yield Breakdown(key, f"{metric_heading(metric)} by {what}", by, unit, list(groups), sizes, scores, told)
+
+
+def by_length(contest: Contest) -> Iterator[Breakdown]:
     """In groups of about equal size, by the reference's length."""
     references = lines_of(contest.entries[0].row.references)
     lengths = np.array([len(line if contest.by_character else line.split()) for line in references])
     starts = np.unique(np.quantile(lengths, np.arange(_LENGTH_GROUPS) / _LENGTH_GROUPS, method="higher"))
-    groups = [(lengths >= start) & (lengths < end) for start, end in pairwise([*starts, np.inf])]
-    return Breakdown(
-        f"{metric_heading(contest.metric)} by length",
-        "Characters" if contest.by_character else "Words",
-        "Names" if contest.job == TRANSLITERATION else "Lines",
-        [_span(int(lengths[group].min()), int(lengths[group].max())) for group in groups],
-        [int(group.sum()) for group in groups],
-        [[each.value_on(group) for group in groups] for each in contest.entries],
-        f"The length is the reference's, and {metric_name(contest.metric)} is computed on each group alone.",
-    )
+    masks = ((lengths >= start) & (lengths < end) for start, end in pairwise([*starts, np.inf]))
+    groups = {_span(int(lengths[mask].min()), int(lengths[mask].max())): mask for mask in masks}
+    by = "Characters" if contest.by_character else "Words"
+    return _by_lines(contest, "length", by, groups, "The length is the reference's")
+
+
+def by_speaker(contest: Contest) -> Iterator[Breakdown]:
+    """If the set names several. Those with the fewest lines share a group where there are very many."""
+    file = contest.entries[0].row.speakers
+    speakers = [name or "(not named)" for name in lines_of(file)] if file and file.exists() else []
+    if len(speakers) == contest.lines and len(lines := Counter(speakers)) > 1:
+        named = [name for name, _ in lines.most_common(_MOST_SPEAKERS if len(lines) > _MOST_SPEAKERS + 1 else None)]
+        groups = {name: np.array(speakers) == name for name in named}
+        if len(named) < len(lines):
+            groups[f"({len(lines) - len(named):,} others)"] = ~np.isin(speakers, named)
+        yield from _by_lines(contest, "speaker", "Speaker", groups, "The speakers are those that the data names")
 
 
 def by_frequency(contest: Contest) -> Breakdown | None:
@@ -92,6 +114,7 @@ def by_frequency(contest: Contest) -> Breakdown | None:
         f"the training data of {counted.system}" if counted else "the references, since the run has no training counts"
     )
     return Breakdown(
+        "frequency",
         f"Word accuracy by {'training' if counted else 'test-set'} frequency",
         "Times seen",
         "Words",
@@ -122,9 +145,10 @@ def _visible(unit: str) -> str:
     return {"": "(nothing)", " ": "(space)"}.get(unit, unit)
 
 
-def _breakdown_table(key: str, contest: Contest, breakdown: Breakdown) -> Table:
+def _breakdown_table(place: int, contest: Contest, breakdown: Breakdown) -> Table:
     header = [breakdown.by, breakdown.unit, *(each.system for each in contest.entries)]
-    table = Table(key, f"{breakdown.title}: {contest.title}", header, notes=[breakdown.note], detail=True)
+    table = Table(f"{breakdown.key}-{place}", f"{breakdown.title}: {contest.title}", header, notes=[breakdown.note])
+    table.detail, table.scored = not breakdown.key.startswith("speaker"), [each.row for each in contest.entries]
     for label, size, *scores in zip(breakdown.labels, breakdown.sizes, *breakdown.scores, strict=True):
         table.rows.append([label, number(size, 0), *map(number, scores)])
     return table
@@ -134,6 +158,7 @@ def _confusion_table(key: str, contest: Contest, found: list[list[Confusion]]) -
     header = ["System", "Reference", "Output", "Times"]
     table = Table(key, f"Commonest confusions: {contest.title}", header, detail=True, grouped=True)
     for score, commonest in zip(contest.entries, found, strict=True):
+        table.scored.append(score.row)
         for wanted, given, times in commonest:
             sides = (side if side[0] == "(" else Quoted(side, contest.direction.target) for side in (wanted, given))
             table.rows.append([score.system, *sides, number(times, 0)])
@@ -143,10 +168,10 @@ def _confusion_table(key: str, contest: Contest, found: list[list[Confusion]]) -
 def explain(contest: Contest, place: int) -> Explanation:
     """place numbers the run's contests, for the names of the tables' files."""
     explanation = Explanation(contest)
-    for key, breakdown in (("length", by_length(contest)), ("frequency", by_frequency(contest))):
+    for breakdown in (*by_speaker(contest), *by_length(contest), by_frequency(contest)):
         if breakdown and breakdown.labels:
             explanation.breakdowns.append(breakdown)
-            explanation.tables.append(_breakdown_table(f"{key}-{place}", contest, breakdown))
+            explanation.tables.append(_breakdown_table(place, contest, breakdown))
     if contest.job in (RECOGNITION, TRANSLITERATION):
         explanation.confusions = [confusions(each, contest.by_character) for each in contest.outputs]
         explanation.tables.append(_confusion_table(f"confusions-{place}", contest, explanation.confusions))

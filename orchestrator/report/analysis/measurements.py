@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -61,9 +62,10 @@ class Measurement:
     run: str
     row: Row  # the first seed's
     resampled: bootstrap.Resampled
-    statistics: Any  # the first seed's, with a row for each line
+    statistics: list[Any]  # for each seed, with a row for each line
     seeds: list[int | None]
     test_set: str  # equal for scores that can be paired
+    bleu: float | None  # of the same output, if this is a chrF
 
     @property
     def system(self) -> str:
@@ -82,14 +84,13 @@ class Measurement:
         return self.metric.loss(self.value)
 
     def value_on(self, lines: Any) -> float:
-        """The first seed's score on some lines alone, given as a mask or as indices."""
-        sums = self.statistics[lines].sum(axis=0)
-        return self.metric.value(sums.tolist())
+        """The score on some lines alone, given as a mask or as indices."""
+        return fmean(self.metric.value(seed[lines].sum(axis=0).tolist()) for seed in self.statistics)
 
     @cached_property
     def segment_errors(self) -> list[float]:
-        """For each line, in percent: its NED, WER or CER, or 100 less its chrF."""
-        counts = self.statistics
+        """For each line of the first seed's output, in percent: its NED, WER or CER, or 100 less its chrF."""
+        counts = self.statistics[0]
         if self.metric.lower_is_better:
             return list((100 * counts[:, 0] / np.maximum(1, counts[:, 1])).tolist())
         return [100 - self.metric.value(row) for row in counts.tolist()]
@@ -131,9 +132,11 @@ class MeasuredRun:
         }
 
     def _measure(self, rows: list[Row]) -> Measurement:
-        seeds = list(map(_statistics, rows))
-        resampled = bootstrap.resample(METRICS[rows[0].metric].value, seeds)
-        return Measurement(self.name, rows[0], resampled, seeds[0], [row.seed for row in rows], _test_set(rows[0]))
+        first, metric, statistics = rows[0], METRICS[rows[0].metric], list(map(_statistics, rows))
+        resampled, seeds = bootstrap.resample(metric.value, statistics), [row.seed for row in rows]
+        beside = self._rows.get((first.system, first.split, "bleu")) if metric.rewards_padding else None
+        bleu = fmean(row.value for row in beside) if beside else None
+        return Measurement(self.name, first, resampled, statistics, seeds, _test_set(first), bleu)
 
     def get(self, system: str, metric: str, split: str = "test") -> Measurement | None:
         return self.scores.get((system, split, metric))
@@ -152,6 +155,15 @@ class MeasuredRun:
         """The score whose values for single lines rank a system's output."""
         metrics = ("ned",) if self.record.task == "translit" else ("chrf", "wer")
         return next(filter(None, (self.get(system, metric, split) for metric in metrics)), None)
+
+    def heard(self, system: str, split: str) -> Measurement | None:
+        """For a cascade, its recognizer's WER on the same speech."""
+        recognizer = self.model(system).recognizer
+        return self.wer(recognizer, split) if recognizer else None
+
+    def wer(self, recognizer: str, split: str) -> Measurement | None:
+        """On the speech that the cascades' set of this name holds."""
+        return self.get(recognizer, "wer", f"cascade-{split}") or self.get(recognizer, "wer", split)
 
     def stands_for(self, name: str) -> str:
         """The system behind a choice, or behind one language of a multilingual model. Otherwise the name itself."""

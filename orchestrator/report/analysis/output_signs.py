@@ -1,12 +1,12 @@
-"""How long a system's output is, and how much of it loops, copies the source or reaches the limit."""
+"""How long a system's output is, and how much of it loops, copies or reaches the limit, and a few of its lines."""
 
 import statistics
 from collections import defaultdict
 
-from orchestrator.report.tables import Table, number
+from orchestrator.report.tables import Quoted, Table, number
 from orchestrator.scoring.output_checks import length_ratio
 from orchestrator.scoring.records import OutputRecord
-from orchestrator.scoring.results import Results
+from orchestrator.scoring.results import Results, Row
 from orchestrator.text.lines import raw_lines
 
 _SHARES = {"looping": "Looping %", "copied": "Copied %", "at_limit": "At the limit %"}
@@ -28,6 +28,19 @@ def output_signs(results: Results) -> dict[tuple[str, str], OutputRecord]:
             ratio = length_ratio(raw_lines(scored.hypotheses), raw_lines(scored.references))
             seeds[scored.system, scored.split][scored.seed] = OutputRecord(length_ratio=ratio)
     return {key: _mean(list(found.values())) for key, found in seeds.items()}
+
+
+def samples(results: Results, shown: list[Row]) -> Table | None:
+    """Evenly spaced lines of these rows' output. Text that only looks like the language can earn a fair chrF."""
+    table = Table("samples", "A few lines of output", ["Line", "System", "Text"], prose=True)
+    for row in shown:
+        language, parts = results.record.systems[row.system].direction.target, 4 if len(shown) == 1 else 2
+        outputs, references = list(raw_lines(row.hypotheses)), list(raw_lines(row.references))
+        for line in dict.fromkeys(len(outputs) * part // parts for part in range(1, parts)):
+            table.rows.append([f"{row.split} {line + 1}", row.system, Quoted(outputs[line], language)])
+            table.rows.append(["", "reference", Quoted(references[line], language)])
+    table.notes.append("The lines are evenly spaced in the set, and were not chosen by eye.")
+    return table if shown else None
 
 
 def signs_table(signs: dict[tuple[str, str], OutputRecord], systems: set[str]) -> Table:

@@ -27,7 +27,8 @@ def _subject(run: MeasuredRun, contests: list[Contest]) -> str:
         RECOGNITION: f"recognizing {direction} speech",
     }.get(first.job, f"translating {direction}")
     opening = f"This run compares {systems:,} systems" if systems > 1 else "This run measures one system"
-    return f"{opening} at {job}. {seeds_remark([each for contest in contests for each in contest.entries])}"
+    seeds = seeds_remark([each for contest in contests for each in contest.entries])
+    return " ".join([f"{opening} at {job}.", *wording.spelled_out(each.metric for each in contests), seeds])
 
 
 def seeds_remark(scores: list[Measurement]) -> str:
@@ -43,7 +44,9 @@ def seeds_remark(scores: list[Measurement]) -> str:
 
 
 def score_in_words(score: Measurement) -> str:
-    return f"{score.metric.title} {score.value:.2f}" + (" (lower is better)" if score.metric.lower_is_better else "")
+    remark = " (lower is better)" if score.metric.lower_is_better else ""
+    beside = "" if score.bleu is None else f" (BLEU {score.bleu:.2f})"
+    return f"{score.metric.title} {score.value:.2f}{remark}{beside}"
 
 
 def margin(winner: Measurement, other: Measurement, other_name: str) -> str:

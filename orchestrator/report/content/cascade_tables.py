@@ -1,17 +1,12 @@
 """Where a cascade of a recognizer and a translator loses."""
 
 from orchestrator.report.analysis.examples import line_rows, output_text, reference_text
-from orchestrator.report.analysis.measurements import MeasuredRun, Measurement
+from orchestrator.report.analysis.measurements import MeasuredRun
 from orchestrator.report.tables import Cell, Figure, Table, figure, number
 from orchestrator.scoring.records import GOLD
 from orchestrator.text.languages import language_name
 
 _HURT_MOST = 5
-
-
-def wer_of(run: MeasuredRun, recognizer: str, split: str) -> Measurement | None:
-    """On the speech that the cascades' set of this name holds."""
-    return run.get(recognizer, "wer", f"cascade-{split}") or run.get(recognizer, "wer", split)
 
 
 def _losses(run: MeasuredRun, recognizers: list[str], translators: list[str], splits: list[str]) -> Table:
@@ -20,7 +15,7 @@ def _losses(run: MeasuredRun, recognizers: list[str], translators: list[str], sp
     table = Table("cascade-loss", "Where the cascade loses", ["Test set", f"{spoken} from", "WER", *header])
     for split in splits:
         for first in [GOLD, *recognizers]:
-            cells: list[Cell] = [number(None) if first == GOLD else figure(wer_of(run, first, split))]
+            cells: list[Cell] = [number(None) if first == GOLD else figure(run.wer(first, split))]
             for second in translators:
                 bleu = run.get(f"{first}+{second}", "bleu", split)
                 words = bleu.row.unknown_words if bleu else None
@@ -36,9 +31,10 @@ def _hurt_most(run: MeasuredRun, recognizers: list[str], translator: str, split:
     table = Table("cascade-hurt", title, header, prose=True, detail=True)
     gold = run.get(f"{GOLD}+{translator}", "chrf", split)
     for first in recognizers:
-        heard, pair = wer_of(run, first, split), run.get(f"{first}+{translator}", "chrf", split)
+        heard, pair = run.wer(first, split), run.get(f"{first}+{translator}", "chrf", split)
         if not (gold and heard and pair):
             continue
+        table.scored.append(pair.row)
         lost = [error - least for error, least in zip(pair.segment_errors, gold.segment_errors, strict=True)]
         texts = [
             reference_text(run, heard, "true transcript"),

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from orchestrator.report.analysis.measurements import MeasuredRun
+from orchestrator.report.analysis.measurements import LANGUAGE_MODEL, MeasuredRun
 from orchestrator.report.content.study import settings_label
 from orchestrator.report.wording import group_label, metric_name
 from orchestrator.scoring.records import TrainingRecord
@@ -94,8 +94,10 @@ def charts(run: MeasuredRun) -> list[Chart]:
     for name in run.own_models():
         system = run.systems[name]
         title = group_label(system.language, system.direction)
-        if system.direction.source == system.direction.target:
-            title += " recognizers" if system.takes == "speech" else " language model"
+        if system.kind == LANGUAGE_MODEL:
+            title += " language model"
+        elif system.takes == "speech":
+            title += " recognizers" if run.recognizes(name) else ", from speech"
         related.setdefault(title, {})[system.base] = run.model(name).runs
     found = []
     for title, trainings in related.items():

@@ -29,20 +29,26 @@ def text_attributes(code: str) -> dict[str, str]:
 
 def _overview(explanation: Explanation) -> dict[str, Any]:
     contest, by_line = explanation.contest, explanation.contest.outputs[0].row.metric
-    pair = [contest.winner, contest.runner_up or next(iter(contest.bounds), contest.winner)]
+    entries, pair = contest.entries, [contest.winner, contest.runner_up or next(iter(contest.bounds), contest.winner)]
     return {
         "metric": metric_name(contest.metric),
         "lowerIsBetter": contest.winner.metric.lower_is_better,
         "lineMetric": metric_name(by_line),
         "lineScoreIsError": contest.outputs[0].metric.lower_is_better,
         "byCharacter": contest.by_character,
+        "heardByCharacter": not language(contest.direction.source).spaces,
         "short": by_line == "ned",
         "source": text_attributes(contest.direction.source),
         "target": text_attributes(contest.direction.target),
         "total": contest.lines,
         "systems": [each.system for each in contest.entries],
         "scores": [each.value for each in contest.entries],
-        "p": [[round(p_value(one, other) or 1, 4) for other in contest.entries] for one in contest.entries],
+        "bases": [contest.run.systems[each.system].base for each in entries],
+        "bleus": [each.bleu for each in entries],
+        # In thousandths, and each against those before it: a few bits for a pair, once packed.
+        "p": [
+            [int(1000 * (p_value(one, other) or 1) + 1e-6) for other in entries[:at]] for at, one in enumerate(entries)
+        ],
         "significance": SIGNIFICANCE,
         "pair": [contest.entries.index(each) for each in pair],
         "breakdowns": [asdict(each) for each in explanation.breakdowns],
@@ -61,7 +67,12 @@ def _packed(explanation: Explanation, most: int) -> bytes:
     def sample(path: Any) -> list[str]:
         return list(map(lines_of(path).__getitem__, kept))
 
+    heard = [contest.run.heard(each.system, contest.split) for each in contest.entries]
+    # A recognizer's lines may be cut otherwise than the translations' references.
+    recognizers = list(dict.fromkeys(each for each in heard if each and each.row.n == contest.lines))
     texts = {
+        "heardBy": [recognizers.index(each) if each in recognizers else None for each in heard],
+        "heard": [[each.system, sample(each.row.hypotheses), sample(each.row.references)] for each in recognizers],
         "lines": (lines + 1).tolist(),
         "sources": sample(first.sources) if first.sources and contest.job != RECOGNITION else [],
         # A line's reference and outputs stay together, since alike text packs best.

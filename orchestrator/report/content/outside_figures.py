@@ -1,7 +1,7 @@
 """The figures that a recipe carries from elsewhere, beside the run's own."""
 
 from orchestrator.report.analysis.contests import Contest
-from orchestrator.report.analysis.measurements import MeasuredRun, Measurement
+from orchestrator.report.analysis.measurements import MeasuredRun, Measurement, best_of
 from orchestrator.report.tables import Figure, Table, figure, number
 from orchestrator.report.wording import metric_name
 from orchestrator.scoring.records import PublishedRecord
@@ -16,10 +16,12 @@ def _holds_for(published: PublishedRecord, contest: Contest) -> bool:
 
 
 def _ours(contest: Contest, metric: str) -> Measurement | None:
-    """The last choice on dev, since the best of several on test flatters. Without a choice, the best."""
+    """The last choice on dev, or else the best on dev, since the best of several on test flatters."""
     run = contest.run
     chosen = [each for each in contest.entries if run.systems[each.system].choice and each not in contest.bounds]
-    return run.get((chosen[-1] if chosen else contest.winner).system, metric, contest.split)
+    on_dev = [run.get(each.system, contest.metric, "dev") for each in contest.ranked]
+    ours = chosen[-1] if chosen else best_of(on_dev) if all(on_dev) else None
+    return run.get((ours or contest.winner).system, metric, contest.split)
 
 
 def outside_figures(run: MeasuredRun, contests: list[Contest]) -> Table:
@@ -36,5 +38,7 @@ def outside_figures(run: MeasuredRun, contests: list[Contest]) -> Table:
                     f"{'Rerun' if published.is_rerun else 'Published'}: {published.source}",
                 ]
             )
-    table.notes.append("A figure in brackets is stated by the recipe, and was not measured in this run.")
+    table.notes.append(
+        "The recipe states the figures in brackets. Where dev allows, ours is the system that is best there."
+    )
     return table

@@ -4,7 +4,7 @@ from orchestrator.report.analysis.by_language import ByLanguage
 from orchestrator.report.analysis.contests import contests, deciding
 from orchestrator.report.analysis.explain import explain
 from orchestrator.report.analysis.measurements import MeasuredRun
-from orchestrator.report.analysis.output_signs import output_signs, signs_table
+from orchestrator.report.analysis.output_signs import output_signs, samples, signs_table
 from orchestrator.report.content import answer, score_tables
 from orchestrator.report.content.cascade_tables import cascade_tables
 from orchestrator.report.content.filtering import filtering
@@ -28,6 +28,7 @@ def run_section(run: MeasuredRun) -> Section:
         score_tables.paired_tests(run, decisive),
         score_tables.data_table(run),
     ]
+    with_chrf = [run.get(each.winner.system, "chrf", each.split) for each in overview.contests or overview.rest]
     outside = outside_figures(run, every)
     parts = [
         Part("outside", outside.title, [outside] if outside.rows else []),
@@ -44,4 +45,5 @@ def run_section(run: MeasuredRun) -> Section:
         [part for part in parts if part.tables],
         run,
         [explain(contest, place) for place, contest in enumerate(decisive, 1)],
+        samples(run.results, [each.row for each in with_chrf if each]),
     )

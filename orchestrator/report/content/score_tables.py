@@ -1,12 +1,12 @@
 """Tables for any run: the main scores, every score, the paired tests and the data."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations
 
 from orchestrator.report.analysis.contests import Contest
 from orchestrator.report.analysis.measurements import MeasuredRun, Measurement, p_value
-from orchestrator.report.content.cascade_tables import wer_of
-from orchestrator.report.tables import Cell, Figure, Table, figure, number
+from orchestrator.report.tables import Cell, Figure, Table, bare, figure, number
 from orchestrator.report.wording import listed, metric_heading, metric_name
 from orchestrator.scoring.records import OutputRecord
 from orchestrator.scoring.table import METRICS
@@ -14,6 +14,7 @@ from orchestrator.scoring.table import METRICS
 Signs = dict[tuple[str, str], OutputRecord]
 # Shown in the main table beside the metric that ranks.
 _COMPANIONS = ("accuracy", "accuracy_top3", "wer", "cer", "bleu", "chrf", "comet")
+_ALL_PAIRS = 10  # systems; the pairs of more would grow with their square
 
 
 def _header(metrics: Sequence[str]) -> list[str]:
@@ -29,7 +30,7 @@ def _score_cells(contest: Contest, metrics: Sequence[str], signs: Signs) -> dict
         bold = contest.leaders(metric)
         for system, row in cells.items():
             score = contest.run.get(system, metric, contest.split)
-            row.append(figure(score, bold) if score else number(None))
+            row.append(replace(figure(score, bold), bleu=None) if score else number(None))  # BLEU has a column
             if metric == "chrf":
                 row.append(number(signs[system, contest.split].length_ratio if score else None))
     return cells
@@ -55,9 +56,8 @@ def main_table(run: MeasuredRun, contests: list[Contest], signs: Signs) -> Table
     for contest in contests:
         cells = _score_cells(contest, metrics, signs)
         for score in [*contest.ranked, *contest.bounds]:
-            recognizer = run.systems[score.system].recognizer
-            if heard := recognizer and wer_of(run, recognizer, contest.split):
-                cells[score.system][metrics.index("wer")] = number(heard.value)
+            if heard := run.heard(score.system, contest.split):
+                cells[score.system][metrics.index("wer")] = bare(heard)
             names: list[Cell] = [contest.title, run.title(score.system)]
             table.rows.append([*names, *cells[score.system], _against_winner(contest, score)])
     if any(each.runner_up for each in contests):
@@ -92,15 +92,28 @@ def seed_scores(contests: list[Contest]) -> Table:
     return table
 
 
+def _pairs(contest: Contest) -> list[tuple[str, str]]:
+    names, best = [each.system for each in contest.entries], contest.winner.system
+    return (
+        list(combinations(names, 2)) if len(names) <= _ALL_PAIRS else [(each, best) for each in names if each != best]
+    )
+
+
 def paired_tests(run: MeasuredRun, contests: list[Contest]) -> Table:
     header = ["Set", "Metric", "System", "Against", "Difference", "p"]
     table = Table("paired-tests", "Paired tests", header, detail=True)
     for contest in contests:
         for metric in dict.fromkeys([contest.metric, "bleu", "bleu_tok", "comet"]):
-            scores = filter(None, (run.get(each.system, metric, contest.split) for each in contest.entries))
-            for one, other in combinations(scores, 2):
-                names: list[Cell] = [contest.split, metric_heading(metric), one.system, other.system]
-                table.rows.append([*names, Figure(one.value - other.value), Figure(p_value(one, other), digits=3)])
+            for pair in _pairs(contest):
+                one, other = (run.get(system, metric, contest.split) for system in pair)
+                if one and other:
+                    numbers = Figure(one.value - other.value, row=one.row), number(p_value(one, other), 3)
+                    table.rows.append([contest.split, metric_heading(metric), *pair, *numbers])
+    table.notes.append("The difference is the system's score less the other's, and p is from a paired bootstrap test.")
+    if any(len(contest.entries) > _ALL_PAIRS for contest in contests):
+        table.notes.append(
+            f"Of more than {_ALL_PAIRS} systems, each is set against the best. The page compares any two."
+        )
     return table
 
 

@@ -1,5 +1,6 @@
 """Each system's settings as it trained with them, and where it came from."""
 
+import shlex
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,7 +8,7 @@ from orchestrator.messages import duration
 from orchestrator.report.analysis.measurements import MeasuredRun
 from orchestrator.report.content.study import setting_text
 from orchestrator.report.wording import direction_name, listed, metric_name, names
-from orchestrator.scoring.records import SystemRecord, TrainingRecord
+from orchestrator.scoring.records import GOLD, SystemRecord, TrainingRecord
 from orchestrator.specs.base import flattened, merged, nested
 from orchestrator.specs.yaml_files import dump_yaml
 
@@ -18,6 +19,7 @@ class Card:
     summary: str
     facts: list[str]  # sentences, in which backticks mark a system's name
     settings: str  # YAML
+    command: str  # for this system alone
 
 
 def settings_in_force(system: SystemRecord) -> dict[str, Any]:
@@ -47,7 +49,10 @@ def _training(training: TrainingRecord) -> str:
     took = "" if training.training_seconds is None else f" for {duration(training.training_seconds)}"
     place = ", ".join(filter(None, [training.device, training.precision]))
     versions = ", ".join(f"{package} {version}" for package, version in training.versions.items())
-    text = f"Seed {training.seed} trained{took}" + (f" on {place}" if place else "")
+    if training.seed is None and not (took or place):
+        return "It takes a model that was trained before this run."
+    text = "Its model" if training.seed is None else f"Seed {training.seed}"
+    text += f" trained{took}" + (f" on {place}" if place else "")
     text += f", with {versions}." if versions else "."
     if training.chosen:
         steps = listed([f"{step:,}" for step in sorted(training.chosen)], most=10)
@@ -66,6 +71,9 @@ def _origin(system: SystemRecord, model: SystemRecord) -> list[str]:
         facts.append(f"It starts from {system.started_from}.")
     if system.choice and system.choice.chosen:
         facts.append(f"It stands for `{system.choice.chosen}`, the best on dev.")
+    elif system.recognizer:
+        heard = "the true transcript" if system.recognizer == GOLD else f"what `{system.recognizer}` heard"
+        facts.append(f"`{system.translator}` translates {heard}.")
     elif system.parts:
         facts.append(f"It is made with {names(system.parts)}.")
     for hub in model.hub_models or system.hub_models:
@@ -74,16 +82,26 @@ def _origin(system: SystemRecord, model: SystemRecord) -> list[str]:
     return facts
 
 
+def _settings(run: MeasuredRun, model: SystemRecord) -> dict[str, Any]:
+    """A cascade's are those of its two parts."""
+    parts = {"recognizer": model.recognizer, "translator": model.translator}
+    shown: dict[str, Any] = {
+        role: settings_in_force(run.model(name)) for role, name in parts.items() if name in run.systems
+    }
+    shown |= {"settings": settings_in_force(model), "data": [each.stored() for each in model.data]}
+    return {key: value for key, value in shown.items() if value}
+
+
 def cards(run: MeasuredRun) -> list[Card]:
     found = []
     for name, system in run.systems.items():
-        if system.kind in ("cascade", "language"):
-            continue  # their parts have the settings
+        if system.kind == "language":
+            continue  # its whole model has the settings
         model = run.model(name)
         facts = [*_origin(system, model), *map(_training, model.runs), *_scaling(model), *model.notes]
         if not system.complete:
             facts.append("It is not finished yet.")
-        shown = {"settings": settings_in_force(model), "data": [each.stored() for each in model.data]}
-        settings = dump_yaml({key: value for key, value in shown.items() if value}) if any(shown.values()) else ""
-        found.append(Card(name, f"{model.kind}, {direction_name(system.direction)}", facts, settings))
+        summary, settings = f"{model.kind}, {direction_name(system.direction)}", _settings(run, model)
+        command = run.record.command and f"{run.record.command} --only {shlex.quote(name)}"
+        found.append(Card(name, summary, facts, dump_yaml(settings) if settings else "", command))
     return found

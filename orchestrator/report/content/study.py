@@ -1,17 +1,16 @@
 """A run as a study: what each choice on dev found, what each change gained, and what each system cost."""
 
 import json
-import statistics
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from orchestrator.report.analysis.contests import Contest
 from orchestrator.report.analysis.measurements import MeasuredRun, Measurement, best_of, leaders, p_value
+from orchestrator.report.content.costs import costs
 from orchestrator.report.rendering.plots import draw_dots
 from orchestrator.report.sections import Dot, DotPlot, Part, Plot
-from orchestrator.report.tables import Cell, Figure, Table, figure, number
+from orchestrator.report.tables import Cell, Figure, Table, bare, figure, number
 from orchestrator.report.wording import metric_heading, metric_name
 from orchestrator.scoring.bootstrap import SIGNIFICANCE, difference
 from orchestrator.scoring.output_checks import LONGEST_FAIR_RATIO
@@ -67,8 +66,9 @@ def _baseline(contest: Contest, score: Measurement) -> Measurement | None:
 def _gain(score: Measurement, parent: Measurement) -> Figure:
     """Positive where the system is the better one, whichever way the metric points."""
     found = difference(score.resampled, parent.resampled)
-    gain = parent.loss - score.loss
-    return Figure(gain, (gain - found.margin, gain + found.margin), bold=found.p < SIGNIFICANCE, signed=True)
+    gain, bleu = parent.loss - score.loss, None if score.bleu is None else score.bleu - (parent.bleu or 0)
+    interval = gain - found.margin, gain + found.margin
+    return Figure(gain, interval, bold=found.p < SIGNIFICANCE, signed=True, bleu=bleu)
 
 
 def _gains(contests: list[Contest]) -> DotPlot:
@@ -78,7 +78,7 @@ def _gains(contests: list[Contest]) -> DotPlot:
     several = len({contest for contest, _, _ in pairs}) > 1
     for contest, score, parent in pairs:
         gain, names = _gain(score, parent), [contest.title, score.system, parent.system]
-        table.rows.append([*names, number(score.value), number(parent.value), gain, number(p_value(score, parent), 3)])
+        table.rows.append([*names, bare(score), bare(parent), gain, number(p_value(score, parent), 3)])
         label = f"{score.system} over {parent.system}"
         dots.append(Dot(f"{label} ({contest.title})" if several else label, gain, "significant" if gain.bold else ""))
     metrics = " or ".join(dict.fromkeys(metric_name(contest.metric) for contest, _, _ in pairs))
@@ -88,31 +88,6 @@ def _gains(contests: list[Contest]) -> DotPlot:
     )
     where = "" if several or not pairs else f" on {pairs[0][0].title}"
     return DotPlot(table.trimmed(), f"Gain in {metrics}{where}", dots, from_zero=True)
-
-
-def _mean(values: Iterable[float | None]) -> float | None:
-    known = [value for value in values if value is not None]
-    return statistics.fmean(known) if known else None
-
-
-def _costs(run: MeasuredRun) -> Table:
-    header = ["System", "Kind", "Parameters", "Training, minutes", "Decoding, lines a second"]
-    table, devices = Table("costs", "What each system costs", header), dict[str, None]()
-    for name in run.own_models():
-        system, model = run.systems[name], run.model(name)
-        parameters = system.parameters or model.parameters or _mean(each.parameters for each in model.runs)
-        seconds, decoding = _mean(each.training_seconds for each in model.runs), system.decoding or model.decoding
-        cells = [
-            number(parameters, 0),
-            number(None if seconds is None else seconds / 60, 1),
-            number(decoding.lines / decoding.seconds if decoding and decoding.seconds else None, 1),
-        ]
-        if any(cell.measured is not None for cell in cells):
-            table.rows.append([name, model.kind, *cells])
-            devices |= dict.fromkeys(each.device for each in model.runs if each.device)
-    if devices:
-        table.notes.append(f"The training time is that of one model, on: {'; '.join(devices)}.")
-    return table.trimmed()
 
 
 def _synthetic(run: MeasuredRun) -> Table:
@@ -134,6 +109,6 @@ def study(run: MeasuredRun, contests: list[Contest]) -> Part:
         for each in dot_plots
         if any(dot.figure.measured is not None for dot in each.dots)
     ]
-    tables = [*(each.table for each in dot_plots), _costs(run), _synthetic(run)]
+    tables = [*(each.table for each in dot_plots), costs(run), _synthetic(run)]
     title = "The study: gains, choices, costs and learning curves" if dot_plots else "Costs and learning curves"
     return Part("study", title, [table for table in tables if table.rows], plots, dot_plots)

@@ -1,12 +1,11 @@
-"""Tables as LaTeX with booktabs. XeLaTeX shows other scripts as they are; other engines show them romanized."""
+"""Text as LaTeX. XeLaTeX shows other scripts as they are; other engines show them romanized."""
 
 import re
 import unicodedata
 
 from anyascii import anyascii
 
-from orchestrator.report.tables import Cell, Table
-
+BREAK = "\u200b"  # where a long word may be broken
 _ESCAPES = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -14,17 +13,19 @@ _ESCAPES = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
-    '"': r"\textquotedbl{}",
+    '"': r"{\ttfamily\char34}",  # the default font has no straight one
     "`": r"\textasciigrave{}",
     "-": "-{}",  # or --set would lose a hyphen
     "[": "{[}",  # or it would be the argument of the row's \\
     "]": "{]}",
     "*": "{*}",
     "–": "--",
+    "Δ": r"$\Delta$",
+    BREAK: r"\allowbreak{}",
     "±": r"$\pm$",
     "≥": r"$\geq$",
 }
-_LATIN = r"\x20-\x7eÀ-ÖØ-öø-ÿ–±≥"
+_LATIN = rf"\x20-\x7eÀ-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ–±≥Δ{BREAK}"  # what the default font can show
 _OTHER_SCRIPT = re.compile(rf"[^{_LATIN}]+(?: +[^{_LATIN}]+)*")
 _OWN_FONT = (
     "ARMENIAN BENGALI DEVANAGARI ETHIOPIC GUJARATI KANNADA KHMER LAO MALAYALAM MYANMAR SINHALA TAMIL TELUGU THAI"
@@ -39,10 +40,10 @@ _FONTS = {
     "KATAKANA": "Noto Serif CJK JP",
     **{script: f"Noto Serif {script.title()}" for script in _OWN_FONT.split()},
 }
-_FALLBACK = r"\providecommand{\script}[4]{#4}"
+FALLBACK = r"\providecommand{\script}[4]{#4}%"
 PREAMBLE = r"""\documentclass{article}
 \usepackage[margin=2cm]{geometry}
-\usepackage{booktabs,graphicx,longtable,iftex}
+\usepackage{booktabs,graphicx,iftex}
 % \script{font}{script, if right to left}{text}{romanized text}
 \ifXeTeX
   \usepackage{fontspec}
@@ -54,6 +55,9 @@ PREAMBLE = r"""\documentclass{article}
   \usepackage[T1]{fontenc}
 \fi
 \setlength{\parindent}{0pt}
+% Tables stay where they are written, under their captions alone.
+\renewenvironment{table}{\par\bigskip\begin{minipage}{\linewidth}}{\end{minipage}\par}
+\renewcommand{\caption}[2][]{{\normalsize\bfseries #2\par}}
 """
 
 
@@ -71,7 +75,7 @@ def _other_script(text: str) -> str:
 def text(plain: str) -> str:
     plain, parts, start = " ".join(plain.split()), [], 0
     for match in _OTHER_SCRIPT.finditer(plain):
-        parts += [_escaped(plain[start : match.start()]), r"$\Delta$" if match[0] == "Δ" else _other_script(match[0])]
+        parts += [_escaped(plain[start : match.start()]), _other_script(match[0])]
         start = match.end()
     return "".join([*parts, _escaped(plain[start:])])
 
@@ -84,34 +88,3 @@ def sentence(plain: str) -> str:
 def picture(title: str, path: str) -> str:
     size = r"width=\linewidth,height=0.9\textheight,keepaspectratio"
     return rf"\subsection*{{{text(title)}}}\includegraphics[{size}]{{\detokenize{{{path}}}}}"
-
-
-def _cell(cell: Cell, stacked: bool) -> str:
-    if isinstance(cell, str):
-        return text(cell)
-    styles = {"best": r"\textbf{%s}", "spread": r"{\scriptsize %s}", "published": r"\textit{%s}"}
-    parts = [styles.get(role, "%s") % text(words) for role, words in cell.parts()]
-    return r"\shortstack[r]{" + r"\\".join(parts) + "}" if stacked and parts else " ".join(parts)
-
-
-def tabular(table: Table, environment: str = "tabular") -> str:
-    """To \\input into a paper; it needs booktabs alone."""
-    columns = ["r" if table.is_numeric(column) else "l" for column in range(len(table.header))]
-    if table.prose:
-        columns[-1] = r"p{0.5\linewidth}"
-    stacked = len(columns) > 10
-    cells: list[list[Cell]] = [[*table.header], *table.rows]
-    rows = [" & ".join(_cell(cell, stacked) for cell in row) + r" \\" for row in cells]
-    body = [r"\toprule", rows[0], r"\midrule", *rows[1:], r"\bottomrule"]
-    return "\n".join(
-        [_FALLBACK + "%", rf"\begin{{{environment}}}{{{''.join(columns)}}}", *body, rf"\end{{{environment}}}%", ""]
-    )
-
-
-def section(table: Table) -> str:
-    if table.prose or len(table.rows) > 40:
-        body = rf"{{\scriptsize {tabular(table, 'longtable')}}}"
-    else:
-        body = rf"\resizebox{{\ifdim\width>\linewidth\linewidth\else\width\fi}}{{!}}{{{tabular(table)}}}"
-    notes = "".join(rf"\par{{\footnotesize\raggedright {text(note)}\par}}" + "\n" for note in table.notes)
-    return f"\\subsection*{{{text(table.title)}}}\n{body}\n\\par\\smallskip\n{notes}"

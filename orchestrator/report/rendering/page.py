@@ -5,8 +5,8 @@ from pathlib import Path
 
 from orchestrator.report.content import curves, settings
 from orchestrator.report.content.outputs import packed_outputs, text_attributes
-from orchestrator.report.rendering import latex, plain_tables
-from orchestrator.report.sections import DotPlot, Section
+from orchestrator.report.rendering import latex_tables, plain_tables, plots
+from orchestrator.report.sections import DotPlot, Plot, Section
 from orchestrator.report.tables import LEGEND, Cell, Quoted
 
 
@@ -30,8 +30,10 @@ def render_page(sections: list[Section], tables_folder: Path) -> str:
     """The sections' plots must already be in tables_folder."""
     import jinja2
 
-    def picture(section: Section, key: str) -> str:
-        return base64.b64encode((tables_folder / section.key / f"{key}.svg").read_bytes()).decode()
+    def pictures(section: Section, plot: Plot) -> list[str]:
+        wide = (tables_folder / section.key / f"{section.file_stem(plot.key)}.svg").read_bytes()
+        drawn = map(base64.b64encode, (wide, plots.for_a_phone(plot, section)))
+        return [f"data:image/svg+xml;base64,{each.decode()}" for each in drawn]
 
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
@@ -41,10 +43,14 @@ def render_page(sections: list[Section], tables_folder: Path) -> str:
         undefined=jinja2.StrictUndefined,
     )
     environment.filters.update(
-        csv=plain_tables.csv_text, latex=latex.tabular, attributes=_cell_attributes, dot_axis=_dot_axis, tick=_tick
+        csv=plain_tables.csv_text,
+        latex=latex_tables.exported,
+        attributes=_cell_attributes,
+        dot_axis=_dot_axis,
+        tick=_tick,
     )
     environment.globals.update(
-        charts=curves.charts, cards=settings.cards, picture=picture, WIDTH=curves.WIDTH, HEIGHT=curves.HEIGHT
+        charts=curves.charts, cards=settings.cards, pictures=pictures, WIDTH=curves.WIDTH, HEIGHT=curves.HEIGHT
     )
     explanations = [each for section in sections for each in section.explanations]
     outputs = dict(zip((each.contest for each in explanations), packed_outputs(explanations), strict=True))

@@ -23,7 +23,9 @@ def markdown(table: Table) -> str:
     rule = ["--:" if table.is_numeric(column) else "---" for column in range(len(table.header))]
     rows = [list(map(markdown_text, table.header)), rule, *(list(map(_markdown_cell, row)) for row in table.rows)]
     lines = [f"### {markdown_text(table.title)}", "", *(f"| {' | '.join(row)} |" for row in rows), ""]
-    return "\n".join([*lines, *(f"- {markdown_text(note)}" for note in table.notes), ""])
+    return "\n".join(
+        [*lines, *(f"- {markdown_text(note)}" for note in [*table.terms(), *table.notes, *table.signatures()]), ""]
+    )
 
 
 def _spreadsheet_text(text: str) -> str:
@@ -40,6 +42,7 @@ def _numbers(cell: Cell) -> dict[str, float | str | None]:
         "low": low,
         "high": high,
         "sd": cell.sd,
+        "BLEU": cell.bleu,
         "published": cell.published,
         "difference": cell.difference,
     }
@@ -47,8 +50,11 @@ def _numbers(cell: Cell) -> dict[str, float | str | None]:
     return {**rounded, "best": "yes" if cell.bold else None, "model": _spreadsheet_text(cell.remark) or None}
 
 
-def csv_text(table: Table) -> str:
-    """Each number gets a column of its own: 'NED', 'NED low', 'NED published' and so on."""
+def csv_text(table: Table, caption: str) -> str:
+    """Each number gets a column of its own: 'NED', 'NED low', 'NED published' and so on.
+
+    The caption and the notes are two more cells of the first row, so that the file stays one plain table.
+    """
     rows = [[_numbers(cell) for cell in row] for row in table.rows]
     columns = [
         (column, name)
@@ -57,6 +63,10 @@ def csv_text(table: Table) -> str:
         if not name or any(row[column].get(name) is not None for row in rows)
     ]
     writer = csv.writer(text := io.StringIO())
-    writer.writerow(_spreadsheet_text(f"{table.header[column]} {name}".strip()) for column, name in columns)
-    writer.writerows([row[column].get(name) for column, name in columns] for row in rows)
+    header = [f"{table.header[column]} {name}".strip() for column, name in columns]
+    writer.writerow(map(_spreadsheet_text, [*header, "Caption", "Notes"]))
+    about = [caption, " ".join([*table.terms(), *table.notes, *table.signatures()])]
+    for row in rows:
+        writer.writerow([*(row[column].get(name) for column, name in columns), *map(_spreadsheet_text, about)])
+        about = ["", ""]
     return text.getvalue()

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 
 from orchestrator.corpora.decisions import shortened
 from orchestrator.report.analysis.caveats import absences, hub_warnings
-from orchestrator.report.analysis.output_signs import output_signs
+from orchestrator.report.analysis.output_signs import output_signs, samples
 from orchestrator.report.rendering import terminal_tables
 from orchestrator.report.tables import Figure, Table, number
-from orchestrator.scoring.records import RunRecord
-from orchestrator.scoring.results import Results
+from orchestrator.report.wording import spelled_out
+from orchestrator.scoring.records import GOLD, RunRecord
+from orchestrator.scoring.results import Results, Row
 
 if TYPE_CHECKING:
     from orchestrator.report.sections import Section
@@ -31,11 +32,19 @@ def _at_most(lines: list[str], most: int) -> list[str]:
     return lines if len(lines) <= most else [*lines[: most - 1], "  … (more on the page, and with --all)"]
 
 
+def _sample_lines(table: Table | None, most: int) -> list[str]:
+    """Each output above its reference, on one line each."""
+    rows = [list(map(str, row)) for row in table.rows[: 2 * most]] if table else []
+    indent, width = max((len(system) for _, system, _ in rows), default=0), terminal_tables.width()
+    return [terminal_tables.cut(f"  {system:>{indent}}: {text}", min(110, width)) for _, system, text in rows]
+
+
 def brief(section: "Section") -> list[str]:
-    """The answer, the main table and the warnings, in LINES_FOR_A_RUN lines or fewer."""
+    """The answer, the main table, a little output and the warnings, in LINES_FOR_A_RUN lines or fewer."""
     opening = ["", f"== {section.title} ==", *_at_most(_wrapped(section.answer), _LINES_OF_ANSWER)]
     notes = section.run.record.notes if section.run else []
     closing = _at_most(_wrapped(section.warnings, "! ", "  ") + _wrapped(notes, "", "  "), _LINES_OF_WARNINGS)
+    closing = _sample_lines(section.samples, 2) + closing
     if section.main:
         room = LINES_FOR_A_RUN - len(opening) - len(closing) - 2
         opening += ["", section.main.title, *terminal_tables.in_brief(section.main, room)]
@@ -48,8 +57,8 @@ def everything(section: "Section") -> Iterator[str]:
     for table in section.tables():
         if not table.detail:
             yield from ("", table.title, *terminal_tables.in_full(table))
-            yield from (f"  {note}" for note in table.notes if note not in said)
-            said.update(table.notes)
+            yield from (f"  {note}" for note in [*table.terms(), *table.notes] if note not in said)
+            said.update(table.terms(), table.notes)
 
 
 def _data_facts(record: RunRecord) -> Iterator[str]:
@@ -83,6 +92,13 @@ def _stand_ins(record: RunRecord, scored: set[str]) -> Iterator[str]:
             yield f"{name} is {system.choice.chosen}, the best of {len(system.choice.candidates):,} on dev."
 
 
+def _best_by_chrf(results: Results) -> list[Row]:
+    """On the last set that has a chrF. The true transcript does not take part."""
+    rows = [row for row in results.rows if row.metric == "chrf" and not row.mean_of]
+    rows = [row for row in rows if results.record.systems[row.system].recognizer != GOLD]
+    return [max((row for row in rows if row.split == rows[-1].split), key=lambda row: row.value)] if rows else []
+
+
 def run_summary(results: Results) -> Iterator[str]:
     """What `run` prints: its scores as stored, without the report's resampling."""
     record = results.record
@@ -98,7 +114,9 @@ def run_summary(results: Results) -> Iterator[str]:
     table = Table("summary", f"{results.name} ({results.profile} profile)", ["system", "split", *metrics])
     table.rows = [[*key, *(row.get(metric, "") for metric in metrics)] for key, row in cells.items()]
     yield from ("", table.title, *terminal_tables.drawn(table.trimmed()))
+    yield from _sample_lines(samples(results, _best_by_chrf(results)), 3)
     stand_ins = _stand_ins(record, {system for system, _ in cells})
-    notes = [*stand_ins, *hub_warnings(record), *absences(record), *_data_facts(record), *record.notes]
+    terms = filter(None, [" ".join(spelled_out(table.header))])
+    notes = [*terms, *stand_ins, *hub_warnings(record), *absences(record), *_data_facts(record), *record.notes]
     yield from _wrapped(notes, "", "  ", widest=200)
     yield from _wrapped(record.warnings, "! ", "  ", widest=200)

@@ -15,6 +15,15 @@ def width() -> int:
     return shutil.get_terminal_size().columns if sys.stdout.isatty() else 200
 
 
+def cut(line: str, most: int) -> str:
+    """To so many of the terminal's cells, of which a Chinese character takes two."""
+    from rich.text import Text
+
+    text = Text(line)
+    text.truncate(most, overflow="ellipsis")
+    return text.plain
+
+
 def _pieces(cell: Cell) -> list[tuple[str, str]]:
     """Text and style. Piped output has no bold, so the best also get a star."""
     if isinstance(cell, str):

@@ -25,12 +25,24 @@ function onSet(part, show) {
   part.addEventListener("toggle", load, { once: true });
 }
 
+// Fills a chooser with a set's options. What the reader chose stays chosen in every set that has it.
+function offer(chooser, options, usual, changed) {
+  chooser.replaceChildren(...options);
+  chooser.value = chooser.wanted;
+  if (chooser.selectedIndex < 0) chooser.selectedIndex = usual;
+  chooser.onchange = () => {
+    chooser.wanted = chooser.value;
+    changed();
+  };
+}
+
 function verdict(set, [one, other]) {
   const name = (system) => element("b", {}, set.systems[system]);
-  const score = (system) => set.scores[system].toFixed(2);
+  const bleu = (system) => (set.bleus[system] === null ? "" : ` (BLEU ${set.bleus[system].toFixed(2)})`);
+  const score = (system) => set.scores[system].toFixed(2) + bleu(system);
   const opening = [name(one), ` has ${set.metric} ${score(one)}`];
   if (one === other) return [...opening, "."];
-  const p = set.p[one][other];
+  const p = set.p[Math.max(one, other)][Math.min(one, other)] / 1000;
   const lead = (set.scores[one] - set.scores[other]) * (set.lowerIsBetter ? -1 : 1);
   const finding = `${Math.abs(lead).toFixed(2)} ${lead > 0 ? "better" : "worse"}`;
   const significant = p < set.significance ? "significant" : "not significant";
@@ -89,22 +101,33 @@ function compare(part) {
       part.querySelector(".breakdowns").replaceChildren(...cards);
       part.querySelector(".differences").replaceChildren(...orders.flatMap((order) => furthestAhead(set, order, systems)));
     }
-    choosers.forEach((chooser, place) => {
-      chooser.replaceChildren(...set.systems.map((name) => new Option(name)));
-      chooser.selectedIndex = set.pair[place];
-      chooser.onchange = refresh;
-    });
+    function changed() {
+      choosers.forEach((each) => (each.wanted = each.value));
+      refresh();
+    }
+    const options = () => set.systems.map((name, system) => new Option(name, set.bases[system]));
+    choosers.forEach((chooser, place) => offer(chooser, options(), set.pair[place], changed));
+    const [one, other] = choosers;
+    if (one.value === other.value) other.selectedIndex = set.pair.find((system) => system !== one.selectedIndex) ?? 0;
     part.querySelectorAll(".set-tables").forEach((tables, place) => (tables.hidden = place !== index));
     refresh();
   });
 }
 
-function matching(set, search, order) {
-  const wanted = search.normalize("NFC").toLowerCase();
-  const holds = (index) => [set.sources[index] ?? "", ...set.texts[index]].some((text) => text.toLowerCase().includes(wanted));
-  const found = [...set.lines.keys()].filter(holds);
-  if (order === "line") return found;
-  const errors = set.errors[order] ?? set.lines.map((_, index) => set.errors.reduce((sum, each) => sum + each[index], 0));
+// The lines that hold every word and every quoted phrase of the search, in any of their texts.
+function matching(set, search) {
+  const wanted = Array.from(search.normalize("NFC").toLowerCase().matchAll(/["“]([^"”]+)["”]?|\S+/g), (each) => each[1] ?? each[0]);
+  return [...set.lines.keys()].filter((index) => {
+    const texts = [set.sources[index], ...set.heard.map(([, heard]) => heard[index]), ...set.texts[index]];
+    const all = wanted.length ? texts.join("\n").toLowerCase() : "";
+    return wanted.every((each) => all.includes(each));
+  });
+}
+
+// The order is that of its chooser: as in the set, worst for all, and then worst for each system.
+function ordered(set, found, order) {
+  if (order === 0) return found;
+  const errors = set.errors[order - 2] ?? set.lines.map((_, index) => set.errors.reduce((sum, each) => sum + each[index], 0));
   return found.sort((a, b) => errors[b] - errors[a]);
 }
 
@@ -119,16 +142,16 @@ function sideBySide(part) {
       more.hidden = list.children.length === found.length;
     }
     function refresh() {
-      found = matching(set, search.value, order.value);
+      found = ordered(set, matching(set, search.value), order.selectedIndex);
       const shown = `${whole(found.length)} of ${whole(set.lines.length)} lines`;
       part.querySelector(".count").textContent = `Beside each system is the line's ${set.lineMetric}. ${shown}.${sampleNote(set)}`;
       list.replaceChildren();
       showMore();
     }
-    const worst = set.systems.map((name, index) => new Option(`Worst for ${name} first`, index));
-    order.replaceChildren(new Option("As in the set", "line"), new Option("Worst for all first", "all"), ...worst);
+    const worst = set.systems.map((name, index) => new Option(`Worst for ${name} first`, `system ${set.bases[index]}`));
+    offer(order, [new Option("As in the set"), new Option("Worst for all first"), ...worst], 0, refresh);
     list.classList.toggle("short", set.short);
-    order.onchange = search.oninput = refresh;
+    search.oninput = refresh;
     more.onclick = showMore;
     refresh();
   });

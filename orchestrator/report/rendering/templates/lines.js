@@ -31,11 +31,15 @@ function marked(output, reference, byCharacter) {
   return nodes;
 }
 
-// One line of a set: its source, its reference, and the outputs of some systems.
+// One line of a set: its source, what cascades heard of it, its reference, and the outputs of some systems.
 function lineItem(set, index, systems) {
   const entry = (name, attributes, ...text) => element("div", {}, element("dt", {}, ...name), element("dd", attributes, ...text));
   const [reference, ...outputs] = set.texts[index];
   const entries = set.sources.length ? [entry(["Source"], set.source, set.sources[index])] : [];
+  for (const recognizer of new Set(systems.map((system) => set.heardBy[system]).filter((each) => each !== null))) {
+    const [name, heard, spoken] = set.heard[recognizer];
+    entries.push(entry([`Heard by ${name}`], set.source, ...marked(heard[index], spoken[index], set.heardByCharacter)));
+  }
   entries.push(entry(["Reference"], set.target, reference));
   for (const system of systems) {
     const error = set.errors[system][index];
