@@ -44,6 +44,9 @@ def test_every_command_gives_the_stored_value(tmp_path):
     assert done.returncode == 0, done.stderr
     lines = done.stdout.decode().splitlines()
     for row, said, found in zip(rows, lines[::2], lines[1::2], strict=True):
-        assert said == f"{row['system']}, it's $test, {row['metric']}: {row['value']:.4f}" and row["value"] not in (0, 100)
+        assert said == f"{row['system']}, it's $test, {row['metric']}: {row['value']:.4f}" and row["value"] not in (
+            0,
+            100,
+        )
         value, within = (found.split()[1], 0.005) if found.startswith("WER") else (found, 1e-4)
         assert float(value) == pytest.approx(row["value"], abs=within), said
