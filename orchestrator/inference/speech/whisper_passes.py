@@ -25,7 +25,7 @@ _WELL_FILLED = 0.75
 _SHORTEST_PAUSE, _MARGIN = 0.16, 0.4
 _LEAST_LEVEL, _MOST_GAIN = 0.05, 300.0
 _LONGEST_WORD, _SHORTEST_SPEECH = 1.5, 0.35
-_LONGEST_TRANSLATED_WORD = 4.0  # a translation's words are timed only roughly
+_SHORTEST_UNTRANSLATED = 4.0  # a translation's words are timed only roughly, so less may have its words next door
 _PAUSE_AT_A_COMMA, _PAUSE_AT_A_SEAM = 0.25, 2.0
 _LEAD = 0.2  # Whisper's times run ahead of the voice detector's, so a short word would fall before its pause
 # Where the voice detector heard no speech, Whisper must be surer than usual: it invents words for music and noise.
@@ -93,15 +93,15 @@ def _by_stretch(words: list[Word], clip: Clip) -> list[list[Word]]:
 
 def _skipped(stretch: Stretch, words: list[Word], is_translated: bool) -> Iterator[Stretch]:
     """The parts of a stretch of speech that have no words."""
-    longest = _LONGEST_TRANSLATED_WORD if is_translated else _LONGEST_WORD
     if not words:
-        if stretch.close - stretch.onset >= (longest if is_translated else _SHORTEST_SPEECH):
+        if stretch.close - stretch.onset >= (_SHORTEST_UNTRANSLATED if is_translated else _SHORTEST_SPEECH):
             yield stretch
+    if is_translated or not words:
         return
     # A word that is stretched over skipped speech was said at one end of its span, and most often at the last.
-    covered = [(max(word.start, word.end - longest), word.end) for word in words]
+    covered = [(max(word.start, word.end - _LONGEST_WORD), word.end) for word in words]
     for (_, start), (end, _) in pairwise([(0, stretch.onset), *covered, (stretch.close, 0)]):
-        if end - start > longest:
+        if end - start > _LONGEST_WORD:
             yield stretch.part(start, end)
 
 

@@ -109,6 +109,10 @@ def _loaded(folder: Path, source: str | None, target: str | None) -> "LineTransl
         spoken, written = known[0].direction
         if source and not same_language(source, spoken):
             raise OrchestratorError(f"{folder} recognizes '{spoken}' alone, so it cannot take the language '{source}'.")
+        if target and not same_language(target, written):
+            raise OrchestratorError(
+                f"{folder} writes '{written}' alone. For '{target}', add a translation model with --mt."
+            )
         return kind_of(spec).open_recognizer(spec, _place(folder, manifest), spoken, written)
     routes, along = _matching(folder, known, source, target), open_export(folder)
     if manifest.purpose is TRANSLATION:
@@ -131,8 +135,8 @@ def load_model(
     """Load an exported folder, or a pretrained model by its hub id or folder.
 
     source and target are language codes. An exported model knows its own, so there they only choose among its
-    directions. For a recognizer, source is the spoken language; Whisper also takes "auto". A glossary is the path
-    of a table, or maps terms to their translations.
+    directions. For a recognizer, source is the spoken language, which Whisper otherwise detects, and target has it
+    translate by itself. A glossary is the path of a table, or maps terms to their translations.
     """
     loaded = _loaded(Path(model).expanduser(), source, target)
     if glossary and not (safeguards and isinstance(loaded, LineTranslator)):

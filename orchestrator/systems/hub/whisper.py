@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 from pydantic import Field, PositiveInt
 
 from orchestrator.specs.routes import RECOGNITION, SPEECH_TRANSLATION, Route
+from orchestrator.specs.systems import Style
 from orchestrator.systems.hub.kind import HubKind, HubSpec
 from orchestrator.systems.kind import ModelPlace
 from orchestrator.toolkits.hub import hub_cache
@@ -26,6 +27,9 @@ if TYPE_CHECKING:
 class WhisperSpec(HubSpec):
     type: Literal["whisper"]
     beam_size: PositiveInt = Field(default=5, description="The number of candidates that the search keeps.")
+    style: Style | None = Field(
+        default=None, description="The style of the text that it is scored on. By default `spoken`."
+    )
 
 
 def _stand_in(spec: WhisperSpec, folder: Path, language: str | None) -> str | None:
@@ -37,7 +41,7 @@ def _stand_in(spec: WhisperSpec, folder: Path, language: str | None) -> str | No
 class WhisperKind(HubKind[WhisperSpec]):
     spec = WhisperSpec
     purposes = (RECOGNITION, SPEECH_TRANSLATION)
-    decoding_keys = ("beam_size",)
+    decoding_keys = ("beam_size", "style")
     hub_families = ("whisper",)
     conversion = "whisper"
     libraries = ("ctranslate2", "faster-whisper")
@@ -55,6 +59,9 @@ class WhisperKind(HubKind[WhisperSpec]):
             return f"{spec.hub_id} knows only English, not '{route.source}'."
         is_known = language_token(route.source) in known
         return None if is_known else f"{spec.hub_id} does not know the language '{route.source}'."
+
+    def target_style(self, spec: WhisperSpec) -> str | None:
+        return spec.style
 
     def open_clip_recognizer(self, spec: WhisperSpec, place: ModelPlace, route: Route) -> Callable[[str], str]:
         import soundfile
