@@ -11,7 +11,10 @@ if TYPE_CHECKING:
     from orchestrator.corpora.decisions import Filtered
     from orchestrator.errors import OrchestratorError
     from orchestrator.filtering.corpus import filter_corpus
-    from orchestrator.inference.speech.recognizer import Cue, Recognizer
+    from orchestrator.inference.speech.recognizer import Recognizer
+    from orchestrator.inference.speech.transcript import Cue
+    from orchestrator.inference.subtitles.rules import SubtitleRules
+    from orchestrator.inference.subtitles.translation import translate_subtitles
     from orchestrator.inference.text_models import Translator, Transliterator
     from orchestrator.scoring.metrics import Score, score
     from orchestrator.scoring.results import Results, Row, read_results
@@ -22,8 +25,9 @@ if TYPE_CHECKING:
 __version__ = "0.2.0"
 
 __all__ = [
-    "Cue", "Filtered", "OrchestratorError", "Recognizer", "Results", "Row", "Score", "Translator", "Transliterator",
-    "filter_corpus", "load_model", "normalize", "read_results", "run", "score", "serve",
+    "Cue", "Filtered", "OrchestratorError", "Recognizer", "Results", "Row", "Score", "SubtitleRules", "Translator",
+    "Transliterator", "filter_corpus", "load_model", "normalize", "read_results", "run", "score", "serve",
+    "translate_subtitles",
 ]  # fmt: skip
 
 # Imported on first use, so that the command line starts at once.
@@ -34,7 +38,10 @@ _HOMES = {
     "corpora.decisions": ["Filtered"],
     "systems.exports.loading": ["load_model"],
     "systems.exports.serving": ["serve"],
-    "inference.speech.recognizer": ["Cue", "Recognizer"],
+    "inference.speech.recognizer": ["Recognizer"],
+    "inference.speech.transcript": ["Cue"],
+    "inference.subtitles.rules": ["SubtitleRules"],
+    "inference.subtitles.translation": ["translate_subtitles"],
     "inference.text_models": ["Translator", "Transliterator"],
     "scoring.metrics": ["Score", "score"],
     "scoring.results": ["Results", "Row", "read_results"],
