@@ -93,9 +93,8 @@ def _by_stretch(words: list[Word], clip: Clip) -> list[list[Word]]:
 
 def _skipped(stretch: Stretch, words: list[Word], is_translated: bool) -> Iterator[Stretch]:
     """The parts of a stretch of speech that have no words."""
-    if not words:
-        if stretch.close - stretch.onset >= (_SHORTEST_UNTRANSLATED if is_translated else _SHORTEST_SPEECH):
-            yield stretch
+    if not words and stretch.close - stretch.onset >= (_SHORTEST_UNTRANSLATED if is_translated else _SHORTEST_SPEECH):
+        yield stretch
     if is_translated or not words:
         return
     # A word that is stretched over skipped speech was said at one end of its span, and most often at the last.

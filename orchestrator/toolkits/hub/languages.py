@@ -114,7 +114,7 @@ def _t5_directions(model: str) -> list[Direction]:
 
 def _t5_obstacle(model: str, direction: Direction) -> str | None:
     if not (known := _t5_directions(model)):
-        tokens = _listed_tokens(model, "t5")
+        tokens = [token for token in _listed_tokens(model, "t5") if token.startswith("<2")]  # MADLAD's
         return missing_token(direction.target, tokens) if tokens and not token_for(direction.target, tokens) else None
     if any(all(map(same_language, each, direction)) for each in known):
         return None

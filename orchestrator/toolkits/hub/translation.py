@@ -99,7 +99,7 @@ class HubText:
 
     def framing(self, direction: Direction) -> Framing:
         tokens, split = language_tokens(self.vocabulary), self._pieces[0].split
-        if self.family == "t5" and self.prefix is None and tokens:  # MADLAD
+        if self.family == "t5" and self.prefix is None and any(each.startswith("<2") for each in tokens):  # MADLAD
             token = self._token(direction.target, tokens)
             return Framing(tuple(split(token)) if token in split(token) else (token,))  # it may get a ▁ before it
         if self.family == "t5":

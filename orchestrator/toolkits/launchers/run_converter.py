@@ -14,6 +14,11 @@ from for_all import support
 _HOW_TO_MEND = "Its makers left it out, so it would write garbage. Choose another model."
 
 
+def _share_in(vocabulary: list[str], pieces: Any) -> float:
+    own = {pieces.id_to_piece(number) for number in range(len(pieces)) if not pieces.is_control(number)}
+    return len(own.intersection(vocabulary)) / len(own)
+
+
 @conversion.register_loader("MarianConfig")
 class _MarianLoader(conversion.MarianMTLoader):
     """CTranslate2's own takes the source's vocabulary for both sides."""
@@ -23,12 +28,10 @@ class _MarianLoader(conversion.MarianMTLoader):
         if tokenizer.separate_vocabs:
             target = sorted(tokenizer.target_encoder, key=tokenizer.target_encoder.get)
             target = target[:-1] if target[-1] == tokenizer.pad_token else target
-        for side, tokens, pieces in (
-            ("source", source, tokenizer.spm_source),
-            ("target", target, tokenizer.spm_target),
-        ):
-            if len(set(tokens) & set(map(pieces.id_to_piece, range(len(pieces))))) < len(pieces) / 2:
-                raise support.Failure(f"The model lacks the vocabulary of {side}.spm. {_HOW_TO_MEND}")
+        shares = {"source": _share_in(source, tokenizer.spm_source), "target": _share_in(target, tokenizer.spm_target)}
+        if min(shares.values()) < 0.5 and max(shares.values()) > 0.9:  # one side's vocabulary stands for both
+            side = min(shares, key=shares.__getitem__)
+            raise support.Failure(f"The model lacks the vocabulary of {side}.spm. {_HOW_TO_MEND}")
         return source, target
 
     def set_vocabulary(self, spec: Any, tokens: tuple[list[str], list[str]]) -> None:
