@@ -14,8 +14,8 @@ from orchestrator.text.languages import UNSPACED
 from orchestrator.text.tokenizing.tokenizers import UNKNOWN
 from orchestrator.toolkits.decoding.line_translator import LineTranslator, Translation
 
-_NAMES = [first + second for first in "ZXQ" for second in "XYQKVWJ" if first != second]
-_NUMBERS = [str(number) for number in range(731, 1000, 17)]
+STAND_IN_NAMES = [first + second for first in "ZXQ" for second in "XYQKVWJ" if first != second]
+STAND_IN_NUMBERS = [str(number) for number in range(731, 1000, 17)]
 _NO_WORD = "zxqzxq"
 _COUNT = re.compile(r"%\S*[diuf]|\W*(?:n|\w*(?:count|num|total|size)\w*)\W*|[\d., ]+", re.I)
 _UNIT = regex.compile(rf"{WORD.pattern}|\X")
@@ -58,7 +58,7 @@ def _choices(text: str, hidden: list[str], model: LineTranslator, spans: Spans) 
     for is_flipped in (False, True):
         names, numbers = (
             (word for word in words if word.lower() not in text.lower() and model.can_read(word))
-            for words in (_NAMES, _NUMBERS)
+            for words in (STAND_IN_NAMES, STAND_IN_NUMBERS)
         )
         words = [word for is_count in counts for word in islice(numbers if is_count != is_flipped else names, 1)]
         if len(words) == len(hidden):
