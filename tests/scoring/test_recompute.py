@@ -18,7 +18,7 @@ GERMAN = (
     ["Dies ist ein Test, oder?", "Nichts.", "Gestern kam er nach Hause.", "b"],
 )
 CHINESE = ["我们今天去学校 上课。", "他很高兴"], ["我们明天去学校上课。", "他 非常高兴"]
-NAMES = ["Yuri\tIuri\tJuri", "jana\tYana", "Oleg"], ["Iuri", "Jana", "Oleg"], ["Juri", "Yana", ""]
+NAMES = ["Yuri\tIuri\tJuri", "jana\tYana", "Oleg", "Ina"], ["Iuri", "Jana", "Oleg", "Inna"], ["Juri", "Yana", "", ""]
 CASES = [
     *((metric, "de", GERMAN[:2]) for metric in ("bleu_tok", "chrf", "wer", "cer")),
     *((metric, "de", GERMAN) for metric in ("bleu", "chrf++", "ter", "ed", "accuracy", "wer")),
