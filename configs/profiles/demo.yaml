@@ -149,6 +149,18 @@ translation-low-resource:
     consensus: {decoding: {consensus: 16}}
     both: {decoding: {consensus: 16}}
 
+translation-multilingual:
+  data: {train: demo-phrasebook}
+  systems:
+    joint:
+      <<: *subword-transformer
+      dropout: 0.1
+      decay_method: linear
+      learning_rate: 0.005
+      decoding: {length_penalty: [1.0, 1.6]}
+    consensus: {decoding: {consensus: 16}}
+    both: {decoding: {consensus: 16}}
+
 speech-cascade-tuned:
   data: {asr_train: demo-speech, mt_train: demo-phrasebook}
   systems:

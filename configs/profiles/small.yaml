@@ -203,6 +203,27 @@ translation-low-resource:
       decay_steps: 400
       checkpoint_steps: 200
 
+translation-multilingual:
+  data: {train: multi30k}
+  systems:
+    joint:
+      layers: 3
+      d_model: 192
+      d_ff: 512
+      dropout: 0.15
+      attention_dropout: 0.0
+      embedding_init: cooccurrence
+      batch_size: 2048
+      learning_rate: 0.005
+      warmup_steps: 800
+      steps: 20000
+      passes: 30
+      checkpoint_steps: 1000
+      text: {vocabulary: 4000, max_length: 100}
+    tuned: {finetune: {steps: 400}}
+    consensus: {decoding: {consensus: 32}}
+    both: {decoding: {consensus: 32}}
+
 speech-cascade-tuned:
   data: *speech
   systems:

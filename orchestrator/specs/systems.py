@@ -9,6 +9,7 @@ from orchestrator.specs.base import Spec
 Share = Annotated[float, Field(ge=0, le=1)]
 Style = Literal["raw", "thesis", "spoken"]
 Precision = Literal["fp32", "bf16", "auto"]
+_SPELLING_UNITS = ("subwords", "characters")
 _OPTIMIZER = "The optimizer. `muon` is Adam with orthogonalized updates for the inner matrices, at Adam's rates."
 
 
@@ -66,9 +67,20 @@ class TextSpec(Spec):
         default=0.0,
         description="The mean chance that a character of a training source is misheard. Models of subwords use it.",
     )
+    capital_copies: Share = Field(
+        default=0.0, description="The share of training pairs that are learnt a second time, in capitals."
+    )
+    placeholder_copies: Share = Field(
+        default=0.0,
+        description="The share of training pairs that are learnt a second time, with some words replaced by the "
+        "placeholders that `translate` uses for addresses, markup and terms.",
+    )
 
     @model_validator(mode="after")
-    def _dropout_has_subwords(self) -> Self:
+    def _variations_fit_the_units(self) -> Self:
+        is_raw = self.source_style == self.target_style == "raw"
+        if (self.capital_copies or self.placeholder_copies) and not (is_raw and self.units in _SPELLING_UNITS):
+            raise ValueError("copies in capitals or with placeholders need raw text, in subwords or characters.")
         if self.subword_dropout and self.units != "subwords":
             raise ValueError("text.subword_dropout needs text.units: subwords.")
         return self
@@ -154,17 +166,23 @@ class NmtSpec(OpenNmtSpec):
         description="The learning rate. Under `noam` and `noamwd` it is a factor, and the peak rate is this over the "
         "square root of the width times `warmup_steps`."
     )
-    decay_method: Literal["none", "noam", "noamwd"] = Field(
+    decay_method: Literal["none", "noam", "noamwd", "linear"] = Field(
         default="none",
-        description="The schedule. `none` and `noamwd` also use `learning_rate_decay`, and plain `noam` does not.",
+        description="The schedule. `none` and `noamwd` also use `learning_rate_decay`. `linear` rises to "
+        "`learning_rate`, and falls in a straight line to zero at the last update.",
     )
     warmup_steps: PositiveInt = Field(
-        default=4000, description="The updates over which `noam` and `noamwd` rise to their peak."
+        default=4000, description="The updates over which `noam`, `noamwd` and `linear` rise to their peak."
     )
     learning_rate_decay: Share = Field(default=0.5, description="The factor by which the rate falls each time.")
     start_decay_steps: PositiveInt = Field(default=50_000, description="The update at which the rate first falls.")
     decay_steps: PositiveInt = Field(default=10_000, description="The updates from one fall to the next.")
     label_smoothing: Share = Field(default=0.0, description="The probability that is spread over the wrong tokens.")
+    r_drop: NonNegativeFloat = Field(
+        default=0.0,
+        description="The weight of R-Drop (Liang et al. 2021), which makes two passes with different dropout agree. "
+        "An update then takes twice as long.",
+    )
     max_grad_norm: NonNegativeFloat = Field(
         default=5.0, description="Gradients are clipped to this norm. 0 clips nothing."
     )

@@ -146,6 +146,10 @@ def _launcher_options(job: Job, spec: NmtSpec) -> list[str]:
     options = [f"--gpus={job.gpus}", f"--precision={spec.precision}", f"--average={spec.average}"]
     if spec.optimizer == "muon" and "optim" not in spec.toolkit:
         options.append("--muon")
+    if spec.decay_method == "linear" and "decay_method" not in spec.toolkit:
+        options.append("--linear-decay")
+    if spec.r_drop:
+        options.append(f"--r-drop={spec.r_drop}")
     if opennmt.is_convertible(spec):
         options.append("--convert")
     if opennmt.starts_from_cooccurrence(spec):

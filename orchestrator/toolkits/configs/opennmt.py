@@ -47,12 +47,17 @@ def steps_for(spec: NmtSpec, size: TrainingSize | None) -> int:
     return math.ceil(min(spec.steps, max(MIN_SHARE_OF_STEPS * spec.steps, wanted)))
 
 
+def _is_noam(spec: NmtSpec) -> bool:
+    """Then learning_rate is a factor, and not the peak itself."""
+    return spec.decay_method in ("noam", "noamwd")
+
+
 def _scaled(spec: NmtSpec, steps: int) -> dict[str, Any]:
     """Where the steps shrink to fit the data, the whole schedule shrinks with them."""
     counts = ("warmup_steps", "start_decay_steps", "decay_steps", "checkpoint_steps")
     changes: dict[str, Any] = {key: max(1, round(getattr(spec, key) * steps / spec.steps)) for key in counts}
     # Under noam, a shorter warm-up would otherwise peak higher.
-    peak = math.sqrt(changes["warmup_steps"] / spec.warmup_steps) if spec.decay_method != "none" else 1
+    peak = math.sqrt(changes["warmup_steps"] / spec.warmup_steps) if _is_noam(spec) else 1
     return changes | {"steps": steps, "learning_rate": spec.learning_rate * peak}
 
 
@@ -62,19 +67,18 @@ def _tuning(spec: NmtSpec, size: TrainingSize | None) -> dict[str, Any]:
     width, longest = _width_and_layer(spec)[0], max(FEWEST_TUNING_STEPS, spec.steps)
     wanted = TUNING_PASSES * _steps_in_a_pass(spec, size) if size else longest
     steps = spec.finetune.steps or math.ceil(min(longest, max(FEWEST_TUNING_STEPS, wanted)))
-    own_peak = spec.learning_rate / (1 if spec.decay_method == "none" else math.sqrt(width * spec.warmup_steps))
+    own_peak = spec.learning_rate / (math.sqrt(width * spec.warmup_steps) if _is_noam(spec) else 1)
     peak = spec.finetune.learning_rate or own_peak * min(0.5, max(0.1, size.pairs / 20_000 if size else 1))
     tenth = max(1, steps // 10)
-    return {
-        "steps": steps,
+    short = {"steps": steps, "warmup_steps": tenth, "checkpoint_steps": tenth, "average": min(spec.average, 3)}
+    if spec.decay_method == "linear":
+        return short | {"learning_rate": peak}
+    return short | {
         "learning_rate": peak * math.sqrt(width * tenth),
         "decay_method": "noamwd",
-        "warmup_steps": tenth,
         "learning_rate_decay": 0.5,
         "start_decay_steps": 8 * tenth,
         "decay_steps": tenth,
-        "checkpoint_steps": tenth,
-        "average": min(spec.average, 3),
     }
 
 
@@ -132,7 +136,7 @@ def _architecture(spec: NmtSpec) -> dict[str, Any]:
 def _schedule(spec: NmtSpec) -> dict[str, Any]:
     return {
         "learning_rate": spec.learning_rate,
-        "decay_method": spec.decay_method,
+        "decay_method": spec.decay_method.replace("linear", "none"),  # the launcher adds the straight line
         "warmup_steps": spec.warmup_steps,
         "learning_rate_decay": spec.learning_rate_decay,
         "start_decay_steps": spec.start_decay_steps,
