@@ -25,7 +25,7 @@ def _ned_by_language(run: MeasuredRun, axes: Any) -> None:
         if found := [(place + 0.27 * shift, each) for place, each in enumerate(scores) if each]:
             spans = [[abs(each.value - each.resampled.interval()[side]) for _, each in found] for side in (0, 1)]
             axes.bar([place for place, _ in found], [each.value for _, each in found], 0.27, yerr=spans, label=label)
-    axes.set_xticks(range(len(languages)), languages)
+    axes.set_xticks(range(len(languages)), [code.replace("-", "-\n") for code in languages])
     axes.set_ylabel("Normalized edit distance (lower is better)")
 
 

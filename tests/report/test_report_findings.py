@@ -79,6 +79,12 @@ def test_a_run_prints_its_findings(tmp_path):
     assert list(terminal.run_summary(results))[-1] == "! asr test: 20% of the lines loop."
 
 
+def test_what_several_steps_warn_of_is_said_once(tmp_path):
+    warnings = ["asr dev: Digits stay.", "Beware.", "asr test: Digits stay.", "mt: It loops: often."]
+    found = section(recognizers(tmp_path, asr=0.1), warnings=warnings)
+    assert found.warnings == ["asr dev and asr test: Digits stay.", "Beware.", "mt: It loops: often."]
+
+
 def test_many_directions_are_ranked_by_their_mean(tmp_path):
     study = Study(tmp_path, "*", "*", lines=20)
     for base, error in (("good", 0.1), ("bad", 0.6)):

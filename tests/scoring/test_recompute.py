@@ -23,7 +23,8 @@ CASES = [
     *((metric, "de", GERMAN[:2]) for metric in ("bleu_tok", "chrf", "wer", "cer")),
     *((metric, "de", GERMAN) for metric in ("bleu", "chrf++", "ter", "ed", "accuracy", "wer")),
     *((metric, "zh", CHINESE) for metric in ("bleu", "ter", "wer", "cer")),
-    *((metric, "en", NAMES) for metric in ("ned_lc", "accuracy_top3", "mrr")),
+    *((metric, "en", NAMES) for metric in ("accuracy_top3", "mrr")),
+    ("ned_lc", "en", (["Yuri", "jana", "Oleh", ""], *NAMES[1:])),
 ]
 
 

@@ -11,6 +11,15 @@ def _grouped(reasons: dict[str, str]) -> dict[str, list[str]]:
     return systems
 
 
+def run_warnings(record: RunRecord) -> list[str]:
+    """What several steps said alike is said once, so that it does not crowd out the rest."""
+    places: dict[str, list[str]] = {}
+    for warning in record.warnings:
+        place, colon, text = warning.partition(": ")
+        places.setdefault(text if colon else warning, []).extend([place] if colon else [])
+    return [f"{wording.listed(each)}: {text}" if each else text for text, each in places.items()]
+
+
 def hub_warnings(record: RunRecord) -> list[str]:
     users: dict[str, list[str]] = {}
     scored = {row.system for row in record.rows}

@@ -2,7 +2,7 @@
 
 from orchestrator.report import wording
 from orchestrator.report.analysis.by_language import ByLanguage
-from orchestrator.report.analysis.caveats import absences, hub_warnings
+from orchestrator.report.analysis.caveats import absences, hub_warnings, run_warnings
 from orchestrator.report.analysis.contests import RECOGNITION, SPEECH_TRANSLATION, TRANSLITERATION, Contest
 from orchestrator.report.analysis.measurements import MeasuredRun, Measurement, p_value
 from orchestrator.report.wording import count, direction_name
@@ -125,4 +125,4 @@ def warnings(run: MeasuredRun, contests: list[Contest]) -> list[str]:
         found.append(f"The run is not finished. Still to come: {wording.names(unfinished)}.")
     if contests and all(each.split == "dev" for each in contests):
         found.append("No test set is scored. These scores are on dev, which also chose the models, so they flatter.")
-    return [*found, *run.record.warnings, *hub_warnings(run.record), *absences(run.record)]
+    return [*found, *run_warnings(run.record), *hub_warnings(run.record), *absences(run.record)]

@@ -14,11 +14,12 @@ from anyascii import anyascii
 
 from orchestrator.report.rendering.latex import BREAK, FALLBACK, text
 from orchestrator.report.sections import Section
-from orchestrator.report.tables import Cell, Table
+from orchestrator.report.tables import Cell, Figure, Table
 
-_WIDTH, _HEIGHT = 345, 470  # of the page's text, less room for a caption
+_WIDTH, _HEIGHT = 345, 490  # of the page's text, less room for a caption
 _LINE, _GAP, _RULES = 9.5, 8, 20  # in \footnotesize: a line's height, the gap between columns, and booktabs' rules
-_LETTERS = dict.fromkeys("iljtfr.,:;'!()[]|- ", 3.4) | dict.fromkeys("mwMW%@&#", 8.8) | dict.fromkeys("+=<>_", 6.7)
+_SIZES = {2.6: "iljf.,:;'![]|", 3.4: "rst()- ", 4.3: "0123456789aceoz–/", 6.7: "+=<>_wΔ±≥", 8.8: "mMW%@&#"}
+_LETTERS = {letter: size for size, letters in _SIZES.items() for letter in letters}
 _NARROWEST_TEXT, _NARROWEST_PROSE, _LABELS = 70, 140, 200
 _LONGEST_CELL = 1000  # characters, beyond which one row could outgrow the page
 _FLOATS_IN_WAITING = 12  # LaTeX stops if too many wait for a page
@@ -33,14 +34,22 @@ class _Block(NamedTuple):
 @lru_cache(maxsize=4096)
 def _width(plain: str) -> float:
     """Other scripts are shown romanized or as they are, whichever is wider."""
-    romanized = sum(_LETTERS.get(each, 6.7 if each.isupper() else 4.8) for each in anyascii(plain))
-    return romanized if plain.isascii() else max(romanized, 7.0 * len(plain))
+    if foreign := [each for each in plain if not each.isascii() and each not in _LETTERS]:
+        return max(_width(anyascii(plain)), 8.0 * len(foreign) + 4.8 * (len(plain) - len(foreign)))
+    return sum(_LETTERS.get(each, 6.7 if each.isupper() else 4.8) for each in plain)
+
+
+def _lines(cell: Figure) -> list[list[tuple[str, str]]]:
+    """What follows a score and its interval goes beneath them."""
+    parts = cell.parts()
+    return [parts[start : start + 2] for start in range(0, len(parts), 2)] or [[]]
 
 
 def _cell_width(cell: Cell) -> float:
     if isinstance(cell, str):
         return _width(cell[:_LONGEST_CELL])
-    return sum(_width(f"{words} ") * (1.1 if role == "best" else 1) for role, words in cell.parts())
+    scales = {"best": 1.16, "spread": 0.95, "published": 1.1}
+    return max(sum(_width(words) * scales.get(role, 1) + 3 for role, words in line) - 3 for line in _lines(cell))
 
 
 def _words(plain: str) -> list[str]:
@@ -59,7 +68,9 @@ def _wrapped(plain: str, width: float) -> _Block:
 
 def _cell(cell: Cell, width: float, box: str = r"\parbox[t]{%dpt}{\raggedright %s\strut}") -> _Block:
     if not isinstance(cell, str):
-        return _Block(" ".join(_STYLES.get(role, "%s") % text(words) for role, words in cell.parts()), _LINE)
+        lines = [" ".join(_STYLES.get(role, "%s") % text(words) for role, words in line) for line in _lines(cell)]
+        stacked = r"\begin{tabular}[t]{@{}r@{}}" + r"\\".join(lines) + r"\end{tabular}"
+        return _Block(stacked if lines[1:] else lines[0], len(lines) * _LINE)
     if _cell_width(cell) <= width:
         return _Block(text(cell), _LINE)
     latex, height = _wrapped(cell, width)
