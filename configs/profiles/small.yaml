@@ -270,3 +270,4 @@ speech-cascade-tuned:
       toolkit: {specaug_conf: {replace_with_zero: false, freq_mask_width_range: [0, 12]}}
       # The language model makes each character costly, and the penalty pays that back.
       decoding: {beam_size: 10, ctc_weight: 1.0, lm_weight: 0.8, penalty: 1.2}
+    direct: {dlayers: 2, dunits: 512, dropout: 0.1}

@@ -66,5 +66,9 @@ translation-low-resource:
   notes: [*untried]
 
 speech-cascade-tuned:
-  data: *speech
+  data: *speech  # TED-LIUM has no translations, so `direct` and `final` wait for other asr_train and asr_dev
+  notes: [*untried]
+
+translation-multilingual:
+  data: {train: multi30k}
   notes: [*untried]

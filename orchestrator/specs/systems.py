@@ -271,6 +271,23 @@ class AsrDecoding(Spec):
     toolkit: dict[str, Any] = Field(default_factory=dict, description="Raw options for ESPnet's decoding.")
 
 
+class DirectTranslation(Spec):
+    """How a recognizer with a `target` learns to translate."""
+
+    vocabulary: PositiveInt | None = Field(
+        default=None, description="The subwords of the output. By default one for every four clips, from 100 to 8,000."
+    )
+    transcript_weight: Annotated[float, Field(ge=0, lt=1)] = Field(
+        default=0.3, description="The share of the loss for spelling the transcript with CTC, in clips that have one."
+    )
+    ctc_weight: Annotated[float, Field(ge=0, lt=1)] = Field(
+        default=0.3, description="The weight of CTC in the translation's loss, and the most that it has in the search."
+    )
+    encoder_from: str | None = Field(
+        default=None, description="The recognizer whose trained encoder it starts with. Theirs must be of one design."
+    )
+
+
 class AsrSpec(SystemSpec):
     """What every ESPnet recognizer has."""
 
@@ -312,6 +329,9 @@ class AsrSpec(SystemSpec):
     average: PositiveInt = Field(default=1, description="Average this many of the epochs that are best on dev.")
     finetune: Finetune | None = Field(
         default=None, description="With `from`, train that model further. `{}` uses the defaults."
+    )
+    translation: DirectTranslation | None = Field(
+        default=None, description="With a `target`, these take the place of `mtlalpha` and of the language model."
     )
     decoding: AsrDecoding = Field(default=AsrDecoding(), description="The search. Changing it trains nothing.")
     toolkit: dict[str, Any] = Field(default_factory=dict, description="Raw options for ESPnet's training.")
