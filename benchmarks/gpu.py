@@ -89,6 +89,7 @@ def _compare(bench: Bench, spec: NmtSpec, text: Text, updates: int, gpus: int, p
             show(update, *_train(bench, data, config, _TIMES_AS_MANY * updates, *command))
 
 
+@mock.patch.dict(os.environ, {"OMP_NUM_THREADS": "1"})  # stock's spinning threads would flatter us on a busy machine
 def gpu(bench: Bench) -> None:
     runtime.ensure()
     gpus = min(1, len(find_gpus()))

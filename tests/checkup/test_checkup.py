@@ -26,6 +26,14 @@ def test_a_wider_network_is_estimated_to_cost_more(tmp_path, toolkit_python):
     trainings = [next(each for each in thesis_trainings() if (each.language, each.system) == key) for key in wanted]
     (narrow, wide), _ = estimate_trainings(trainings, Placement(tmp_path, "none"))
     assert narrow.fits and wide.fits and 0 < narrow.hours < wide.hours
+    assert (narrow.update, narrow.reason) == ("plain", "There is no GPU.")
+
+
+def test_the_update_that_a_training_would_take_is_timed(tmp_path, toolkit_python, monkeypatch):
+    monkeypatch.setenv("ORCHESTRATOR_UPDATE", "packed")
+    training = next(each for each in thesis_trainings() if (each.language, each.system) == ("mk", "transformer-e"))
+    (estimate,), _ = estimate_trainings([training], Placement(tmp_path, "none"))
+    assert estimate.update == "packed" and estimate.fits and estimate.hours > 0
 
 
 @pytest.mark.slow
@@ -35,7 +43,7 @@ def test_a_sound_machine_passes_and_gets_estimates(tmp_path, toolkit_python):
     assert re.findall(r"^(\S+) +(\w+) +pass ", report, re.M) == [
         (toolkit, check) for toolkit in ("OpenNMT-py", "ESPnet") for check in ("train", "resume", "decode")
     ]
-    row = r"^(\S+) +(\S+) +([a-z -]*|13 languages) +([\d,]+) +([\d.]+)\*? +([\d,.]+) +([\d.]+) ([MG])B"
+    row = r"^(\S+) +(\S+) +([a-z -]*?|13 languages) +(?:plain +)?([\d,]+) +([\d.]+)\*? +([\d,.]+) +([\d.]+) ([MG])B"
     hours, megabytes = {}, {}
     for recipe, system, languages, updates, seconds, total, memory, unit in re.findall(row, report, re.M):
         key = recipe, system, languages.strip()

@@ -22,7 +22,7 @@ from typing import Any
 
 import torch
 import yaml
-from for_all import arithmetic, cpu_speedups, support
+from for_all import arithmetic, cpu_speedups, spinning, support
 
 # The toolkits import these for nothing that we use.
 sys.modules["spacy"] = types.ModuleType("spacy")
@@ -179,6 +179,12 @@ def on_gpu(request: dict[str, Any], update: str) -> dict[str, Any]:
     return time_network(request, "cuda", update) | machine | {"device": support.provenance("torch", 1)["device"]}
 
 
+def on_cpu(request: dict[str, Any], update: str) -> dict[str, Any]:
+    spinning.stop_while_busy.cache_clear()  # a fork has none of its parent's threads
+    spinning.stop_while_busy()
+    return time_network(request | {"batches": 1}, "cpu", update)
+
+
 def timed_apart(request: dict[str, Any], gpus: int, update: str) -> dict[str, Any]:
     """In a process of its own: a peak of memory cannot be reset, and a failed capture can leave CUDA unusable."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn" if gpus else "fork")) as child:
@@ -187,7 +193,7 @@ def timed_apart(request: dict[str, Any], gpus: int, update: str) -> dict[str, An
         memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
         machine = {"device_bytes": memory, "device": support.provenance("torch", 0)["device"]}
         try:
-            return child.submit(time_network, request | {"batches": 1}, "cpu", update).result() | machine
+            return child.submit(on_cpu, request, update).result() | machine
         except BrokenProcessPool:  # the system kills a process that outgrows the memory
             return {"timed": []} | machine
 

@@ -18,15 +18,15 @@ _FREE = """
     adam_beta1 adam_beta2 label_smoothing learning_rate learning_rate_decay start_decay_steps decay_steps decay_method
     warmup_steps seed report_every log_file log_file_level verbose tensorboard tensorboard_log_dir
 """.split()  # noqa: SIM905
-_TRANSFORMER = {
+_TRANSFORMER: dict[str, list[Any]] = {
     "encoder_type": ["transformer"],
     "decoder_type": ["transformer"],
     "self_attn_type": ["scaled-dot"],
     "position_encoding": [True],
     "pos_ffn_activation_fn": ["relu", "gelu"],
 }
-_LSTM = {"encoder_type": ["rnn", "brnn"], "global_attention": ["general", "dot", "mlp"]}
-_EITHER = {"optim": ["sgd", "adam"], "parallel_mode": ["data_parallel"], "n_src_feats": [0]}
+_LSTM: dict[str, list[Any]] = {"encoder_type": ["rnn", "brnn"], "global_attention": ["general", "dot", "mlp"]}
+_EITHER: dict[str, list[Any]] = {"optim": ["sgd", "adam"], "parallel_mode": ["data_parallel"], "n_src_feats": [0]}
 # Assumed, not measured: compiling takes two minutes and saves a third, on a card of about this speed.
 _SECONDS_THAT_PAY, _SECONDS_A_LAYER, _FLOPS = 400, 4e-4, 1.5e14
 
