@@ -11,7 +11,7 @@ from pydantic import Field
 from orchestrator.errors import OrchestratorError, suggest
 from orchestrator.files import plain_name, shipped
 from orchestrator.specs.base import Spec, flattened, merged, nested, section, validate
-from orchestrator.specs.directions import directed
+from orchestrator.specs.directions import LISTED, directed
 from orchestrator.specs.layers import Layer
 from orchestrator.specs.own_data import OwnData
 from orchestrator.specs.yaml_files import read_yaml
@@ -28,7 +28,11 @@ class SystemKeys(Spec):
     """What a system of any kind may say beside its kind's own settings."""
 
     source: str | None = Field(default=None, description="Its source language, if not the recipe's.")
-    target: str | None = Field(default=None, description="Its target language, if not the recipe's.")
+    target: str | None = Field(
+        default=None,
+        description="Its target language, if not the recipe's. A recognizer that has one translates by itself, "
+        "and `{target}` stands for the recipe's.",
+    )
     reverse: bool | None = Field(default=None, description="It goes from the recipe's target into its source.")
     each_direction: bool | None = Field(
         default=None,
@@ -57,6 +61,27 @@ class Start:
     index: int  # of the first layer whose settings count, unless it starts from a model file
 
 
+def _without_dependents(found: dict[str, Start], layers: list[Layer]) -> dict[str, Start]:
+    """What a shipped recipe builds on a system must not stop the user from removing that system.
+
+    A choice goes on among its other candidates. A direct translator goes with its recognizer, also where that is
+    replaced, since the replacement may be unable to learn to translate.
+    """
+    for name, start in [each for each in found.items() if each[1].layer.folder is None]:
+        shipped_systems = layers[start.index].values.systems
+        if start.key == "best_of":
+            left = [each for each in start.value if set(each.split("+")) <= set(found)]
+            found[name] = replace(start, value=left)
+        elif start.key == "like" and "target" in (shipped_systems.get(name) or {}):
+            now, before = found.get(start.value), shipped_systems.get(start.value) or {}
+            left = [now] if now and before.get(now.key) == now.value else []
+        else:
+            continue
+        if not left:
+            del found[name]
+    return found
+
+
 def starts(layers: list[Layer]) -> dict[str, Start]:
     found: dict[str, Start] = {}
     for index, layer in enumerate(layers):
@@ -79,7 +104,7 @@ def starts(layers: list[Layer]) -> dict[str, Start]:
                 # Naming another parent changes that alone. Another kind of start begins the system anew.
                 since = found[name].index if name in found and found[name].key == keys[0] else index
                 found[name] = Start(keys[0], nested(entry)[keys[0]], layer, since)
-    if not found:
+    if not (found := _without_dependents(found, layers)):
         raise OrchestratorError(f"{layers[-1].where}: the recipe has no systems. Add one under 'systems'.")
     return found
 
@@ -206,7 +231,10 @@ class Settings:
         goes_backward = {self.forward: False, self.forward.reversed(): True}.get(self.direction, self.is_reversed)
         is_reversed = goes_backward if keys.reverse is None else keys.reverse
         direction = self.direction if is_reversed == goes_backward else self.direction.reversed()
-        direction = directed(direction, keys.source, keys.target, layer.where)
+        target = (
+            self.forward.target if keys.target == LISTED.target and self.forward.target not in LISTED else keys.target
+        )
+        direction = directed(direction, keys.source, target, layer.where)
         return Settings(
             merged(self.values, ended | given),
             direction,
