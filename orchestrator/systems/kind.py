@@ -157,6 +157,10 @@ class Kind(Generic[S]):
     def takes(self) -> Medium:
         return self.purposes[0].takes
 
+    def for_route(self, spec: S, route: Route) -> S:
+        """The spec with the defaults that follow from the system's route."""
+        return spec
+
     def models(self, spec: S, setup: Setup) -> dict[Seed, Model]:
         """Plan the system's trainings, if it has any. For a hub model with `finetune`, this gives the parent."""
         raise NotImplementedError

@@ -248,7 +248,7 @@ class Definitions:
             raise OrchestratorError(f"system {definition.name}{blamed}{error}") from None
         if cause := check_changes(kind, spec, data, definition.origin, settings):
             raise definition.refusal(cause)
-        return replace(definition, spec=spec, data=data)
+        return replace(definition, spec=kind.for_route(spec, definition.route), data=data)
 
     def _define(self, base: str, prefix: str | None) -> Definition:
         started = self._started(base, prefix)
