@@ -1,6 +1,7 @@
 """The step that joins corpora, and takes a seeded train, dev or test part of them."""
 
 import hashlib
+import math
 import os
 import random
 from collections import Counter
@@ -25,6 +26,7 @@ from orchestrator.engine.step import Step, revised
 from orchestrator.engine.worker import Job
 from orchestrator.errors import OrchestratorError
 from orchestrator.files import create_text
+from orchestrator.text.matching import line_key
 from orchestrator.text.names import clean_pair
 
 MIN_TO_SPLIT = 10
@@ -36,6 +38,24 @@ def _complete(job: Job, dropped: Counter[str]) -> Iterator[Entry]:
             dropped["empty side"] += 1
         elif entry.clip is None or entry.clip.path:
             yield entry
+
+
+def _without_repeats(job: Job, parts: dict[int, str]) -> dict[int, str]:
+    """Of the drawn pairs, distinct ones, and fewer where each has several copies, since training loses those too."""
+
+    def key(entry: Entry) -> frozenset[str]:
+        return frozenset(map(line_key, entry.pair[:2]))
+
+    keys = {index: key(entry) for index, entry in enumerate(_complete(job, Counter())) if index in parts}
+    copies = Counter(filter(set(keys.values()).__contains__, map(key, _complete(job, Counter()))))
+    taken: dict[frozenset[str], int] = {}
+    for part in job.settings["held_out"]:
+        drawn = [index for index in parts if parts[index] == part]
+        wanted = len(taken) + math.ceil(math.fsum(1 / copies[keys[index]] for index in drawn))
+        for index in drawn:
+            if len(taken) < wanted:
+                taken.setdefault(keys[index], index)
+    return {index: parts[index] for index in taken.values()}
 
 
 def _at_random(job: Job, dropped: Counter[str], notes: list[str]) -> Iterator[Entry]:
@@ -52,6 +72,8 @@ def _at_random(job: Job, dropped: Counter[str], notes: list[str]) -> Iterator[En
         size = min(count // 10, job.settings["at_most"] or count)
         drawn = random.Random(job.settings["seed"]).sample(range(count), size * len(held_out))
         parts = {index: held_out[place // size] for place, index in enumerate(drawn)}
+        if job.settings["kind"] == "parallel":
+            parts = _without_repeats(job, parts)
         if job.settings["kind"] == "speech":
             speakers = [entry.pair.speaker for entry in _complete(job, Counter())]
             unheard, note = parts_by_speaker(speakers, held_out, size, job.settings["seed"])
@@ -142,14 +164,20 @@ def select_speech(job: Job) -> CorpusResult:
     return select(job)
 
 
+@revised("A pair that occurs several times is held out once at most.")
+def split_sentences(job: Job) -> CorpusResult:
+    return select(job)
+
+
 def select_step(sources: list[Step], kind: str, part: str, **how: Any) -> Step:
     """The step that takes a part of the joined sources. With nothing held out, the train part is all of them."""
     name = " + ".join(dict.fromkeys(source.label for source in sources))
+    action = select_speech if kind == "speech" else split_sentences if kind == "parallel" and how else select
     return Step(
         "select",
         f"{name} ({part})" if how else name,
         "prepare",
-        select_speech if kind == "speech" else select_names if how.get("by_person") else select,
+        select_names if how.get("by_person") else action,
         {"kind": kind, "part": part, "held_out": []} | how,
         {f"corpus{index}": source for index, source in enumerate(sources)},
         {"name": name},
