@@ -20,7 +20,18 @@ def changes_since(step: Step, stored: Description) -> list[str]:
 
 
 class _OtherModelError(Exception):
-    """The old training's data came from a model that has been replaced since."""
+    """The old training's data came from a model that has been replaced since, or was refined in another way."""
+
+
+def _as_in_its_release(planned: Step, key: str) -> Step:
+    """Without the refining steps that the release which made the folder `key` did not have."""
+    while planned.refines and not key.startswith(f"{planned.kind}-"):
+        planned = planned.inputs[planned.refines]
+    return planned
+
+
+def _refinements(training: Step) -> set[tuple[str, str]]:
+    return {(step.kind, step.lineage) for step in with_inputs([training]) if step.refines}
 
 
 @dataclass(frozen=True)
@@ -48,7 +59,7 @@ class Keeper:
                 described = folder.described()
                 own = {described.lineage: described.inputs}
                 if folder.holds_work():
-                    found.append(_Training(folder, described, read_mapping(folder.other_lineages) | own))
+                    found.append(_Training(folder, described, own | read_mapping(folder.other_lineages)))
             self._trainings[kind] = sorted(found, key=lambda training: -training.described.created)
         return self._trainings[kind]
 
@@ -56,18 +67,16 @@ class Keeper:
         """An ancestor of a kept training, pinned to the folder `key`. None if that is gone or damaged."""
         if key == planned.key:
             return planned
-        if planned.refines and not key.startswith(f"{planned.kind}-"):  # its release had no such step
-            return self._as_it_was(planned.inputs[planned.refines], key, needs_audio)
-        if planned.stage == "train":
+        described = self._store.step(key).described()
+        is_refined_otherwise = planned.refines and described.kind and described.settings != planned.stored_settings
+        if planned.stage == "train" or is_refined_otherwise:
             raise _OtherModelError
-        keys = self._store.step(key).described().inputs
-        inputs = {
-            name: self._as_it_was(source, keys.get(name, source.lineage), needs_audio)
-            for name, source in planned.inputs.items()
-        }
+        keys = {name: described.inputs.get(name, source.lineage) for name, source in planned.inputs.items()}
+        sources = {name: _as_in_its_release(source, keys[name]) for name, source in planned.inputs.items()}
+        inputs = {name: self._as_it_was(source, keys[name], needs_audio) for name, source in sources.items()}
         if needs_audio and planned.points_to_inputs and not all(inputs.values()):
             return None
-        step = replace(planned, pinned=key, inputs={name: inputs[name] or planned.inputs[name] for name in inputs})
+        step = replace(planned, pinned=key, inputs={name: inputs[name] or sources[name] for name in inputs})
         return step if self._ledger.is_current(step) else None
 
     def _usable(self, step: Step) -> bool:
@@ -119,8 +128,12 @@ class Keeper:
         return next(filter(None, map(self._search, wanted)), None)
 
     def _search(self, planned: Step) -> Step | None:
-        for training in self._existing(planned.kind):
-            if planned.lineage in training.lineages and (step := self._same_lineage(planned, training)):
+        for age, training in enumerate(
+            each for each in self._existing(planned.kind) if planned.lineage in each.lineages
+        ):
+            step = self._same_lineage(planned, training)
+            # Who has once replaced a model of unrefined data does not get it back.
+            if step and (age == 0 or _refinements(step) >= _refinements(planned)):
                 return step
         return next(filter(None, (self._same_content(planned, each) for each in self._existing(planned.kind))), None)
 

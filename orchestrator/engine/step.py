@@ -96,7 +96,7 @@ class Step:
 
     def as_read(self, planned: "Step") -> "Step":
         """The step that stands for `planned` among this one's ancestors: for a kept training, the data it saw."""
-        return next((step for step in with_inputs([self]) if step.lineage == planned.lineage), planned)
+        return next((step for step in reversed(with_inputs([self])) if step.lineage == planned.lineage), planned)
 
 
 def with_inputs(targets: Iterable[Step]) -> list[Step]:

@@ -1,15 +1,14 @@
-"""The steps that score output, and that measure how much of it training had already seen."""
+"""The step that scores output."""
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, NotRequired, TypedDict
+from typing import TYPE_CHECKING, NamedTuple, NotRequired, TypedDict
 
 from orchestrator.corpora.corpus import CANDIDATES, SOURCE, TALKS, TARGET, further_references
 from orchestrator.corpora.facts import facts_of
 from orchestrator.engine.step import Step, revised
 from orchestrator.engine.worker import Job
 from orchestrator.errors import OrchestratorError
-from orchestrator.experiments.respelling import spelling_warnings
 from orchestrator.files import stored_lines, write_lines
 from orchestrator.scoring import output_checks
 from orchestrator.scoring.line_statistics import write_statistics
@@ -17,14 +16,12 @@ from orchestrator.scoring.metrics import score_lines
 from orchestrator.scoring.resegment import resegment_talks
 from orchestrator.scoring.table import METRICS
 from orchestrator.scoring.word_counts import write_frequencies
-from orchestrator.text.direction import Direction
 from orchestrator.text.normalize import SPELLING_IS_KEPT, normalizer, style_warning
 
 if TYPE_CHECKING:  # the kinds would double the time that each scoring takes to start
     from orchestrator.systems.kind import Output
 
 SOURCES_FILE, FREQUENCIES_FILE = "sources.txt", "frequencies.tsv"
-WORRYING_OVERLAP = 0.25
 _LEARNED_METRIC_GPU_GB = 6
 
 
@@ -46,6 +43,13 @@ class Scoring:
     model: str | None = None  # of a learned metric, in place of its default
 
 
+class _DecodingFacts(NamedTuple):
+    """What a translator says about one set. Other outputs say nothing."""
+
+    at_limit: int = 0
+    unknown_words: dict[str, int] | None = None
+
+
 class ScoreRow(TypedDict):
     metric: str
     value: float
@@ -61,37 +65,6 @@ class Scores(TypedDict):
     output: NotRequired[dict[str, float]]
     reference_output: NotRequired[dict[str, float]]  # the same measures of the references, to compare with
     warnings: list[str]
-
-
-def overlap_step(label: str, train: Step, sets: dict[str, Step], direction: Direction, exact: bool = False) -> Step:
-    inputs = {"train": train} | {f"set-{name}": step for name, step in sets.items()}
-    return Step(
-        "overlap", label, "prepare", overlap, {"exact": exact}, inputs, {"direction": direction}, libraries=("nltk",)
-    )
-
-
-@revised("It also notices a dev set that is spelled unlike the training text.", SPELLING_IS_KEPT)
-def overlap(job: Job) -> dict[str, Any]:
-    """By source text; for sentences, whatever their case and punctuation."""
-    direction = Direction(*job.context["direction"])
-    plain = normalizer(direction.source, "raw" if job.settings["exact"] else "thesis")
-    sets = {
-        name.removeprefix("set-"): [plain(line) for line in stored_lines(Path(name, SOURCE))]
-        for name in job.inputs
-        if name != "train"
-    }
-    wanted = {line for lines in sets.values() for line in lines if line}
-    seen = wanted.intersection(map(plain, stored_lines(Path("train", SOURCE))))
-    counts = {name: {"seen": sum(line in seen for line in lines), "lines": len(lines)} for name, lines in sets.items()}
-    warnings = [
-        f"{count['seen']:,} of the {count['lines']:,} lines of the {name} set are also training data, "
-        "so its scores flatter."
-        for name, count in counts.items()
-        if count["seen"] > WORRYING_OVERLAP * count["lines"]
-    ]
-    if "dev" in sets and not job.settings["exact"]:
-        warnings += spelling_warnings(job, "set-dev", direction)
-    return {"overlap": counts, "warnings": warnings}
 
 
 def score_step(label: str, scoring: Scoring, sets: list[Scored], **more: Step) -> Step:
@@ -171,6 +144,12 @@ def _measures(lines: list[str], sources: list[str], language: str) -> dict[str, 
     }
 
 
+def _decoding_facts(job: Job) -> _DecodingFacts:
+    result, name = job.result_of("output0"), job.settings["subfolders"][0].removeprefix("output-")
+    facts = result["sets"][name] if "sets" in result else {}
+    return _DecodingFacts(**{key: facts[key] for key in _DecodingFacts._fields if key in facts})
+
+
 def _reference_files(job: Job, side: str) -> list[list[Path]]:
     """For each reference, its file in each of the pooled sets."""
     corpora = [Path(f"corpus{index}") for index in range(len(job.settings["subfolders"]))]
@@ -197,14 +176,14 @@ def evaluate(job: Job) -> Scores:
         raise OrchestratorError("The references are all empty, so there is nothing to score against.")
     sources = lines_of([file.with_name(SOURCE) for file in _reference_files(job, scoring.side)[0]])
     write_lines(SOURCES_FILE, sources)
-    decoded = job.result_of("output0").get("sets", {}).get(job.settings["subfolders"][0].removeprefix("output-"), {})
-    result = Scores(rows=[], unknown_words=decoded.get("unknown_words") if len(outputs) == 1 else None, warnings=[])
+    decoded = _decoding_facts(job)
+    result = Scores(rows=[], unknown_words=decoded.unknown_words if len(outputs) == 1 else None, warnings=[])
     if scoring.checks_output and scoring.language:
         result["output"] = _measures(hypotheses, sources, scoring.language) | {
             "length_ratio": output_checks.length_ratio(hypotheses, references[0])
             if len(hypotheses) == len(sources)
             else len("".join(hypotheses)) / len("".join(references[0])),
-            "at_limit": decoded.get("at_limit", 0) / len(hypotheses),
+            "at_limit": decoded.at_limit / len(hypotheses),
         }
         result["reference_output"] = _measures(references[0], sources, scoring.language)
     marks = [f"style:{scoring.style}"] if scoring.style != "raw" else []

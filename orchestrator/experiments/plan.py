@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from orchestrator.engine.step import Step, with_inputs
+from orchestrator.experiments.overlap import OverlapCount
 from orchestrator.scoring.records import Choice
 from orchestrator.specs.routes import Route
 from orchestrator.specs.systems import SystemSpec
@@ -59,6 +60,7 @@ class Plan:
     directions: list[Direction]  # the recipe's
     systems: dict[str, System] = field(default_factory=dict)
     evaluations: dict[tuple[str, str, Seed], Step] = field(default_factory=dict)  # by system, split, seed
+    overlaps: dict[tuple[str, str, Seed], OverlapCount] = field(default_factory=dict)  # of those evaluations
     names: dict[str, dict[str, Step]] = field(default_factory=dict)  # each language's train, dev and test
     warnings: dict[str, list[str]] = field(default_factory=dict)  # by system: said before anything runs
     # Systems that wait for a choice on dev, and why. Until it is made, their targets are what decides it.

@@ -23,8 +23,8 @@ def _sample(job: Job, corpus: str, side: str) -> Iterator[str]:
     return islice(stored_lines(Path(corpus, side)), 0, None, 1 + job.result_of(corpus)["lines"] // _SAMPLED_LINES)
 
 
-def _unlike_dev(job: Job, side: str, dev: str = "dev") -> dict[str, str]:
-    return differences(_sample(job, "train", side), _sample(job, dev, side))
+def _unlike_dev(job: Job, side: str) -> dict[str, str]:
+    return differences(_sample(job, "train", side), _sample(job, "dev", side))
 
 
 def _shown(replacements: dict[str, str]) -> str:
@@ -56,11 +56,16 @@ def respell(job: Job) -> dict[str, Any]:
     return {"lines": lines, "notes": notes}
 
 
-def spelling_warnings(job: Job, dev: str, direction: Direction) -> list[str]:
-    """For a step whose inputs are `train` and the dev set of that name."""
-    return [
+def check_spelling(job: Job) -> dict[str, Any]:
+    warnings = [
         f"the dev set writes '{language}' unlike the training text, so a model learns marks that dev lacks. "
         f"Set spell_like_dev: true, or replacements: {{{language}: {_shown(found)}}}."
-        for language, side in zip(direction, (SOURCE, TARGET), strict=True)
-        if (found := _unlike_dev(job, side, dev))
+        for language, side in zip(job.context["direction"], (SOURCE, TARGET), strict=True)
+        if (found := _unlike_dev(job, side))
     ]
+    return {"warnings": warnings}
+
+
+def spelling_check(train: Step, dev: Step, direction: Direction) -> Step:
+    inputs = {"train": train, "dev": dev}
+    return Step("check-spelling", train.label, "prepare", check_spelling, {}, inputs, {"direction": direction})

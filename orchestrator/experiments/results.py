@@ -17,10 +17,12 @@ from orchestrator.experiments.evaluation import FREQUENCIES_FILE, SOURCES_FILE, 
 from orchestrator.experiments.findings import output_faults, tuning_fault
 from orchestrator.experiments.means import is_mean
 from orchestrator.experiments.outdated import Outdated
+from orchestrator.experiments.overlap import without_excluded_sets
 from orchestrator.experiments.plan import Plan, Synthetic, System
 from orchestrator.experiments.step_results import StepResult, mean_score
 from orchestrator.files import locked, remove, write_atomically, write_json
 from orchestrator.local_paths import without_local_paths
+from orchestrator.messages import some
 from orchestrator.scoring import records
 from orchestrator.scoring.recompute import SCRIPT_FILE, recompute_script
 from orchestrator.scoring.results import FORMAT, RESULTS_FILE
@@ -76,6 +78,32 @@ class _Writer:
                 target.mkdir(parents=True, exist_ok=True)
                 Path(shutil.copy2(file, target / ".draft")).replace(target / file.name)
 
+    def _in_training(self, system: str, split: str, seed: Seed) -> int | None:
+        if count := self._plan.overlaps.get((system, split, seed)):
+            found = self.said(count.step).in_training
+            return sum(found[name] for name in count.sets) if found else None
+        # A direction whose model has no seed serves the means of all seeds.
+        counts = (
+            self._in_training(part, split, seed if (part, split, seed) in self._plan.evaluations else None)
+            for part in self._plan.systems[system].mean_of
+        )
+        return sum(known) if (known := [each for each in counts if each is not None]) else None
+
+    def overlap_warnings(self, rows: list[records.RowRecord]) -> Iterator[str]:
+        """Systems with the same count share a sentence. That of several directions is said for each direction."""
+        alike: dict[tuple[int, int, str, bool], list[str]] = defaultdict(list)
+        for row in rows:
+            system = self._plan.systems[row.system]
+            if row.in_training and not (system.mean_of or system.candidate_of):
+                is_old = self._plan.overlaps[row.system, row.split, row.seed].predates_removal
+                alike[row.in_training, row.n, row.split, is_old].append(row.system)
+        for (count, lines, split, is_old), systems in alike.items():
+            remedy = " An earlier release trained on them, and --retrain gives a clean model." if is_old else ""
+            yield (
+                f"{some(_distinct(systems))}: {count:,} of the {lines:,} lines of {split} are also training data, "
+                f"which flatters the scores.{remedy}"
+            )
+
     def rows(self) -> Iterator[records.RowRecord]:
         for (system, split, seed), step in self._plan.evaluations.items():
             if not (result := self.said(step)).rows:
@@ -83,6 +111,8 @@ class _Writer:
             self._copy_texts(step)
             text = f"text/{step.key}"
             more: dict[str, Any] = {key: each for key in ("unknown_words", "output") if (each := getattr(result, key))}
+            if (in_training := self._in_training(system, split, seed)) is not None:
+                more["in_training"] = in_training
             if "train" in step.inputs:
                 more["frequencies"] = f"{text}/{FREQUENCIES_FILE}"
             if (self._folder / text / SPEAKERS).exists():
@@ -161,7 +191,8 @@ class _Writer:
         )
 
     def system(self, name: str, system: System, reasons: list[str]) -> records.SystemRecord:
-        steps = with_inputs([*self._scores[name], *(step for each in system.models.values() for step in each.values())])
+        weights = (step for each in system.models.values() for step in each.values())
+        steps = without_excluded_sets([*self._scores[name], *weights])
         runs = [run for seed, roles in system.models.items() if (run := self._training(seed, roles))]
         if not reasons and any(self.said(step).deviations for step in steps):
             reasons = ["data that differs from the published corpus"]
@@ -221,7 +252,7 @@ class _Writer:
         for system in self._plan.systems.values():
             if begun := [step for step in with_inputs(system.targets) if step.stage != "prepare" and self.result(step)]:
                 targets += begun + [step for step in system.targets if step.stage == "prepare"]
-        return with_inputs(targets)
+        return without_excluded_sets(targets)
 
 
 def _summary(rows: list[records.RowRecord]) -> list[records.SummaryRecord]:
@@ -253,7 +284,7 @@ def write_results(ledger: Ledger, name: str, recipe: Recipe, plan: Plan, command
         warnings = [
             f"{step.label}: {text}" for step, _ in done for text in writer.said(step).warnings if text not in notes
         ]
-        warnings += writer.findings()
+        warnings += [*writer.overlap_warnings(rows), *writer.findings()]
         record = records.RunRecord(
             format=FORMAT,
             version=__version__,

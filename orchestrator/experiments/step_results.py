@@ -27,6 +27,8 @@ class StepResult:
     # Of a decoding.
     decoding_seconds: float | None = None
     sets: dict[str, dict[str, Any]] = field(default_factory=dict)
+    # Of a count of overlap.
+    in_training: dict[str, int] = field(default_factory=dict)
     # Of a scoring.
     rows: list[ScoreRow] = field(default_factory=list)
     unknown_words: dict[str, int] | None = None

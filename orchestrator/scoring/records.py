@@ -49,6 +49,7 @@ class RowRecord(ResultsRecord):
     statistics: str | None = None  # for each line, the numbers whose sums give the value
     mean_of: list[str] = []  # the systems, one for each direction, whose mean the value is
     output: OutputRecord | None = None
+    in_training: int | None = None  # lines that are also training data; None if none is at hand
 
 
 class SummaryRecord(ResultsRecord):
@@ -190,7 +191,7 @@ class DataRecord(ResultsRecord):
     clips: int | None = None
     hours: float | None = None
     dropped: dict[str, int] = {}
-    overlap: dict[str, Overlap] = {}
+    overlap: dict[str, Overlap] = {}  # only in files of earlier releases
     # Of a cleaning.
     decisions: str | None = None  # the table of all its pairs, relative to the work folder
     examples: dict[str, list[DroppedPair]] = {}  # by reason

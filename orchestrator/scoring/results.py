@@ -11,10 +11,11 @@ from orchestrator.files import read_versioned
 from orchestrator.local_paths import without_local_paths
 
 if TYPE_CHECKING:
-    from orchestrator.scoring.records import RunRecord
+    from orchestrator.scoring.records import RowRecord, RunRecord
 
 FORMAT = 1
 RESULTS_FILE = "results.json"
+SOME_OVERLAP = "some lines in training"  # beside a mean over several sets
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,14 @@ class Row:
     statistics: Path | None = None
     mean_of: Sequence[str] = ()
     speakers: Path | None = None
+    in_training: int | None = None
+
+
+def overlap_mark(seeds: "Sequence[Row] | Sequence[RowRecord]") -> str:
+    """What stands beside a score of which some lines were also training data."""
+    if not (count := max(row.in_training or 0 for row in seeds)):
+        return ""
+    return SOME_OVERLAP if seeds[0].mean_of else f"{count:,} of {seeds[0].n:,} in training"
 
 
 @dataclass(frozen=True)

@@ -65,6 +65,9 @@ class Overrides(Spec):
         default=None,
         description="Make the replacements by which the training text writes its punctuation as the dev set does.",
     )
+    keep_overlap: bool | None = Field(
+        default=None, description="Keep training data that also occurs in a dev or test set. Such scores are marked."
+    )
     published: list[PublishedFigure] | None = Field(
         default=None, description="Other people's scores on the same data, for the report to show beside yours."
     )

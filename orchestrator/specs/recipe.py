@@ -52,6 +52,7 @@ class Recipe:
     tokenize: str | None
     replacements: dict[str, dict[str, str]]  # by language
     spell_like_dev: bool
+    keep_overlap: bool
     published: list[PublishedFigure]
     data: dict[str, DataSets]
     tiers: dict[str, str]  # by language, the pattern of its tiers in ELAN and Praat files
@@ -216,6 +217,7 @@ def load_recipe(recipe: str, profile: str = "demo", settings: Sequence[str] = ()
         tokenize=last("tokenize", None),
         replacements=reduce(merged, (layer.values.replacements for layer in layers)),
         spell_like_dev=last("spell_like_dev", False),
+        keep_overlap=last("keep_overlap", False),
         published=last("published", []),
         data=_data(layers, TASKS[task].data_keys),
         tiers=_tiers(layers),

@@ -82,6 +82,11 @@ def training_parts(job: Job) -> list[StoredPart]:
         facts = dict(job.settings.get("parts", {}).get(name, {}))
         is_mixed = facts.pop("mix", False)
         (mixed if is_mixed else own).append(StoredPart(name, Route(*route), job.result_of(name)["lines"], **facts))
+    for route in (Route(*each) for each in job.context["dev"].values()):
+        if not any(part.lines for part in own if part.route == route):
+            raise OrchestratorError(
+                f"No training data is left for {route}: all of it is in a dev or test set, or was filtered out."
+            )
     if len(job.context["dev"]) > 1:
         own = _balanced(_distinct(own), job.settings.get("temperature", USUAL_TEMPERATURE))
     mix = job.settings.get("mix", 0.0)

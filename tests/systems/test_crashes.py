@@ -114,7 +114,7 @@ def test_espnet_survives(tmp_path, toolkit_python):
     command = [
         "run",
         "speech-cascade-tuned",
-        *sets({"data.asr_train": table, "systems.asr": tiny}),
+        *sets({"data.asr_train": table, "keep_overlap": True, "systems.asr": tiny}),
         "--workdir",
         tmp_path,
     ]

@@ -26,7 +26,7 @@ def clips(spoken, tmp_path):
 
 
 def run(folder, **recipe):
-    write(folder / "study.yaml", json.dumps({"task": "speech-cascade"} | recipe))
+    write(folder / "study.yaml", json.dumps({"task": "speech-cascade", "keep_overlap": True} | recipe))
     cli("run", "study.yaml", "--jobs", "1", cwd=folder)
     results = folder / "work/results/study-demo"
     rows = read(results / "results.json")["rows"]

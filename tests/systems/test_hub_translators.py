@@ -52,7 +52,7 @@ def home(tmp_path_factory, toolkit_python):
 
 def recipe(name, target, **systems):
     data = {part: f"clinic/{part}" for part in ("train", "dev", "test")}
-    values = {"task": "translation", "target": target, "data": data, "systems": systems}
+    values = {"task": "translation", "target": target, "data": data, "keep_overlap": True, "systems": systems}
     return write(Path(f"{name}.yaml"), json.dumps(values))
 
 
@@ -87,6 +87,7 @@ def test_the_recipe_of_the_manual(home):
     page = (ROOT / "docs/fine-tuning.md").read_text()
     write(Path("clinic.yaml"), re.search(r"```yaml\n(.*?)```", page, re.S)[1].replace("google-t5/t5-small", "t5"))
     run, export, translate = (command.split() for command in re.findall(r"    python -m orchestrator (.*)", page))
+    run += ["--set", "keep_overlap=true"]
     cli(*run, "--set", "systems.tuned.finetune.learning_rate=1e-12", "--set", "systems.tuned.finetune.steps=4")
     cli(*export)
     stock = cli("translate", "--model", "t5", "clinic/test.en").stdout.splitlines()

@@ -17,6 +17,7 @@ task: speech-cascade
 source: mdw
 target: fr
 data: {asr_train: a.csv, mt_train: a.csv}
+keep_overlap: true  # every clip is the same sound
 systems:
   asr: {model: vggblstmp}
   lm: {model: character-lm}

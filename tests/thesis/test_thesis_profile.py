@@ -162,7 +162,7 @@ def test_an_exported_recognizer_is_a_system_and_can_be_tuned(recognizer, tmp_pat
         f"task: speech-cascade\ndata: {{asr_dev: dev.tsv}}\nsystems:\n  same: {{from: {recognizer}}}\n"
         "  still: {from: same, finetune: {steps: 3, learning_rate: 1.0e-12}, data: {train: new.tsv}}",
     )
-    results = orchestrator.run(recipe, workdir=tmp_path / "work")
+    results = orchestrator.run(recipe, settings={"keep_overlap": True}, workdir=tmp_path / "work")
     same, still = (lines(row.hypotheses) for row in results.rows if row.metric == "wer")
     assert (still, results.value("same", "cer", "dev") < 30) == (same, True)
     assert any("cannot spell 20.00% of the characters: 'z'" in warning for warning in results.record.warnings)

@@ -7,7 +7,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from orchestrator.corpora.overlap import exclude_step
 from orchestrator.engine.step import Step
+from orchestrator.experiments.data.guarded_sets import recipes_sets, sets_to_exclude
 from orchestrator.experiments.data.recipe_data import RecipeData
 from orchestrator.experiments.data.synthetic import synthetic_steps
 from orchestrator.experiments.plan import Synthetic
@@ -15,7 +17,7 @@ from orchestrator.experiments.respelling import respelled
 from orchestrator.specs.directions import directed
 from orchestrator.specs.own_data import TrainingItem
 from orchestrator.specs.recipe import DataValue, data_sets
-from orchestrator.specs.routes import TRANSLATION, Route
+from orchestrator.specs.routes import TRANSLATION, TRANSLITERATION, Route
 from orchestrator.systems.definitions.definition import Definition
 from orchestrator.systems.kind import DataPart, LeftOut, Model, TrainingData
 from orchestrator.text.languages import same_language
@@ -226,6 +228,16 @@ class SystemData:
             raise self._definition.refusal(f"its parent has no token for the direction {part.route}.")
         return replace(part, route=part.route._replace(tag=tag if tag in tags else next(iter(tags))))
 
+    @cached_property
+    def _guarded_sets(self) -> list[Step]:
+        """Its own, and the recipe's, on which a child of its model or a cascade may be scored."""
+        recipes = recipes_sets(self._all, self._definition.route, self._definition.prefix)
+        return [each.corpus for each in self.scored] + recipes
+
+    def _without_sets(self, corpus: Step, dev: list[DataPart], is_needed: bool = True) -> Step:
+        sets = sets_to_exclude(self._all, corpus, self._guarded_sets + [part.corpus for part in dev])
+        return exclude_step(corpus, sets, self._definition.route.purpose is TRANSLITERATION, is_needed)
+
     def training(self, parent: Model | None = None, mix: float = 0.0) -> TrainingData:
         """Every part that a model of this system learns from passes here: own, synthetic, and a parent's."""
         train, dev = self._tagged_parts(is_tuning=parent is not None)
@@ -238,13 +250,15 @@ class SystemData:
                     "List that data under data.train, with a weight."
                 )
             train += [replace(part, name=f"parent-{part.name}", mixed_in=True) for part in parent.data]
+        train = [replace(part, corpus=self._without_sets(part.corpus, dev, len(train) == 1)) for part in train]
         return TrainingData(train, dev, mix, self._definition.data.temperature)
 
     def lm_text(self) -> Step:
+        """The recognizer's own transcripts go by their clips, as they do for the recognizer."""
         route = self._definition.route
         direction, train = self._all.direction(route), self._all.train_values(route)
         if given := self._all.given(self._recipe.keys(route).lm_text, route):
-            return self._catalog.read(given[""], "text", "lm", direction)
+            return self._without_sets(self._catalog.read(given[""], "text", "lm", direction), [])
         if train and not self._definition.data.train and self._catalog.has_part(train[0], "text", "lm", direction):
-            return self._catalog.read(train[:1], "text", "lm", direction)
+            return self._without_sets(self._catalog.read(train[:1], "text", "lm", direction), [])
         return self.training().train[0].corpus

@@ -11,7 +11,7 @@ from orchestrator.errors import OrchestratorError, suggest
 from orchestrator.experiments.data.recipe_data import RecipeData
 from orchestrator.experiments.evaluation import Scored, score_step
 from orchestrator.experiments.planning.metrics import RecipeMetrics
-from orchestrator.experiments.planning.scores import ScoreKey, ScoreSteps, overlap_steps, trained_on
+from orchestrator.experiments.planning.scores import ScoreKey, ScoreSteps, trained_on
 from orchestrator.experiments.planning.setups import SystemSetup
 from orchestrator.scoring.records import GOLD
 from orchestrator.scoring.resegment import check_aligner
@@ -132,11 +132,10 @@ class Cascade:
 
     def checks(self, on_dev: bool) -> list[Step]:
         sets, context = self.references(on_dev), {"language": self.route.target}
-        checks = [
+        return [
             Step("check", corpus.label, "prepare", check_references, {}, {"speech": corpus}, context)
             for corpus in sets.values()
         ]
-        return checks if on_dev else checks + overlap_steps(self.second, self.first.data, sets)
 
     def scores(self, metrics: RecipeMetrics, on_dev: bool) -> ScoreSteps:
         transcripts, references, steps = self.first.transcripts(on_dev), self.references(on_dev), {}

@@ -8,11 +8,12 @@ from orchestrator.engine.step import Step, with_inputs
 from orchestrator.errors import OrchestratorError
 from orchestrator.experiments.data.recipe_data import RecipeData, with_languages
 from orchestrator.experiments.means import mean_step
+from orchestrator.experiments.overlap import overlap_counts
 from orchestrator.experiments.plan import Comparison, Plan, System
 from orchestrator.experiments.planning.cascades import SUPPLIED, Cascade, Transcriber
 from orchestrator.experiments.planning.choices import ChoiceState, DevScores, decide
 from orchestrator.experiments.planning.metrics import RecipeMetrics
-from orchestrator.experiments.planning.scores import ScoreKey, ScoreSteps, overlap_steps, score_steps
+from orchestrator.experiments.planning.scores import ScoreKey, ScoreSteps, score_steps, spelling_checks
 from orchestrator.experiments.planning.setups import Keep, Setups, SystemSetup
 from orchestrator.experiments.step_results import ResultFinder
 from orchestrator.messages import some
@@ -87,9 +88,13 @@ class _Planner:
 
     def _evaluate(self, name: str, steps: ScoreSteps, prefix: str | None = None, owner: str | None = None) -> None:
         """owner is the system whose selection brings the scores in, if that is another one."""
+        counts = overlap_counts(steps.values(), self.plan.systems[name].route.purpose is TRANSLITERATION)
         for key, step in steps.items():
             if key.prefix == prefix:
                 self.plan.systems[owner or name].targets.append(step)
+                if step.key in counts:
+                    self.plan.overlaps[name, key.split, key.seed] = counts[step.key]
+                    self.plan.systems[owner or name].targets.append(counts[step.key].step)
                 self.plan.evaluations[name, key.split, key.seed] = step
 
     def _add_directions(self, name: str, setup: SystemSetup, steps: ScoreSteps) -> None:
@@ -112,7 +117,7 @@ class _Planner:
         system.started_from, system.synthetic = own.origin.name if own.origin else None, setup.data.synthetic
         system.has_own_data = bool(own.data.train or own.data.dev or own.data.test)
         system.models = {seed: model.steps for seed, model in setup.models.items() if "model" in model.steps}
-        system.targets += overlap_steps(setup, self._data) + [steps["model"] for steps in system.models.values()]
+        system.targets += spelling_checks(setup) + [steps["model"] for steps in system.models.values()]
         if setup.parents and (comparison := self._against_parent(setup)):
             system.against_parent = comparison
             system.targets += comparison.parent

@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 from orchestrator.engine.step import Step
-from orchestrator.experiments.data.recipe_data import RecipeData
 from orchestrator.experiments.data.system_data import ScoredSet
-from orchestrator.experiments.evaluation import Scored, overlap_step, score_step
+from orchestrator.experiments.evaluation import Scored, score_step
 from orchestrator.experiments.means import mean_step
 from orchestrator.experiments.planning.metrics import RecipeMetrics
 from orchestrator.experiments.planning.setups import SystemSetup
-from orchestrator.specs.routes import SPEECH_TRANSLATION, TRANSLITERATION, Route
+from orchestrator.experiments.respelling import spelling_check
+from orchestrator.specs.routes import SPEECH_TRANSLATION, TRANSLATION, Route
 from orchestrator.systems.decoding import ModelInput, outputs_of
 from orchestrator.systems.kind import Model, Output, Seed, with_seed
 
@@ -66,14 +66,13 @@ def score_steps(setup: SystemSetup, metrics: RecipeMetrics, on_dev: bool, of_par
     return steps
 
 
-def overlap_steps(setup: SystemSetup, data: RecipeData, more: dict[str, Step] | None = None) -> list[Step]:
-    """How much of its dev and test sets, or of `more`, each of the system's real training corpora holds."""
-    model, steps = with_seed(setup.models, None), []
-    for prefix, route in setup.definition.routes.items():
-        sets = more or {each.split: each.corpus for each in setup.data.scored if each.prefix == prefix}
-        for part in model.data if sets else ():
-            if not part.synthetic and part.route.direction == route.direction:
-                train = model.steps["model"].as_read(part.corpus)
-                label = prefix or (f"speech test against {train.label}" if more else train.label)
-                steps.append(overlap_step(label, train, sets, data.direction(route), route.purpose is TRANSLITERATION))
-    return steps
+def spelling_checks(setup: SystemSetup) -> list[Step]:
+    """Of each real training corpus of a translator, against its dev set."""
+    model = with_seed(setup.models, None)
+    return [
+        spelling_check(model.steps["model"].as_read(part.corpus), each.corpus, each.route.direction)
+        for each in setup.data.scored
+        for part in model.data
+        if each.split == "dev" and each.route.purpose is TRANSLATION
+        if not part.synthetic and part.route.direction == each.route.direction
+    ]
