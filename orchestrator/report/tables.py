@@ -24,6 +24,7 @@ _MARKS = {
     "published": "A figure in brackets is published, and was not measured here.",
     "difference": "Δ is measured less published.",
     "missing": "A dash is not run yet.",
+    "overlap": "Lines in training are lines of the set that are also training data, which flatters the score.",
 }
 
 
@@ -43,6 +44,7 @@ class Figure:
     signed: bool = False
     bleu: float | None = None  # beside a chrF, which text that only looks like the language can earn
     row: Row | None = None  # the score that it shows
+    overlap: str = ""  # with the training data
 
     @property
     def difference(self) -> float | None:
@@ -63,6 +65,8 @@ class Figure:
             parts.append(("spread", f"sd {self.sd:.2f}"))
         if self.bleu is not None:
             parts.append(("spread", f"(BLEU {self.bleu:{sign}.2f})"))
+        if self.overlap:
+            parts.append(("spread", f"({self.overlap})"))
         if self.remark:
             parts.append(("spread", f"({self.remark})"))
         if self.published is not None:
@@ -125,6 +129,7 @@ class Table:
         """What it needs to be read apart from the report."""
         used = {role for cell in self._figures() if cell.row or not cell.bold for role, _ in cell.parts()}
         used |= {"±" for cell in self._figures() if cell.interval} | {"sd" for cell in self._figures() if cell.sd}
+        used |= {"overlap" for cell in self._figures() if cell.overlap}
         key = " ".join([*self.terms(), *(text for mark, text in _MARKS.items() if mark in used)])
         return [*filter(None, [key]), *self.notes, *self.signatures()]
 
@@ -146,7 +151,7 @@ def figure(measurement: "Measurement | None", bold: Iterable["Measurement"] = ()
 
 def bare(measurement: "Measurement") -> Figure:
     """A score without its spread."""
-    return Figure(measurement.value, bleu=measurement.bleu, row=measurement.row)
+    return Figure(measurement.value, bleu=measurement.bleu, row=measurement.row, overlap=measurement.overlap)
 
 
 def number(value: float | None, digits: int = 2, signed: bool = False) -> Figure:

@@ -8,6 +8,7 @@ from orchestrator.report.analysis.measurements import MeasuredRun, Measurement, 
 from orchestrator.report.tables import Cell, Table, figure
 from orchestrator.report.wording import group_label, metric_heading
 from orchestrator.scoring import bootstrap
+from orchestrator.scoring.results import SOME_OVERLAP
 
 
 class ByLanguage:
@@ -31,7 +32,8 @@ class ByLanguage:
         seeds = max((each.seeds for each in scores), key=len)[: len(mean.seeds)]
         bleus = [each.bleu for each in scores if each.bleu is not None]
         row, bleu = replace(scores[0].row, system=base), fmean(bleus) if bleus else None
-        return replace(scores[0], row=row, resampled=mean, seeds=seeds, test_set="mean", bleu=bleu)
+        overlap = SOME_OVERLAP if any(each.overlap for each in scores) else ""
+        return replace(scores[0], row=row, resampled=mean, seeds=seeds, test_set="mean", bleu=bleu, overlap=overlap)
 
     def wins(self, base: str) -> int:
         pairs = zip(self.contests, self._scores, strict=True)

@@ -17,7 +17,7 @@ from orchestrator.errors import OrchestratorError
 from orchestrator.scoring import bootstrap
 from orchestrator.scoring.line_statistics import read_statistics
 from orchestrator.scoring.records import SystemRecord
-from orchestrator.scoring.results import Results, Row
+from orchestrator.scoring.results import Results, Row, overlap_mark
 from orchestrator.scoring.table import METRICS, Metric
 from orchestrator.text.direction import Direction
 from orchestrator.text.lines import raw_lines
@@ -66,6 +66,7 @@ class Measurement:
     seeds: list[int | None]
     test_set: str  # equal for scores that can be paired
     bleu: float | None  # of the same output, if this is a chrF
+    overlap: str  # with the training data, in words
 
     @property
     def system(self) -> str:
@@ -136,7 +137,7 @@ class MeasuredRun:
         resampled, seeds = bootstrap.resample(metric.value, statistics), [row.seed for row in rows]
         beside = self._rows.get((first.system, first.split, "bleu")) if metric.rewards_padding else None
         bleu = fmean(row.value for row in beside) if beside else None
-        return Measurement(self.name, first, resampled, statistics, seeds, _test_set(first), bleu)
+        return Measurement(self.name, first, resampled, statistics, seeds, _test_set(first), bleu, overlap_mark(rows))
 
     def get(self, system: str, metric: str, split: str = "test") -> Measurement | None:
         return self.scores.get((system, split, metric))

@@ -47,7 +47,8 @@ def _numbers(cell: Cell) -> dict[str, float | str | None]:
         "difference": cell.difference,
     }
     rounded = {name: value if value is None else round(value, 4) for name, value in values.items()}
-    return {**rounded, "best": "yes" if cell.bold else None, "model": _spreadsheet_text(cell.remark) or None}
+    words = {"best": "yes" if cell.bold else "", "model": _spreadsheet_text(cell.remark), "overlap": cell.overlap}
+    return rounded | {name: text or None for name, text in words.items()}
 
 
 def csv_text(table: Table, caption: str) -> str:

@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from orchestrator.corpora.decisions import shortened
-from orchestrator.report.analysis.caveats import absences, hub_warnings
+from orchestrator.corpora.overlap import EXCLUDE
+from orchestrator.report.analysis.caveats import absences, hub_warnings, run_warnings
 from orchestrator.report.analysis.output_signs import output_signs, samples
 from orchestrator.report.rendering import terminal_tables
 from orchestrator.report.tables import Figure, Table, number
 from orchestrator.report.wording import spelled_out
 from orchestrator.scoring.records import GOLD, RunRecord
-from orchestrator.scoring.results import Results, Row
+from orchestrator.scoring.results import Results, Row, overlap_mark
 
 if TYPE_CHECKING:
     from orchestrator.report.sections import Section
@@ -62,18 +63,15 @@ def everything(section: "Section") -> Iterator[str]:
 
 
 def _data_facts(record: RunRecord) -> Iterator[str]:
-    dropped, seen, lines = Counter[str](), Counter[str](), Counter[str]()
-    for entry in record.data:
-        dropped.update(entry.dropped)
-        for name, counts in entry.overlap.items():
-            seen[name] += counts.seen
-            lines[name] += counts.lines
-    yield f"Dropped by filtering: {', '.join(f'{count:,} {why}' for why, count in (+dropped).items()) or 'nothing'}."
+    dropped = sum((Counter(entry.dropped) for entry in record.data if entry.step != EXCLUDE), Counter[str]())
+    yield f"Dropped by filtering: {', '.join(f'{count:,} {why}' for why, count in dropped.items()) or 'nothing'}."
     for why, pair in {why: some[0] for entry in record.data for why, some in entry.examples.items()}.items():
         yield f"- {why}: {shortened(pair.source, 40)} | {shortened(pair.target, 40)}"
-    if lines:
-        shares = (f"{seen[name]:,} of {count:,} {name} lines" for name, count in lines.items())
-        yield f"Also in training data: {', '.join(shares)}."
+    yield from dict.fromkeys(
+        f"Removed from {entry.name}: {count:,} of {count + (entry.lines or 0):,} lines, which are in a dev or test set."
+        for entry in record.data
+        if entry.step == EXCLUDE and (count := sum(entry.dropped.values()))
+    )
     for row in record.rows:
         is_cascade = record.systems[row.system].kind == "cascade"
         if row.unknown_words and row.metric == "bleu" and is_cascade and row.seed in record.seeds[:1]:
@@ -111,12 +109,14 @@ def run_summary(results: Results) -> Iterator[str]:
         if "chrf" in cells.get(key, {}):
             cells[key]["length ratio"] = number(signs.length_ratio)
     metrics = list(dict.fromkeys([*_SUMMARY_METRICS, "length ratio", record.choose_by or "bleu"]))
-    table = Table("summary", f"{results.name} ({results.profile} profile)", ["system", "split", *metrics])
-    table.rows = [[*key, *(row.get(metric, "") for metric in metrics)] for key, row in cells.items()]
+    table = Table("summary", f"{results.name} ({results.profile} profile)", ["system", "split", *metrics, "overlap"])
+    for key, row in cells.items():
+        overlap = overlap_mark([each for each in record.rows if (each.system, each.split) == key])
+        table.rows.append([*key, *(row.get(metric, "") for metric in metrics), overlap])
     yield from ("", table.title, *terminal_tables.drawn(table.trimmed()))
     yield from _sample_lines(samples(results, _best_by_chrf(results)), 3)
     stand_ins = _stand_ins(record, {system for system, _ in cells})
     terms = filter(None, [" ".join(spelled_out(table.header))])
     notes = [*terms, *stand_ins, *hub_warnings(record), *absences(record), *_data_facts(record), *record.notes]
     yield from _wrapped(notes, "", "  ", widest=200)
-    yield from _wrapped(record.warnings, "! ", "  ", widest=200)
+    yield from _wrapped(run_warnings(record), "! ", "  ", widest=200)
