@@ -11,6 +11,7 @@ from orchestrator.errors import OrchestratorError
 from orchestrator.files import folder_size, locked, read_json, remove
 
 _RESULTS_FILE = "results.json"
+_WRITTEN = (_RESULTS_FILE, "resolved-recipe.yaml", "recompute.sh", "text/score-*")  # by a run, among its results
 
 
 def _with_their_inputs(store: Store, keys: Iterable[str]) -> set[str]:
@@ -74,7 +75,7 @@ def describe(store: Store, keys: list[str]) -> list[tuple[str, int]]:
 def _remove_run(store: Store, name: str) -> None:
     """Files that a user put among the results stay."""
     results = store.results / name
-    for path in [results / _RESULTS_FILE, *results.glob("text/score-*"), store.run(name).path]:
+    for path in [*(each for pattern in _WRITTEN for each in results.glob(pattern)), store.run(name).path]:
         remove(path)
     for folder in (results / "text", results):
         with suppress(OSError):
