@@ -37,7 +37,7 @@ _TRAINING_FACTS = (
     *("device", "versions", "precision", "training_seconds", "chosen", "chosen_by", "curve"),
     *("parameters", "trained_with", "updates"),
 )
-_DATA_FACTS = ("lines", "clips", "hours", "dropped", "overlap", "examples", "repaired", "histogram")
+_DATA_FACTS = ("lines", "clips", "hours", "dropped", "examples", "repaired", "histogram")
 _SCORED_TEXT = (SOURCES_FILE, FREQUENCIES_FILE, ".hyp", ".ref", ".stats")
 _PLAIN_FIELDS = (
     *("kind", "base", "parts", "parent", "candidate_of", "choice", "recognizer", "translator", "started_from"),
@@ -255,6 +255,13 @@ class _Writer:
         return without_excluded_sets(targets)
 
 
+def _data_record(step: Step, result: dict[str, Any]) -> records.DataRecord:
+    facts = {fact: result[fact] for fact in _DATA_FACTS if fact in result}
+    if "examples" in result:
+        facts["decisions"] = f"steps/{step.key}/{DECISIONS}"
+    return records.DataRecord(name=step.label, step=step.kind, **facts)
+
+
 def _summary(rows: list[records.RowRecord]) -> list[records.SummaryRecord]:
     values = defaultdict(list)
     for row in rows:
@@ -311,12 +318,7 @@ def write_results(ledger: Ledger, name: str, recipe: Recipe, plan: Plan, command
             left_out=plan.left_out,
             undecided=plan.undecided,
             data=[
-                records.DataRecord(
-                    name=step.label,
-                    step=step.kind,
-                    **{fact: result[fact] for fact in _DATA_FACTS if fact in result},
-                    **({"decisions": f"steps/{step.key}/{DECISIONS}"} if "examples" in result else {}),
-                )
+                _data_record(step, result)
                 for step, result in done
                 if (step.stage == "prepare" or step.kind == "synthesize") and set(_DATA_FACTS) & set(result)
             ],
