@@ -46,6 +46,7 @@ def _text_model(
             *options,
         )
         invocation = [*PROGRAM, command, "--model", bench.scratch / name]
+        invocation += ["--no-safeguards"] * (command == "translate")  # as in the thesis' recipe and the peer
         output = timed(*invocation, row.sources).output.splitlines()
         value = orchestrator.score(metric, output, list(stored_lines(row.references))).value
         print(

@@ -85,7 +85,7 @@ def test_synthetic_pairs_are_the_backward_models_and_hold_no_test_line(study, tm
     )
     assert set(targets) <= set(lines(study.folder / "mono.fr")[2:])
     cli("export", "study-demo", "backward", "--out", tmp_path / "m", "--workdir", study.work)
-    assert orchestrator.load_model(tmp_path / "m").translate(targets) == sources
+    assert orchestrator.load_model(tmp_path / "m", safeguards=False).translate(targets) == sources
     trained_on = lines(data / "train.src")
     real = len(lines(study.work / "runs/study-demo/transformer/data/train.src"))
     assert (sum(line.startswith("<synthetic> ") for line in trained_on), len(trained_on)) == (

@@ -173,11 +173,16 @@ def test_an_exported_model_gives_the_runs_output(trained, exported, system, env)
     row = next(row for row in results(trained).rows if (row.system, row.split, row.metric) == (system, "test", "bleu"))
     sources, expected = lines(row.sources), lines(row.hypotheses)
     odd = ["", f"{sources[0]} {sources[1]}", "We buy a 日本\rlamp.", "the red " * 200]
-    done = cli("translate", "--model", exported / system, stdin="\n".join([*sources, *odd]), env=env)
+    command = ("translate", "--model", exported / system)
+    done = cli(*command, "--no-safeguards", stdin="\n".join([*sources, *odd]), env=env)
     output = done.stdout.split("\n")[:-1]
     assert (output[:62], len(output)) == ([*expected, "", f"{expected[0]} {expected[1]}"], 64)
     assert "never saw: '日', '本'" in done.stderr and "translated in parts: line 64" in done.stderr
     assert f"{row.value:.2f}" in (exported / system / "README.md").read_text()
+    real = f"{sources[0].upper()} 🍕 We buy 1,234 {{things}} at https://example.org/en from Łukasz."
+    shouted, _, rest = cli(*command, stdin=real, env=env).stdout.partition(" 🍕 ")
+    assert shouted == expected[0].upper()
+    assert all(rest.count(kept) == 1 for kept in ("{things}", "https://example.org/en", "Łukasz", "1.234"))
 
 
 class Trap:
