@@ -11,11 +11,14 @@ from typing import NamedTuple
 from orchestrator.corpora.formats.columns import language_cells, side_cells
 from orchestrator.corpora.formats.tables import open_table
 from orchestrator.errors import OrchestratorError
+from orchestrator.inference.safeguards.spans import HIDDEN
 from orchestrator.messages import some
 from orchestrator.text.direction import Direction
 from orchestrator.text.languages import UNSPACED, language_name
 
-_WORD = re.compile(rf"{UNSPACED}|(?:(?!{UNSPACED})[^\s!-/:-@\[-`{{-~¡-¿\u2010-\u205e\u3000-\u303f\uff01-\uff0f])+")
+_WORD = re.compile(
+    rf"{UNSPACED}|(?:(?!{UNSPACED}|{HIDDEN})[^\s!-/:-@\[-`{{-~¡-¿\u2010-\u205e\u3000-\u303f\uff01-\uff0f])+"
+)
 _LONGEST_ENDING = 3
 _SHORTEST_STEM = 4  # a shorter one is found inside too many other words
 
@@ -98,7 +101,8 @@ class Glossary:
                 there = words[index : index + len(own)]
                 if len(there) == len(own) and all(map(self._fits, (word[0] for word in there), own)):
                     end = there[-1].end()
-                    if sentence.startswith(tail := source.rpartition(own[-1])[2], end):  # as in C++
+                    is_unbroken = set(_WORD.sub("", sentence[first.start() : end])) <= {*source, " ", "-", "'"}
+                    if is_unbroken and sentence.startswith(tail := source.rpartition(own[-1])[2], end):  # as in C++
                         terms.append(
                             Term(first.start(), end + len(tail), self._targets[source], self._direction.target)
                         )

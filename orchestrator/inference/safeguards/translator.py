@@ -46,6 +46,9 @@ class _Line:
     oddities: Oddities
     spans: Spans = field(default_factory=Spans)
 
+    def _terms(self, text: str) -> list[Term]:
+        return self.glossary.terms_in(text) if self.glossary else []
+
     def _complete(self, text: str) -> Task[Found]:
         answer = yield from completeness.complete(text, self.model.codec.direction)
         self.oddities.long_inputs += [self.number] * answer.was_too_long
@@ -60,8 +63,7 @@ class _Line:
         often copies and inflects. Then what it missed is hidden from it, and at last all of them are.
         """
         translate = partial(with_stand_ins, model=self.model, spans=self.spans, translate=self._complete)
-        terms = self.glossary.terms_in(text) if self.glossary else []
-        numbers = numbers_in(text, self.model.codec.direction)
+        terms, numbers = self._terms(text), numbers_in(text, self.model.codec.direction)
         numbers = [each for each in numbers if not any(t.start < each.end and each.start < t.end for t in terms)]
         needs: list[Term | Number] = [*terms, *numbers]
 
@@ -94,7 +96,10 @@ class _Line:
         spans, target = self.spans, self.model.codec.direction.target
         if not any(map(str.isalpha, text)):
             return [Translation(text, 0.0, 1.0)]
-        text = readable(capitals.in_normal_case(text, self.model, spans), self.model, spans, self.oddities.unseen)
+        text = capitals.in_normal_case(text, self.model, spans)
+        unknown = [term for term in self._terms(text) if not self.model.can_read(text[term.start : term.end])]
+        text = _replaced(text, unknown, [spans.hide(term.written, Role.WORD) for term in unknown])
+        text = readable(text, self.model, spans, self.oddities.unseen)
         if re.search(HIDDEN, text):
             text = self._with_ornaments_as_tags(text)
         plain, marks = placing.lifted(text, spans.having(Role.TAG), spans)

@@ -99,6 +99,13 @@ def test_a_term_gets_in_however_little_the_model_helps(answer):
     assert translated(answer, "The invoice came.", {"invoice": "Faktura"}) == "Die Faktura kam."
 
 
+def test_a_term_that_the_model_cannot_read_or_that_is_broken_up():
+    model = scripted(str, alphabet=frozenset("abcdefghijklmnopqrstuvwxyzAIZXY ,."))
+    terms = Glossary({"Łódź": "Lodsch", "heart attack": "Infarkt"}.items(), EN_DE)
+    lines = ["In <b>Łódź</b>.", "A heart {x} attack, a heart, attack."]
+    assert Translator(Safeguarded(model, terms)).translate(lines) == ["In <b>Lodsch</b>.", lines[1]]
+
+
 def test_which_terms_a_sentence_has():
     entries = {
         "heart": "Herz",
