@@ -76,7 +76,7 @@ def clean(workdir: Path, run: str | None, yes: bool) -> None:
 
     store = Store(workdir)
     unused = cleaning.unused_steps(store, run)
-    folders = [store.steps, store.results, *sorted(path for path in cache_folder().glob("*") if path.is_dir())]
+    folders = [store.steps, store.results, *filter(Path.is_dir, [store.answers, *sorted(cache_folder().glob("*"))])]
     options.print_lines(f"{size(folder_size(folder)):>10}  {folder}" for folder in folders)
     if not (unused or run):
         options.print_lines(["Every step is in use."])

@@ -137,6 +137,7 @@ class Store:
         self.root = root.expanduser().resolve()
         self.steps = self.root / "steps"
         self.results = self.root / "results"
+        self.answers = self.root / "answers"
         self.slurm = self.root / "slurm"
         self.fingerprints = self.root / "fingerprints.json"
         self.lock = self.root / ".lock"

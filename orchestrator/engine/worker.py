@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.engine import records
-from orchestrator.engine.store import StepFolder
+from orchestrator.engine.store import StepFolder, Store
 from orchestrator.errors import DISK_IS_FULL, OrchestratorError, explain
 from orchestrator.files import link, locked, remove, write_json
 
@@ -35,6 +35,10 @@ class Job:
     threads: int
     gpus: int
     lock: int
+
+    @property
+    def store(self) -> Store:
+        return Store(self.folder.path.parents[1])
 
     def report(self, done: int, total: int) -> None:
         write_json(self.folder.progress_file, {"done": done, "total": total})

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from orchestrator.corpora.registered.download import find_file
 from orchestrator.experiments.runner import Run
+from orchestrator.experiments.sending import describe_sending
 from orchestrator.files import disk_shortages, free_space
 from orchestrator.messages import size
 from orchestrator.toolkits import runtime
@@ -53,6 +54,7 @@ def describe(run: Run) -> Iterator[str]:
         yield "Not known yet:"
         yield from (f"  {name}: {why}" for name, why in run.undecided().items())
     yield from filter(None, [run.outdated.warning, run.cpu_estimate(run.pending, gpus).text()])
+    yield from describe_sending(run)
     downloads = list(_downloads(run))
     yield "To download:" if downloads else "Nothing to download."
     yield from (f"  {each.text}" for each in downloads)

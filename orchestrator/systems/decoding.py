@@ -25,6 +25,7 @@ from orchestrator.engine.step import Step, revised
 from orchestrator.engine.worker import Job
 from orchestrator.files import create_text, stored_lines
 from orchestrator.inference.safeguards.translator import Safeguarded
+from orchestrator.messages import some
 from orchestrator.scoring.metrics import score
 from orchestrator.scoring.output_checks import length_ratio, padding
 from orchestrator.scoring.table import METRICS
@@ -52,11 +53,12 @@ class TranslatedSet(TypedDict):
     lines: int
     at_limit: int
     unknown_words: NotRequired[dict[str, int]]
+    faults: NotRequired[dict[str, int]]  # lines, by what the decoder found wrong with them
 
 
 class Translated(TypedDict):
     sets: dict[str, TranslatedSet]
-    decoding_seconds: float
+    decoding_seconds: float | None
     warnings: list[str]
 
 
@@ -88,7 +90,7 @@ def decoding_step(
         label,
         "decode",
         action,
-        {"spec": spec.settings("max_gpus"), **settings},
+        {"spec": spec.settings(*kind_of(spec).placement_keys), **settings},
         model.steps | inputs,
         demands.context | more.pop("context", {}),
         demands.needs,
@@ -191,7 +193,8 @@ def outputs_of(label: str, model: Model, sets: dict[str, ModelInput]) -> dict[st
         "n_best": max(each.route.purpose.candidates for each in sets.values()),
     }
     libraries: tuple[str, ...] = ()
-    if _has_safeguards(model) and all(each.route.purpose is TRANSLATION for each in sets.values()):
+    is_translation = all(each.route.purpose is TRANSLATION for each in sets.values())
+    if is_translation and _has_safeguards(model) and not kind.recipient(model.spec):
         settings, libraries = settings | {"safeguards": True}, ("num2words", "sentence-splitter")
     label = " ".join([label, *dict.fromkeys(each.split for each in sets.values())])
     inputs = {f"set-{name}": each.corpus for name, each in sets.items()}
@@ -217,6 +220,12 @@ def _translate_set(
         return TranslatedSet(lines=write_pairs(pairs(), folder), at_limit=len(set(oddities.cut_outputs)))
 
 
+def _fault_warnings(faults: dict[int, str], lines: int) -> Iterator[str]:
+    for fault in sorted(set(faults.values())):
+        numbers = [str(number) for number, each in faults.items() if each == fault]
+        yield f"{fault} for {len(numbers):,} of {lines:,} lines: line {some(numbers)}"
+
+
 def _unknown_words(translator: LineTranslator, folder: str, known: set[str]) -> dict[str, int]:
     words = (
         word for line in stored_lines(Path(folder, SOURCE)) for word in translator.codec.style_source(line).split()
@@ -240,9 +249,14 @@ def translate(job: Job) -> Translated:
         seconds += time.monotonic() - started
         place = f"{name}: " if len(job.settings["sets"]) > 1 else ""  # one set is named by the step's label
         warnings += [place + text for text in Oddities(oddities.long_inputs, unspelled=oddities.unspelled).warnings()]
+        if oddities.faults:
+            sets[name]["faults"] = Counter(oddities.faults.values())
+            warnings += [place + text for text in _fault_warnings(oddities.faults, sets[name]["lines"])]
         if known is not None:
             sets[name]["unknown_words"] = _unknown_words(translator, f"set-{name}", known)
-    return Translated(sets=sets, decoding_seconds=round(seconds, 3), warnings=warnings)
+    spec = stored_spec(job.settings["spec"])
+    own_seconds = None if kind_of(spec).recipient(spec) else round(seconds, 3)  # kept answers take no time
+    return Translated(sets=sets, decoding_seconds=own_seconds, warnings=warnings)
 
 
 @revised("Whisper decodes with timestamps, so it no longer skips quieter sentences in a clip.")

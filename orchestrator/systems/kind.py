@@ -1,11 +1,12 @@
 """What every kind of system can do, and the records that planners and kinds hand each other."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, NamedTuple, Protocol, TypeVar
 
 from orchestrator.engine.step import Step
+from orchestrator.engine.store import Store
 from orchestrator.engine.worker import Job
 from orchestrator.errors import OrchestratorError
 from orchestrator.specs.own_data import USUAL_TEMPERATURE
@@ -148,6 +149,8 @@ class Kind(Generic[S]):
     purposes: ClassVar[tuple[Purpose, ...]]  # of the routes that it can serve
     # What it gives for any input: text, or only probabilities for a recognizer, or nothing since its text is fixed.
     gives: ClassVar[Literal["text", "probabilities", "nothing"]] = "text"
+    started_by: ClassVar[str | None] = None  # its own key that brings such a system in, without a model file
+    placement_keys: ClassVar[tuple[str, ...]] = ("max_gpus",)  # change no output, and so are in no decoding's hash
     decoding_keys: ClassVar[tuple[str, ...]] = ("decoding",)  # may change without training
     fixed_keys: ClassVar[tuple[str, ...]] = ()  # a fine-tuning has them from its parent
     compute_type: ClassVar[Literal["float32", "int8"]] = "float32"  # of an export, unless --int8 is given
@@ -190,6 +193,16 @@ class Kind(Generic[S]):
 
     def demands(self, model: Model) -> Demands:
         return Demands()
+
+    def recipient(self, spec: S) -> str | None:
+        """The host that its input is sent to, if any. It then gets each line as it is, and is not timed."""
+        return None
+
+    def requests(
+        self, spec: S, store: Store, route: Route, lines: set[str], temperature: float | None
+    ) -> set[Hashable]:
+        """For a dry run, what the recipient would be asked about these lines. temperature is that of a sampling."""
+        raise NotImplementedError
 
     def fixed_outputs(self, model: Model) -> dict[str, Output]:
         """For a kind that gives nothing for new input: its output, by set."""

@@ -5,6 +5,7 @@ from typing import Any
 from orchestrator.errors import OrchestratorError
 from orchestrator.specs.base import validate
 from orchestrator.specs.systems import SystemSpec
+from orchestrator.systems import chat
 from orchestrator.systems.baselines import outputs, romanizer
 from orchestrator.systems.espnet import language_model, recognizer
 from orchestrator.systems.hub import pretrained, whisper
@@ -17,12 +18,14 @@ KINDS: dict[str, Kind[Any]] = {
     "ensemble": ensemble.Ensemble(),
     "pretrained": pretrained.Pretrained(),
     "romanizer": romanizer.Romanizer(),
+    "chat": chat.Chat(),
     "outputs": outputs.Outputs(),
     "rnn-recognizer": recognizer.RnnRecognizer(),
     "conformer-recognizer": recognizer.ConformerRecognizer(),
     "whisper": whisper.WhisperKind(),
     "character-lm": language_model.CharacterLm(),
 }
+STARTED_BY = {kind.started_by: name for name, kind in KINDS.items() if kind.started_by}
 
 
 def kind_of(spec: SystemSpec) -> Kind[Any]:

@@ -58,7 +58,7 @@ def test_a_score_is_the_total_log_probability(folder, decoder, search):
     scorer = ctranslate2.Translator(str(folder / "ctranslate2"))
     for source, candidates in zip(INPUTS, decoder.search(INPUTS, search), strict=True):
         assert len(candidates) == search.n_best
-        for tokens, score in candidates:
+        for tokens, score, _ in candidates:
             if tokens and not {"<s>", "<blank>"} & set(tokens):
                 log_probs = scorer.score_batch([source], [tokens])[0].log_probs
                 # CTranslate2 shares out the small probability of an empty output, and sampling that of special tokens.
@@ -93,7 +93,7 @@ def test_no_ngram_repeats(decoder, search, size):
     inputs = [*INPUTS, *([f"s{n}", f"s{n + 1}"] * 3 for n in range(11))]
 
     def repeating(found):
-        outputs = [tokens for candidates in found for tokens, _ in candidates]
+        outputs = [tokens for candidates in found for tokens, *_ in candidates]
         runs = [[tuple(each[at : at + size]) for at in range(len(each) - size + 1)] for each in outputs]
         return sum(len(set(each)) < len(each) for each in runs)
 
@@ -145,5 +145,5 @@ def test_no_inputs_give_no_outputs(decoder):
 
 def test_a_beam_wider_than_the_choices_gives_only_real_candidates(decoder):
     (candidates,) = decoder.search(INPUTS[:1], Search(beam_size=40, max_length=1, n_best=40))
-    assert sum(math.exp(score) for _, score in candidates) == pytest.approx(1, abs=0.01)
-    assert len({tuple(tokens) for tokens, _ in candidates}) == len(candidates) < 40
+    assert sum(math.exp(score) for _, score, _ in candidates) == pytest.approx(1, abs=0.01)
+    assert len({tuple(tokens) for tokens, *_ in candidates}) == len(candidates) < 40

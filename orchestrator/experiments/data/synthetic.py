@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from orchestrator.corpora.corpus import SOURCE, TALKS, TARGET, Pair, further_references
 from orchestrator.engine.step import Step, revised
@@ -18,6 +18,7 @@ from orchestrator.specs.own_data import TrainingItem
 from orchestrator.specs.routes import Route
 from orchestrator.systems.decoding import SOUND_SEARCH, WHOLE_BEAM, Translators, batched, decoding_step, with_search
 from orchestrator.systems.kind import Model
+from orchestrator.systems.table import kind_of, stored_spec
 from orchestrator.text.normalize import normalizer
 from orchestrator.toolkits.decoding.line_translator import LineTranslator, Oddities
 
@@ -32,6 +33,7 @@ _FILES = (SOURCE, TARGET, TALKS)
 class Generated(TypedDict):
     lines: int
     dropped: dict[str, int]
+    warnings: NotRequired[list[str]]
 
 
 class _Saved(Generated):
@@ -87,7 +89,9 @@ def _pairs(
     translations = translator.translate(list(enumerate(usable)), oddities)
     at_limit, (source, target) = set(oddities.cut_outputs), translator.codec.direction
     for number, (line, (best, *_)) in enumerate(zip(usable, translations, strict=True)):
-        if not best.text:
+        if number in oddities.faults:
+            dropped[oddities.faults[number]] += 1
+        elif not best.text:
             dropped["empty output"] += 1
         elif loops(best.text, target) and not loops(line, source):
             dropped["looping output"] += 1
@@ -135,4 +139,8 @@ def synthesize(job: Job) -> Generated:
             )
             write_json(_SAVED, saved)
             write_json(job.folder.progress_file, {"done": saved["read"], "total": total, "saved": saved["read"]})
-    return Generated(lines=saved["lines"], dropped=dropped)
+    result, spec = Generated(lines=saved["lines"], dropped=dropped), stored_spec(job.settings["spec"])
+    if dropped and kind_of(spec).recipient(spec):
+        counts = ", ".join(f"{count:,} ({reason})" for reason, count in dropped.items())
+        result["warnings"] = [f"of {total:,} lines, these are kept out of the training data: {counts}"]
+    return result

@@ -36,6 +36,7 @@ class Outputs(Kind[OutputsSpec]):
     spec = OutputsSpec
     purposes = (TRANSLATION, TRANSLITERATION)
     gives = "nothing"
+    started_by = "outputs"
     decoding_keys = ("outputs",)
 
     def models(self, spec: OutputsSpec, setup: Setup) -> dict[Seed, Model]:

@@ -12,20 +12,13 @@ from orchestrator.systems.kind import Demands, Kind, LeftOut, Model, ModelPlace,
 from orchestrator.text.direction import DEFAULT_NAME_LANGUAGE
 from orchestrator.text.lines import clean
 from orchestrator.text.tokenizing.codec import Codec, Tokens
+from orchestrator.text.tokenizing.whole_lines import WholeLines
 from orchestrator.toolkits.decoding.decoders import Candidate, Search
 from orchestrator.toolkits.decoding.line_translator import LineTranslator
 
 
 class RomanizerSpec(SystemSpec):
     type: Literal["romanizer"]
-
-
-class _WholeName:
-    def split(self, line: str) -> Tokens:
-        return [line] if line else []
-
-    def join(self, tokens: Tokens) -> str:
-        return "".join(tokens)
 
 
 class _Rules:
@@ -59,5 +52,5 @@ class Romanizer(Kind[RomanizerSpec]):
     def open_translator(self, spec: RomanizerSpec, place: ModelPlace) -> Callable[[Route], LineTranslator]:
         # Scripts without case give no capitals, and some corpora have none in their targets either.
         capitals = any(line != line.lower() for line in islice(stored_lines(place.folder / "dev" / TARGET), 10_000))
-        codec = Codec(_WholeName(), _WholeName())
+        codec = Codec(WholeLines(), WholeLines())
         return lambda route: LineTranslator(codec, _Rules(route.source, capitals), Search(1, 2), max_input=1)

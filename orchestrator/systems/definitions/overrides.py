@@ -15,10 +15,10 @@ from orchestrator.specs.directions import LISTED, directed
 from orchestrator.specs.layers import Layer
 from orchestrator.specs.own_data import OwnData
 from orchestrator.specs.yaml_files import read_yaml
-from orchestrator.systems.table import KINDS
+from orchestrator.systems.table import KINDS, STARTED_BY
 from orchestrator.text.direction import Direction
 
-STARTING_KEYS = ("model", "like", "from", "best_of", "ensemble", "outputs")
+STARTING_KEYS = ("model", "like", "from", "best_of", "ensemble", *STARTED_BY)
 RESERVED_NAMES = ("gold", "transcripts")
 # Setting a size outright ends the scaling to the data that an earlier layer asked for.
 _SCALED_BY = {"steps": "passes", "epochs": "max_updates", "lm_epochs": "max_updates"}

@@ -17,7 +17,7 @@ from orchestrator.systems.definitions.origins import ModelOrigin, check_changes,
 from orchestrator.systems.definitions.overrides import Settings, Start, SystemKeys, matches, prefixed
 from orchestrator.systems.definitions.sweeps import combinations
 from orchestrator.systems.kind import Kind
-from orchestrator.systems.table import KINDS
+from orchestrator.systems.table import KINDS, STARTED_BY
 
 Chooser = Callable[[Definition], tuple[Definition, frozenset[str]]]  # the winner, and the choices that it waits for
 
@@ -146,8 +146,8 @@ class Definitions:
         if start.key == "model":
             values = overrides.model_values(str(start.value), start.layer.folder, start.layer.where)
             return replace(bare, settings=replace(settings, values=values))
-        if start.key == "outputs":
-            return replace(bare, settings=replace(settings, values={"type": "outputs"}))
+        if start.key in STARTED_BY:
+            return replace(bare, settings=replace(settings, values={"type": STARTED_BY[start.key]}))
         if start.key == "best_of":
             return replace(bare, candidates=tuple(self._candidate(bare, each) for each in self._listed(bare)))
         if start.key == "from" and (start.value == base or str(start.value) not in self.starts):

@@ -63,6 +63,7 @@ class Candidate(NamedTuple):
 
     tokens: Tokens
     score: float
+    fault: str = ""  # why it is no proper output, where the decoder can tell
 
 
 class Decoder(Protocol):

@@ -37,6 +37,7 @@ class Oddities:
     unknown_words: list[int] = field(default_factory=list)
     wrong_script: list[int] = field(default_factory=list)
     unseen: set[str] = field(default_factory=set)
+    faults: dict[int, str] = field(default_factory=dict)  # those that the decoder names
 
     def _by_line(self) -> dict[str, list[int]]:
         return {
@@ -166,5 +167,7 @@ class LineTranslator:
                 oddities.cut_outputs.append(number)
             if any(UNKNOWN in best.tokens for best, *_ in options):
                 (oddities.unspelled if self.spells else oddities.unknown_words).append(number)
+            if faults := [best.fault for best, *_ in options if best.fault]:
+                oddities.faults[number] = faults[0]
             results.append([translation(line, inputs, *choice) for choice in _best_choices(options, n_best)])
         return results
