@@ -6,6 +6,7 @@ import time
 import pytest
 from chat_servers import MockChat, completion
 from helpers import cli, invented_names, lines, start, wait_for, write
+from stand_in_hub import write_model
 from stand_in_project import Project
 
 import orchestrator
@@ -201,14 +202,17 @@ def test_it_translates_what_was_heard(project, server):
     for name in "ab":
         soundfile.write(project.folder / f"{name}.wav", np.sin(np.arange(16000) / 9) / 2, 16000)
     write(project.folder / "clips.tsv", ["path\ten\tde", "a.wav\tGood day.\tGOOD DAY.", "b.wav\tSee you.\tSEE YOU."])
-    write(project.folder / "heard.txt", ["Good day.", "Sea ewe."])
-    recipe(project.folder, server, top="task: speech-cascade\ndata: {test: clips.tsv, transcripts: heard.txt}")
-    results = project.run(only=["*+chat"])
-    assert [output(results, f"{first}+chat")[1].upper()[:7] for first in ("transcripts", "gold")] == [
-        "SEA EWE",
-        "SEE YOU",
-    ]
-    assert server.lines == ["Good day.", "Sea ewe.", "See you."]
+    write_model(project.folder / "whisper", "whisper")
+    recipe(project.folder, server, "asr: {from: ./whisper}", top="task: speech-cascade\ndata: {test: clips.tsv}")
+    said = project.command("run", project.recipe, "--dry-run")
+    assert f"{server.host}: 2 lines, and those of asr test, which are not known yet." in said
+    results = project.run()
+    assert output(results, "gold+chat") == ["GOOD DAY.", "SEE YOU."]
+    (heard,) = {line for file in project.work.glob("steps/recognize-*/source.txt") for line in lines(file)}
+    (sent,) = set(server.lines) - {"Good day.", "See you."}
+    assert sent.lower().rstrip(".") == heard and output(results, "asr+chat") == [sent.upper()] * 2
+    assert len(server.lines) == 3
+    project.command("report")
 
 
 def test_neither_a_redirect_nor_a_proxy_gets_the_key(project, server, monkeypatch):
