@@ -115,7 +115,7 @@ def text() -> str:
             _table("## The recipe\n\nThese keys stand at the top of the file.", _rows(top)),
             _data(),
             _table(
-                "## Every system\n\nA new system has one of the first four keys, or `ensemble`, `outputs` or `endpoint`.",
+                "## Every system\n\nA new system has one of the first four keys, `ensemble`, `outputs` or `endpoint`.",
                 _rows([*_flat(StartingKeys), *_flat(SystemKeys)]),
             ),
             _table(
