@@ -127,7 +127,9 @@ def _filter(corpus: Path) -> tuple[float, float]:
 
 def speed(bench: Bench) -> None:
     if not (peer := shutil.which("opusfilter")):
-        raise SystemExit("This row needs `opusfilter` on the PATH. Install opusfilter[eflomal] in another environment.")
+        raise SystemExit(
+            "This row needs `opusfilter` on the PATH: install opusfilter[eflomal] and py3langid<0.4 apart."
+        )
     os.environ["OMP_NUM_THREADS"] = "1"  # threads that wait for each other would count as work
     rows = with_noise(_distinct(bench, "news/train", "en", "de"), _lines(bench, "multi30k/train.fr"))
     ours, _ = _filter(_written(bench.scratch / "crawl", rows))
@@ -145,12 +147,14 @@ def speed(bench: Bench) -> None:
     (bench.scratch / "opus.yaml").write_text(json.dumps({"steps": [step]}))
     theirs, _ = _cpu_seconds(peer, "opus.yaml", cwd=bench.scratch)
     print(f"{len(rows):,} pairs: {ours:.1f} CPU s; OpusFilter {theirs:.1f}; {theirs / ours:.2f} times as fast")
+    kept = [sum(1 for _ in raw_lines(bench.scratch / name)) for name in ("out/kept.en", "opus.en")]
+    print("{:,} pairs are good; we keep {:,}, and OpusFilter {:,}".format(sum(not row[0] for row in rows), *kept))
 
 
 def memory(bench: Bench) -> None:
     """News sentences over and over, each with a word of its own, so that none is a duplicate."""
     pairs, letters = _distinct(bench, "news/train", "en", "de"), str.maketrans("0123456789", "aeioubdklm")
-    for count in (50_000, 250_000):
+    for count in (50_000, 200_000):
         numbered = ((str(number).translate(letters), pair) for number, pair in enumerate(islice(cycle(pairs), count)))
         rows = ((f"{word} {source}", f"{word} {target}") for word, (source, target) in numbered)
         print("{:,} pairs: {:.0f} CPU s, {:.0f} MB".format(count, *_filter(_written(bench.scratch / "big", rows))))

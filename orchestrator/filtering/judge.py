@@ -72,7 +72,8 @@ class Judge:
         self._mixtures: list[tuple[str, Mixture]] = []
         if len(compared := sample[:_COMPARED]) >= _MIN_COMPARED:
             real = self._features(compared)
-            self._mixtures = [(fault, Mixture(real, self._features(pairs))) for fault, pairs in _spoiled(compared)]
+            for fault, pairs in _spoiled(compared):
+                self._mixtures.append((fault, Mixture(real, self._features(pairs), is_plain=fault == "truncated")))
 
     def _plain_fault(self, pair: Sides) -> str:
         source, target, _ = pair

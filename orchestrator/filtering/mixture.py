@@ -7,27 +7,30 @@ share + exp(weights · features), whose second term stands for the good pairs.
 
 import numpy as np
 
-_FIRST_GUESS, _MIN_SHARE, _MAX_SHARE = 0.1, 0.001, 0.8
+_FIRST_GUESS, _PLAIN_GUESS, _MIN_SHARE, _MAX_SHARE = 0.1, 0.5, 0.001, 0.8
 _RIDGE = 1.0
 
 
-def _share(real: np.ndarray, spoiled: np.ndarray) -> float:
-    """From both kinds of pair's scores. Hardly a good pair is among the worse half of the spoiled ones.
+def _share(real: np.ndarray, spoiled: np.ndarray, is_plain: bool) -> float:
+    """From both kinds of pair's scores. Hardly a good pair is among the worst of the spoiled ones.
 
     That holds only as far as the scores tell pairs apart at all, so weak models get a smaller share and drop less.
     """
-    share = min(_MAX_SHARE, 2 * np.mean(real < np.median(spoiled)))
-    plainly_good = np.mean(real > np.quantile(spoiled, 0.98))
-    return max(_MIN_SHARE, float(share * min(1, 1.25 * plainly_good / (1 - share)) ** 3))
+    worst = 0.75 if is_plain else 0.5
+    share = min(_MAX_SHARE, float(np.mean(real < np.quantile(spoiled, worst))) / worst)
+    clarity = min(1, float(np.mean(real > np.quantile(spoiled, 0.98))) / (1 - share))
+    # Real truncations crowd in a part of the range of ours, where they are denser than their share says.
+    return max(_MIN_SHARE, share * (2 * clarity**10 if is_plain else min(1, 1.25 * clarity) ** 3))
 
 
 class Mixture:
-    def __init__(self, real: np.ndarray, spoiled: np.ndarray) -> None:
+    def __init__(self, real: np.ndarray, spoiled: np.ndarray, is_plain: bool) -> None:
+        """A plain fault is one that hardly a good pair resembles, so that we can reach further for it."""
         both = np.vstack([real, spoiled])
         self._mean, self._spread = both.mean(axis=0), both.std(axis=0) + 1e-3
         rows, is_real = self._scaled(both), np.arange(len(both)) < len(real)
-        weights = _fit(rows, is_real, _FIRST_GUESS, np.zeros(rows.shape[1]))
-        self.share = _share(rows[is_real] @ weights, rows[~is_real] @ weights)
+        weights = _fit(rows, is_real, _PLAIN_GUESS if is_plain else _FIRST_GUESS, np.zeros(rows.shape[1]))
+        self.share = _share(rows[is_real] @ weights, rows[~is_real] @ weights, is_plain)
         self._weights = _fit(rows, is_real, self.share, weights)
 
     def _scaled(self, features: np.ndarray) -> np.ndarray:

@@ -37,6 +37,15 @@ def test_each_kind_of_noise_is_dropped_under_its_name(target, third):
     assert_each_noise_is_named(with_noise(pairs(1200, target), sentences(third, 100, seed=2)))
 
 
+def test_many_pairs_that_are_all_cut_in_one_way_are_found():
+    rows = [
+        (source, target if index % 5 else target[: len(target) // 2])
+        for index, (source, target) in enumerate(pairs(600))
+    ]
+    reasons = [each.reason for each in decide(rows)]
+    assert reasons[::5].count("truncated") > 110 and sum(map(bool, reasons)) < 125
+
+
 def test_pairs_beyond_the_sample_are_judged_as_well(monkeypatch):
     monkeypatch.setattr(sieve, "_SAMPLE_SIZE", 150_000)
     monkeypatch.setattr(sieve, "_BATCH_SIZE", 100_000)
