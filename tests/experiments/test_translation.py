@@ -145,7 +145,7 @@ def test_failures_name_their_cause_and_the_rest_goes_on(tmp_path, toolkit_python
         "systems.blstm.learning_rate": 1e37,
         "systems.transformer.toolkit": {"position_encoding": False, "max_relative_positions": 4},
     }
-    given = sets(TINY_NMT, TINY_LSTM, {"data.train": data, "data.test": data}, faults)
+    given = sets(TINY_NMT, TINY_LSTM, {"data.train": data, "data.test": data, "keep_overlap": True}, faults)
     log = cli("run", "translation", *given, "--workdir", tmp_path, fails=True).stderr
     assert re.search(r"lstm: train failed. OpenNMT-py has no option 'rnn_size'.*\n  Log: .*log.txt", log)
     assert "blstm: train failed. Training diverged" in log
