@@ -38,7 +38,7 @@ def _is_junk(side: Side) -> bool:
 
 def _cut_short(side: Side, draw: random.Random) -> Side:
     start = side.text[: max(1, int(len(side.text) * draw.uniform(0.2, 0.75)))]
-    return Side.of(start.rpartition(" ")[0] or start)
+    return Side.of(draw.choice([start.rstrip(), start.rpartition(" ")[0]]) or start)
 
 
 def _shuffled(pairs: Sequence[Sides]) -> list[Sides]:
