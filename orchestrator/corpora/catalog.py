@@ -109,12 +109,18 @@ class Catalog:
             raise OrchestratorError(f"{value.key}: {path} does not exist.{hint}")
         return path
 
-    def _recordings(self, layout: str, files: list[Path], direction: Direction) -> list[Path]:
-        def listed() -> list[str]:
-            return list(map(str, layouts.read_set(layout, files, direction, self.tiers).recordings()))
+    def _survey(self, layout: str, files: list[Path], direction: Direction) -> tuple[list[Path], list[str]]:
+        """The recordings of a set of speech, and the languages in which it has no text."""
 
-        known = list(map(Path, self.fingerprints.remembered(f"recordings in {direction.source}", files, listed)))
-        return known if all(map(Path.is_file, known)) else list(map(Path, listed()))  # they may have moved
+        def listed() -> tuple[list[str], list[str]]:
+            found = layouts.read_set(layout, files, direction, self.tiers)
+            held = {code for pair in found.sentences for code, text in zip(direction, pair, strict=False) if text}
+            return list(map(str, found.recordings())), [code for code in direction if code not in held]
+
+        recordings, lacks = self.fingerprints.remembered(f"speech {direction} {self.tiers}", files, listed)
+        if not all(Path(each).is_file() for each in recordings):  # they may have moved
+            recordings, lacks = listed()
+        return list(map(Path, recordings)), lacks
 
     def _from_path(self, value: DataValue, request: Request) -> Step:
         kind, part, language, direction = request
@@ -124,7 +130,8 @@ class Catalog:
         except OrchestratorError as error:
             raise OrchestratorError(f"{value.key}: {error}") from None
         checksums = [self.fingerprints.checksum(files)]
-        if kind == "speech" and (audio := self._recordings(layout, files, direction)):
+        audio, lacks = self._survey(layout, files, direction) if kind == "speech" else ([], [])
+        if audio:
             checksums.append(self.fingerprints.checksum(audio))
             files = files + audio
         # The suffix decides how a file is read, so it is a setting.
@@ -135,7 +142,7 @@ class Catalog:
             settings["backward"] = True
         if self.tiers and layout == layouts.ANNOTATIONS:
             settings["tiers"] = self.tiers
-        context = {"path": str(path), "part": part, "name": value.text, "stamp": stamp(files)}
+        context = {"path": str(path), "part": part, "name": value.text, "stamp": stamp(files), "lacks": lacks}
         size = sum(file.stat().st_size * (4 if is_packed(file) else 1) for file in files)
         own_part = part if self.has_part(value, kind, part, direction) else None
         label = " ".join(filter(None, [path.name, language, own_part]))

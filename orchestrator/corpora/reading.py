@@ -110,7 +110,7 @@ def _located(job: Job) -> tuple[Request, str, list[Path]]:
 def _checked(job: Job, request: Request, files: list[Path], result: CorpusResult) -> CorpusResult:
     check_unchanged(files, job.context.get("stamp"))
     source, target = request.direction
-    if not any(pair.source for pair in pairs_in(".")):
+    if not any(pair.source or (request.kind == "speech" and pair.target) for pair in pairs_in(".")):
         raise OrchestratorError(f"{files[0]}: holds no text" + ("." if request.kind == "text" else f" for '{source}'."))
     if request.kind in ("parallel", "names") and not any(pair.target for pair in pairs_in(".")):
         raise OrchestratorError(f"{files[min(1, len(files) - 1)]}: holds no text for '{target}'.")

@@ -5,7 +5,7 @@ import math
 import os
 import random
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
@@ -34,7 +34,7 @@ MIN_TO_SPLIT = 10
 
 def _complete(job: Job, dropped: Counter[str]) -> Iterator[Entry]:
     for entry in chain.from_iterable(map(entries_in, job.inputs)):
-        if not entry.pair.source or (job.settings["kind"] in ("names", "parallel") and not entry.pair.target):
+        if not (all if job.settings["kind"] in ("names", "parallel") else any)(entry.pair[:2]):
             dropped["empty side"] += 1
         elif entry.clip is None or entry.clip.path:
             yield entry
@@ -58,27 +58,40 @@ def _without_repeats(job: Job, parts: dict[int, str]) -> dict[int, str]:
     return {index: parts[index] for index in taken.values()}
 
 
+def _drawn(job: Job, candidates: Sequence[int]) -> dict[int, str]:
+    """Each held-out part is a tenth, rounded down, as in the thesis."""
+    count, held_out = len(candidates), job.settings["held_out"]
+    if count < MIN_TO_SPLIT:
+        raise OrchestratorError(
+            f"{job.context['name']} has {count} usable entries, too few to split into train, dev and test. "
+            f"At least {MIN_TO_SPLIT} are needed."
+        )
+    size = min(count // 10, job.settings["at_most"] or count)
+    drawn = random.Random(job.settings["seed"]).sample(candidates, size * len(held_out))
+    return {index: held_out[place // size] for place, index in enumerate(drawn)}
+
+
+def _held_out_clips(job: Job, notes: list[str]) -> dict[int, str]:
+    """By speaker where it can be, and from the clips that have the texts to be scored against."""
+    pairs, held_out = [entry.pair for entry in _complete(job, Counter())], job.settings["held_out"]
+    transcribed = [index for index, pair in enumerate(pairs) if pair.source] or list(range(len(pairs)))
+    translated = [index for index in transcribed if pairs[index].target]
+    candidates = translated if 2 * len(translated) >= len(transcribed) else transcribed
+    parts, speakers = _drawn(job, candidates), [pairs[index].speaker for index in candidates]
+    unheard, note = parts_by_speaker(speakers, held_out, len(parts) // len(held_out), job.settings["seed"])
+    notes += [note] if job.settings["part"] == "train" else []
+    in_no_part = {index: "" for index, pair in enumerate(pairs) if pair.speaker in unheard}
+    by_speaker = {index: unheard[pairs[index].speaker] for index in candidates if index in in_no_part}
+    return (in_no_part | by_speaker) or parts
+
+
 def _at_random(job: Job, dropped: Counter[str], notes: list[str]) -> Iterator[Entry]:
-    """Each held-out part is a tenth, rounded down, as in the thesis. Speech goes by speaker where it can."""
-    part, held_out = job.settings["part"], job.settings["held_out"]
-    parts: dict[int, str] = {}
-    if held_out:
-        count = sum(1 for _ in _complete(job, Counter()))
-        if count < MIN_TO_SPLIT:
-            raise OrchestratorError(
-                f"{job.context['name']} has {count} usable entries, too few to split into train, dev and test. "
-                f"At least {MIN_TO_SPLIT} are needed."
-            )
-        size = min(count // 10, job.settings["at_most"] or count)
-        drawn = random.Random(job.settings["seed"]).sample(range(count), size * len(held_out))
-        parts = {index: held_out[place // size] for place, index in enumerate(drawn)}
-        if job.settings["kind"] == "parallel":
-            parts = _without_repeats(job, parts)
-        if job.settings["kind"] == "speech":
-            speakers = [entry.pair.speaker for entry in _complete(job, Counter())]
-            unheard, note = parts_by_speaker(speakers, held_out, size, job.settings["seed"])
-            parts = {index: unheard[each] for index, each in enumerate(speakers) if each in unheard} or parts
-            notes += [note] if part == "train" else []
+    kind, part, parts = job.settings["kind"], job.settings["part"], dict[int, str]()
+    if job.settings["held_out"] and kind == "speech":
+        parts = _held_out_clips(job, notes)
+    elif job.settings["held_out"]:
+        parts = _drawn(job, range(sum(1 for _ in _complete(job, Counter()))))
+        parts = _without_repeats(job, parts) if kind == "parallel" else parts
     return (each for index, each in enumerate(_complete(job, dropped)) if parts.get(index, "train") == part)
 
 

@@ -69,6 +69,8 @@ class RegisteredCorpora:
             "deviation": None if request.direction_setting() else corpus.deviation,  # from the thesis
             "citation": corpus.citation,
         }
+        if corpus.kind == "speech" and corpus.languages:
+            context["lacks"] = [code for code in request.direction if code not in corpus.languages]
         if corpus.generator:
             return [self._generated(name, corpus, request._replace(part=part), context)]
         language = request.language

@@ -80,6 +80,13 @@ def _transcript_cells(header: list[str], code: str) -> list[str]:
     return columns.language_cells(header, code) or columns.side_cells([c for c in header if c != "name"], "source")
 
 
+def _has_only_translations(header: list[str], target: str) -> bool:
+    """A further column that might hold the transcripts under another name leaves that in doubt."""
+    known = [cell for names in (_AUDIO, _START, _END, _DURATION, _SPEAKER) for cell in _matching(header, names)]
+    texts = columns.target_cells(header, target) + columns.reference_cells(header, target)
+    return bool(texts) and all(cell in known + texts or columns.is_bookkeeping(cell) for cell in header if cell)
+
+
 def _check_repeated_recordings(found: SpeechSet, table: DataTable, used: list[int | None]) -> None:
     """Rows that give one recording different words beside numbers of unknown meaning are parts of that recording."""
     header, first = table.header or [], next((row for _, row in table.rows("", [])), [])
@@ -87,7 +94,8 @@ def _check_repeated_recordings(found: SpeechSet, table: DataTable, used: list[in
     numeric = [f"'{header[index]}'" for index in unknown if re.fullmatch(r"[\d:.,]+", first[index])]
     words: dict[Path, str] = {}
     for segment, sentence in zip(found.segments, found.sentences, strict=True):
-        if segment.start is None and words.setdefault(segment.recording, sentence.source) != sentence.source:
+        text = sentence.source or sentence.target
+        if segment.start is None and words.setdefault(segment.recording, text) != text:
             problem = (
                 f"{segment.where}: {segment.recording.name} has other words in an earlier row. Without start and "
                 "end, each row gets the whole recording."
@@ -99,7 +107,7 @@ def _check_repeated_recordings(found: SpeechSet, table: DataTable, used: list[in
 
 
 def read_table(files: list[Path], direction: Direction) -> SpeechSet:
-    """The transcript is in the direction's source. The translation is empty if the table lacks the target."""
+    """The transcript is in the direction's source, and the translation in its target. The table may lack either."""
     path, found = files[0], SpeechSet()
     layout = (
         f"Expected a header with the columns audio and {direction.source}, and optionally start, end and "
@@ -113,12 +121,13 @@ def read_table(files: list[Path], direction: Direction) -> SpeechSet:
     header = table.header or []
     if (audio := table.column(*_matching(header, _AUDIO))) is None:
         raise OrchestratorError(f"{path}: no header found. {layout}")
-    if (transcript := table.column(*_transcript_cells(header, direction.source))) is None:
+    transcript = table.column(*_transcript_cells(header, direction.source))
+    if transcript is None and not _has_only_translations(header, direction.target):
         raise OrchestratorError(
             f"{table.place(table.header_line)}: the header has no column for '{direction.source}', the spoken "
             f"language. {columns.found_languages(header)}"
         )
-    others = [cell for cell in header if cell != header[transcript]]
+    others = [cell for cell in header if transcript is None or cell != header[transcript]]
     translation = table.column(*columns.target_cells(others, direction.target))
     numbered = map(header.index, columns.reference_cells(others, direction.target))
     references = [index for index in numbered if index != translation]
@@ -126,7 +135,7 @@ def read_table(files: list[Path], direction: Direction) -> SpeechSet:
     # Common Voice calls its transcript 'sentence', and gives the language in each row.
     locale = (
         None
-        if columns.heading(header[transcript]).rest
+        if transcript is not None and columns.heading(header[transcript]).rest
         else table.column(*_matching(header, ("locale", "lang(uage)?")))
     )
     speaker = table.column(*_matching(header, _SPEAKER)[:1])
@@ -147,7 +156,7 @@ def read_table(files: list[Path], direction: Direction) -> SpeechSet:
                 where,
                 speaker="" if speaker is None else row[speaker],
             ),
-            row[transcript],
+            "" if transcript is None else row[transcript],
             "" if translation is None else row[translation],
             tuple(row[index] for index in references),
         )

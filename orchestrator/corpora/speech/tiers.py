@@ -142,6 +142,12 @@ def _utterances(file: AnnotatedFile, sources: list[Tier], targets: list[Tier], w
     ]
 
 
+def _translations_alone(file: AnnotatedFile, code: str, pattern: str | None) -> list[Tier]:
+    """The tiers with translations, if no other tier could hold transcripts."""
+    targets = text_tiers(file, code, "target", pattern)
+    return targets if all(tier in targets or _is_analysis(tier) or not _filled(tier) for tier in file.tiers) else []
+
+
 def utterances_of(
     paths: list[Path], direction: Direction, tiers: Mapping[str, str], warnings: list[str]
 ) -> Iterator[tuple[AnnotatedFile, list[Utterance]]]:
@@ -152,7 +158,14 @@ def utterances_of(
         if not any(each.text for tier in file.tiers for each in tier.annotations):
             empty.append(file.path.name)
             continue
-        if not (sources := text_tiers(file, direction.source, "source", patterns[0])):
+        sources = text_tiers(file, direction.source, "source", patterns[0])
+        # A file's only tier passes for the transcript, unless something says that it is the translation.
+        is_guess = len(sources) == 1 and not (patterns[0] or any(_evidence(sources[0], direction.source, "source")))
+        if not sources or (is_guess and _translations_alone(file, direction.target, patterns[1])):
+            if targets := _translations_alone(file, direction.target, patterns[1]):
+                translated, said = True, _utterances(file, targets, [], warnings)
+                yield file, [each._replace(pair=each.pair.reversed()) for each in said]
+                continue
             problem = f"matches '{patterns[0]}'" if patterns[0] else f"is clearly the text in '{direction.source}'"
             raise _unclear(file, f"no tier with text {problem}.", direction.source)
         others = file._replace(tiers=[tier for tier in file.tiers if tier not in sources])
@@ -181,7 +194,7 @@ def read_speech(paths: list[Path], direction: Direction, tiers: Mapping[str, str
     for file, utterances in utterances_of(paths, direction, tiers, found.warnings):
         recording, offset = file.media()
         for start, end, pair in utterances:
-            if (identity := (recording.resolve(), round(start + offset, 2), pair.source)) not in known:
+            if (identity := (recording.resolve(), round(start + offset, 2), pair.source or pair.target)) not in known:
                 known.add(identity)
                 where = f"{file.path}, at {start:g} s"
                 segment = Segment(recording, max(0.0, start + offset), end + offset, where, speaker=pair.speaker)
