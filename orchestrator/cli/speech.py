@@ -52,7 +52,7 @@ def _load(asr: str, mt: str | None, lang: str | None, target: str | None) -> "tu
 
 @click.command()
 @click.argument("audio", nargs=-1, required=True, type=click.Path(path_type=Path))
-@click.option("--asr", required=True, metavar="DIR_OR_HUB_ID", help="An exported recognizer, or Whisper.")
+@click.option("--asr", required=True, metavar="DIR_OR_HUB_ID", help="An exported model of speech, or Whisper.")
 @click.option("--mt", metavar="DIR_OR_HUB_ID", help="An exported or a pretrained model, to translate what is said.")
 @click.option("--lang", metavar="CODE|auto", help="The spoken language. Without it, Whisper detects it.")
 @click.option("--target", metavar="CODE", help="The language to translate into. Without --mt, the recognizer does it.")

@@ -64,6 +64,11 @@ class Recognizer:
     language: str
     target: str | None = None
     _punctuates = True
+    _translators: Translators | None = None  # of an exported cascade
+
+    def _joined_to(self, translator: Translator) -> "Recognizer":
+        self._translators, self.target = Translators(translator), translator.target
+        return self
 
     def _first_language(self, recording: Recording) -> str | None:
         return self.language
@@ -150,6 +155,7 @@ def transcript_of(
     """What Recognizer.transcribe does, with all that the output formats need."""
     if translators:
         check_cascade(recognizer, translators)
+    translators = translators or recognizer._translators
     segments = read_segments(path, [tiers] if isinstance(tiers, str) else tiers) if is_annotated(path) else None
     audio, offset = segments.file.media() if segments else (path, 0.0)
     recording = Recording(audio, track, None if recognizer.language == AUTO else recognizer.language)
@@ -174,7 +180,7 @@ def transcript_of(
         letters[sentence.language] += len(sentence.text)
     language = letters.most_common(1)[0][0] if letters else None if recognizer.language == AUTO else language
     transcript = Transcript(audio, sentences, recording.seconds, language, segments=segments)
-    if recognizer.target:
+    if recognizer.target and not translators:
         texts = [sentence.text for sentence in sentences]
         return replace(transcript, target=recognizer.target, translations=texts, is_direct=True)
     return translators.translated(transcript, recognizer._punctuates) if translators else transcript
@@ -232,7 +238,7 @@ class WhisperRecognizer(Recognizer):
                 if checks and any(self._hears_another_language(*each, recording.path) for each in heard):
                     must_check = False
                 progress.reached(batch[-1][-1].end)
-            found = sentences_of(passes.mended_words(), self.target or spoken)
+            found = sentences_of(passes.mended_words(), self._whisper.target or spoken)
             sentences += [replace(sentence, language=spoken) for sentence in found]
         follower.report(recording)
         return sentences

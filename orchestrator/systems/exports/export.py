@@ -13,12 +13,20 @@ from orchestrator.errors import OrchestratorError, suggest
 from orchestrator.files import read_json, stored_lines, write_json, write_lines
 from orchestrator.inference.spelling import Calibration, Speller
 from orchestrator.local_paths import without_local_paths
-from orchestrator.scoring.records import SEPARATE, RunRecord
+from orchestrator.scoring.records import GOLD, SEPARATE, RunRecord
 from orchestrator.scoring.results import Results, read_results
 from orchestrator.specs.routes import Route
 from orchestrator.systems.exports.loading import open_export
-from orchestrator.systems.exports.model_card import best_seed, directions_of, index_card, model_card
-from orchestrator.systems.exports.model_folder import MANIFEST, Index, Manifest, read_model_folder
+from orchestrator.systems.exports.model_card import best_seed, cascade_card, directions_of, index_card, model_card
+from orchestrator.systems.exports.model_folder import (
+    CASCADE,
+    CASCADE_PARTS,
+    FORMAT,
+    MANIFEST,
+    Index,
+    Manifest,
+    read_model_folder,
+)
 from orchestrator.systems.hub.training import ANCESTOR
 from orchestrator.systems.table import kind_of, stored_spec
 from orchestrator.text.tokenizing.codec import ALPHABET
@@ -101,6 +109,28 @@ def _model_for_each_direction(store: Store, run: RunRecord, system: str, int8: b
     return content | {MANIFEST: index.model_dump(), CARD: list(index_card(run, system, index))}
 
 
+def _winner(run: RunRecord, system: str) -> str:
+    choice = run.systems[system].choice if system in run.systems else None
+    return _winner(run, choice.chosen) if choice and choice.chosen else system
+
+
+def _cascade(store: Store, run: RunRecord, name: str, system: str, int8: bool) -> Content:
+    """Its recognizer and its translator, each in a subfolder."""
+    parts, exportable = run.systems[system].parts, _exportable(run)
+    if outside := [part for part in parts if part not in exportable]:
+        models = [part if part in exportable else (run.systems[part].spec or {}).get("hub_id", part) for part in parts]
+        commands = [f"orchestrator export {name} {part} --out {part}" for part in parts if part in exportable]
+        commands.append(f"orchestrator speech AUDIO --asr {models[0]} --mt {models[1]}")
+        raise OrchestratorError(
+            f"The cascade {system} cannot be one folder, since {outside[0]} has no weights of its own. "
+            f"To use it, run: {' && '.join(commands)}"
+        )
+    content: Content = {MANIFEST: {"format": FORMAT, CASCADE: CASCADE_PARTS}, CARD: list(cascade_card(run, system))}
+    for subfolder, part, is_small in zip(CASCADE_PARTS, parts, (False, int8), strict=True):
+        content |= {f"{subfolder}/{file}": each for file, each in _model(store, run, part, is_small).items()}
+    return content
+
+
 def _calibrate(results: Results, system: str, folder: Path) -> None:
     """A transliterator's confidence is fitted on the run's dev names, with the model as it is exported."""
     if results.record.task != "translit":
@@ -121,7 +151,12 @@ def export(workdir: Path, name: str, system: str, out: Path, int8: bool = False)
     run = results.record
     if system in run.undecided:
         raise OrchestratorError(f"{system} is not trained and scored yet. Finish it: {run.command}")
-    if system not in (exportable := _exportable(run)):
+    winner, exportable = run.systems.get(_winner(run, system)), _exportable(run)
+    if winner and winner.recognizer and run.systems[winner.parts[0]].spec and winner.recognizer != GOLD:
+        content = _cascade(store, run, name, _winner(run, system), int8)
+    elif system in exportable:
+        is_separate = run.systems[system].kind == SEPARATE
+        content = (_model_for_each_direction if is_separate else _model)(store, run, system, int8)
+    else:
         raise OrchestratorError(f"{name} has no trained model '{system}' to export. {suggest(system, exportable)}")
-    content = _model_for_each_direction if run.systems[system].kind == SEPARATE else _model
-    _write(out.absolute(), content(store, run, system, int8), partial(_calibrate, results, system))
+    _write(out.absolute(), content, partial(_calibrate, results, system))

@@ -13,7 +13,14 @@ from orchestrator.inference.safeguards.translator import Safeguarded
 from orchestrator.inference.spelling import Calibration, Speller
 from orchestrator.inference.text_models import Translator, Transliterator
 from orchestrator.specs.routes import TRANSLATION, Route
-from orchestrator.systems.exports.model_folder import MANIFEST, Manifest, read_model_folder, served_directions
+from orchestrator.systems.exports.model_folder import (
+    CASCADE_PARTS,
+    MANIFEST,
+    Manifest,
+    is_cascade,
+    read_model_folder,
+    served_directions,
+)
 from orchestrator.systems.hub.families import hub_values
 from orchestrator.systems.kind import ModelPlace
 from orchestrator.systems.table import kind_of, stored_spec
@@ -95,6 +102,19 @@ def translators_of(model: str | Path) -> dict[Direction, Callable[[], LineTransl
     return {route.direction: partial(opened, route) for route in manifest.known_routes()} if opened else {}
 
 
+def _cascade(folder: Path, source: str | None, target: str | None) -> "Recognizer":
+    from orchestrator.inference.speech.recognizer import Recognizer
+
+    first, second = (folder / name for name in CASCADE_PARTS)
+    recognizer = _loaded(first, source, None)
+    translator = (
+        load_model(second, source=recognizer.language, target=target) if isinstance(recognizer, Recognizer) else None
+    )
+    if not (isinstance(recognizer, Recognizer) and isinstance(translator, Translator)):
+        raise OrchestratorError(f"{folder} does not hold a recognizer and a translator. Export it again.")
+    return recognizer._joined_to(translator)
+
+
 def _loaded(folder: Path, source: str | None, target: str | None) -> "LineTranslator | Transliterator | Recognizer":
     if not (folder / MANIFEST).exists():
         spec = stored_spec(hub_values(str(folder)))
@@ -102,6 +122,8 @@ def _loaded(folder: Path, source: str | None, target: str | None) -> "LineTransl
         if kind.takes == "speech":
             return kind.open_recognizer(spec, _place(Path()), source, target)
         return kind.open_translator(spec, _place(Path()))(kind.hub_route(spec, source, target))
+    if is_cascade(folder):
+        return _cascade(folder, source, target)
     folder, source, target = _chosen(folder, source, target)
     manifest, spec = read_model_folder(folder)
     known = manifest.known_routes()

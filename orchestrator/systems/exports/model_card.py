@@ -6,9 +6,10 @@ from orchestrator import __version__
 from orchestrator.errors import OrchestratorError
 from orchestrator.messages import duration
 from orchestrator.scoring.records import RowRecord, RunRecord, SystemRecord, TrainingRecord
+from orchestrator.scoring.results import overlap_mark
 from orchestrator.scoring.table import METRICS
 from orchestrator.specs.yaml_files import dump_yaml
-from orchestrator.systems.exports.model_folder import Index, Manifest
+from orchestrator.systems.exports.model_folder import CASCADE_PARTS, Index, Manifest
 from orchestrator.systems.table import kind_of, stored_spec
 from orchestrator.text.languages import language_name
 from orchestrator.text.markdown import markdown_text
@@ -37,7 +38,8 @@ def _scores(rows: Iterable[RowRecord]) -> Iterator[str]:
     yield "\n## Scores\n\nMeasured in the run.\n"
     yield "| System | Set | Metric | Score | Lines | Signature |\n| --- | --- | --- | --: | --: | --- |"
     for row in rows:
-        cells = [row.system, row.split, row.metric, f"{row.value:.2f}", str(row.n), row.signature]
+        score = f"{row.value:.2f} ({mark})" if (mark := overlap_mark([row])) else f"{row.value:.2f}"
+        cells = [row.system, row.split, row.metric, score, str(row.n), row.signature]
         yield f"| {' | '.join(map(markdown_text, cells))} |"
 
 
@@ -85,6 +87,23 @@ def model_card(run: RunRecord, system: str, training: TrainingRecord, manifest: 
     yield from _scores(row for row in run.rows if row.seed == training.seed and row.system in shown)
     yield "\n## Settings\n"
     yield from (f"    {line}" for line in dump_yaml(manifest.spec).splitlines())
+
+
+def cascade_card(run: RunRecord, system: str) -> Iterator[str]:
+    entry = run.systems[system]
+    spoken, written = map(language_name, entry.direction)
+    yield f"# {markdown_text(system)}\n"
+    yield markdown_text(
+        f"A cascade that translates spoken {spoken} into {written}, from the recipe {run.recipe} "
+        f"({run.profile} profile). {_EXPORTED_BY}"
+    )
+    yield "\n    python -m orchestrator speech talk.wav --asr FOLDER\n"
+    yield f"The subfolders {' and '.join(CASCADE_PARTS)} are whole models, each with a card of its own."
+    seeds = {best_seed(run, part).seed for part in entry.parts}
+    if len(seeds) == 1:
+        yield from _scores(row for row in run.rows if row.system == system and row.seed in seeds)
+    else:
+        yield "Each is the best seed of its system, and the run has not scored these two together."
 
 
 def index_card(run: RunRecord, system: str, index: Index) -> Iterator[str]:

@@ -17,6 +17,10 @@ from orchestrator.systems.table import kind_of, stored_spec
 
 FORMAT = 2
 MANIFEST = "model.json"
+CASCADE, CASCADE_PARTS = (
+    "cascade",
+    ("recognizer", "translator"),
+)  # a key of model.json, and the subfolders that it lists
 
 
 class Manifest(Spec):
@@ -62,9 +66,16 @@ def served_directions(folder: Path) -> list[Served]:
     ]
 
 
+def is_cascade(folder: Path) -> bool:
+    return CASCADE in read_versioned(folder / MANIFEST, FORMAT)
+
+
 def read_model_folder(folder: Path) -> tuple[Manifest, SystemSpec]:
     """The manifest and the spec of a folder that is whole, and that can run no code."""
     where = str(folder / MANIFEST)
+    if is_cascade(folder):
+        parts = " or ".join(str(folder / name) for name in CASCADE_PARTS)
+        raise OrchestratorError(f"{folder} holds a cascade, which only `speech` uses whole. Name {parts}.")
     manifest = validate(Manifest, upgraded(read_versioned(folder / MANIFEST, FORMAT)), where)
     for name, size in manifest.files.items():
         if not (folder / name).is_file() or (folder / name).stat().st_size != size:
