@@ -1,4 +1,5 @@
 # A Conformer or Whisper, into a model that reads spoken-style text and writes cased, punctuated German.
+# Where the speech has translations, a direct model learns from them too, and `final` is the best on dev.
 format: 1
 task: speech-cascade
 systems:
@@ -8,6 +9,8 @@ systems:
   transformer:
     model: transformer-tuned
     text: {source_style: spoken, noise: 0.03}
+  direct: {like: asr, target: "{target}", translation: {encoder_from: asr}}
+  final: {best_of: [asr+transformer, whisper+transformer, direct]}
 published:
   - &direct
     system: ESPnet's direct Transformer

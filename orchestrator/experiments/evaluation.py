@@ -202,6 +202,6 @@ def evaluate(job: Job) -> Scores:
         write_frequencies(
             Path(FREQUENCIES_FILE), map(styled, stored_lines(Path("train", TARGET))), [*hypotheses, *references[0]]
         )
-    if scoring.language and (warning := style_warning(scoring.language, scoring.style)):
+    if scoring.language and (warning := style_warning(scoring.language, scoring.style, references[0])):
         result["warnings"].append(warning)
     return result

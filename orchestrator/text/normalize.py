@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
 
 from orchestrator.errors import OrchestratorError, suggest
@@ -16,6 +16,7 @@ _THESIS_LANGUAGES = ("en", "de")  # in which only an apostrophe inside a word is
 _TONES = "⁰¹²³⁴-⁹₀-₉\u02c2-\u02d7\u02de-\u02ff\ua700-\ua721↑↓↗↘"  # with the other signs that modify a sound
 # A dash typed as hyphens, a closing tag, an underscore, and accents that are on no letter.
 _NO_SPELLING = re.compile(rf"--+|</|_|(?<![^\W_])(?<![{ALPHABETIC}{_TONES}])[\u0300-\u036f]+")
+_DIGIT = re.compile(r"\d")
 _GAP_IN_UNSPACED_TEXT = re.compile(rf"(?<={UNSPACED}) | (?={UNSPACED})")
 
 
@@ -100,9 +101,9 @@ def normalizer(lang: str, style: str, keeps_spelling: bool = True) -> Callable[[
     return lambda line: speaker.expand_words(plain(speaker.spell_out(line)))
 
 
-def style_warning(lang: str, style: str) -> str | None:
-    """What to tell the user if this style cannot do its whole job in this language."""
-    if style != "spoken" or language(lang).num2words:
+def style_warning(lang: str, style: str, texts: Iterable[str] | None = None) -> str | None:
+    """What to tell the user if this style cannot do its whole job in this language, on these texts or on any."""
+    if style != "spoken" or language(lang).num2words or not (texts is None or any(map(_DIGIT.search, texts))):
         return None
     return f"The spoken style cannot write out numbers in {language_name(lang)}, so digits stay as they are."
 

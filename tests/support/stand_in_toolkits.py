@@ -90,6 +90,7 @@ class StandInToolkits:
 
     def _launch(self, launcher, arguments, job=None, *more, **options):
         self._launcher, self._arguments, self._job = launcher, arguments, job
+        self._search = self._config() if arguments[0] == "decode" and launcher == "espnet" else None
 
     def _config(self):
         return yaml.safe_load(Path(next(word for word in self._arguments if word.endswith(".yaml"))).read_text())
@@ -127,14 +128,21 @@ class StandInToolkits:
         checkpoint.rename(weights)
         checkpoint.parent.rmdir()
         if self._launcher == "espnet":
-            Path("config.yaml").write_text(Path("train.yaml").read_text())
+            lists = {
+                key: Path(name).read_text().split()
+                for key, name in self._config().items()
+                if key.endswith("token_list")
+            }
+            Path("config.yaml").write_text(yaml.dump(self._config() | lists))
+            Path("stats/train").mkdir(parents=True, exist_ok=True)
+            Path("stats/train/feats_stats.npz").write_text("statistics")
         facts = {"device": "stand-in", "versions": {}, "precision": "fp32", "training_seconds": 1.0, "chosen": [2]}
         write_json(Path("training.json"), facts | {"curve": [{"step": 2, "accuracy": 50.0, "loss": 1.0}]})
 
     def _ask(self, request):
         models = [path.read_text() for path in sorted(Path().glob("*/model.pt*"))]
         if self._launcher == "espnet":
-            return [" ".join(_garbled(list("abcde"), models, self._config(), Path(path).name)) for path in request]
+            return [" ".join(_garbled(list("abcde"), models, self._search, Path(path).name)) for path in request]
         search = {name: value for name, value in request.items() if name != "lines"}
         return [
             [[" ".join(_garbled(line.split(), models, search, rank)), -1.0 - rank] for rank in range(search["n_best"])]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from orchestrator.corpora.facts import has_text
 from orchestrator.corpora.overlap import exclude_step
 from orchestrator.engine.step import Step
 from orchestrator.experiments.data.guarded_sets import recipes_sets, sets_to_exclude
@@ -17,7 +18,7 @@ from orchestrator.experiments.respelling import respelled
 from orchestrator.specs.directions import directed
 from orchestrator.specs.own_data import TrainingItem
 from orchestrator.specs.recipe import DataValue, data_sets
-from orchestrator.specs.routes import TRANSLATION, TRANSLITERATION, Route
+from orchestrator.specs.routes import RECOGNITION, TRANSLATION, TRANSLITERATION, Route
 from orchestrator.systems.definitions.definition import Definition
 from orchestrator.systems.kind import DataPart, LeftOut, Model, TrainingData
 from orchestrator.text.languages import same_language
@@ -75,7 +76,13 @@ class SystemData:
                 dev = self._with_held_out(self._own_parts(prefix), route)[1]
             sets = ({"dev": dev} if dev else {}) | self._tests(prefix)
             found += [ScoredSet(split, prefix, corpus, route) for split, corpus in sets.items()]
-        return found
+        # A test set without translations stays, to be refused, since the user has asked for its scores.
+        return [
+            each
+            for each in found
+            if has_text(each.corpus, each.route.target)
+            or (each.split != "dev" and each.route.purpose is not RECOGNITION)
+        ]
 
     def _is_recipes_train(self, path: str, route: Route) -> bool:
         """Named by its path, the recipe's training data must still lose the lines that are held out from it."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from orchestrator.corpora.corpus import Pair, clips_in, pairs_in, write_pairs
-from orchestrator.corpora.facts import CorpusFacts, facts_of
+from orchestrator.corpora.facts import CorpusFacts, facts_of, has_text
 from orchestrator.engine.step import Step
 from orchestrator.engine.worker import Job
 from orchestrator.errors import OrchestratorError, suggest
@@ -103,6 +103,8 @@ class Transcriber:
         for seed, texts in self.transcripts(False).items():
             style = self.setup.kind.target_style(self.setup.models[seed].spec) if self.setup else None
             for split, text in texts.items():
+                if not has_text(tests[split], self.route.source):
+                    continue
                 name = f"cascade-{split}" if split in own and own[split].key != tests[split].key else split
                 steps[ScoreKey(None, name, seed)] = score_step(
                     f"{self.name} {name}", metrics.scoring(self.route, style), [Scored(Output(text), tests[split])]

@@ -4,6 +4,7 @@ from contextlib import suppress
 from functools import cache
 
 from orchestrator.corpora.catalog import Catalog
+from orchestrator.corpora.facts import has_text
 from orchestrator.engine.step import Step, with_inputs
 from orchestrator.errors import OrchestratorError
 from orchestrator.experiments.data.recipe_data import RecipeData, with_languages
@@ -53,6 +54,8 @@ class _Planner:
             return self._setups.of(definition)
         (first, first_waits), (second, second_waits) = map(self._setups.of, settled.joins)
         cascade = Cascade(Transcriber(settled.joins[0].name, self._data, first), second, settled.joins[1].name)
+        if not any(has_text(dev, cascade.route.target) for dev in cascade.references(on_dev=True).values()):
+            raise LeftOut("there is no dev speech with translations.")
         return self._cascades_on_dev.setdefault(cascade.name, cascade), waits_for | first_waits | second_waits
 
     def _on_dev(self, candidate: Definition) -> DevScores:
@@ -210,7 +213,8 @@ class _Planner:
             firsts.append(supplied := Transcriber(SUPPLIED, self._data))
             self._new(SUPPLIED, SUPPLIED, supplied.route).data_keys = ["test", SUPPLIED]
             self._evaluate(SUPPLIED, supplied.test_scores(self._metrics))
-        for first in [*firsts, gold] if gold.sets(on_dev=False) else ():
+        tests = gold.sets(on_dev=False).values()
+        for first in firsts + [gold] * all(has_text(each, spoken) for each in tests) if tests else ():
             for name, setup in self._serving(TRANSLATION).items():
                 if setup.route.source == spoken:
                     self._add_cascade(Cascade(first, setup, name))

@@ -4,12 +4,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from orchestrator.corpora.facts import has_text
 from orchestrator.engine.step import Step
 from orchestrator.errors import OrchestratorError
 from orchestrator.experiments.data.recipe_data import RecipeData
 from orchestrator.experiments.data.system_data import SystemData
 from orchestrator.experiments.planning.metrics import RecipeMetrics
-from orchestrator.specs.routes import Route
+from orchestrator.specs.routes import RECOGNITION, Route
 from orchestrator.systems.decoding import ModelInput, with_penalty
 from orchestrator.systems.definitions.definition import Definition
 from orchestrator.systems.definitions.resolving import Definitions
@@ -73,7 +74,12 @@ class SystemSetup:
         return self._setups.keep(training, formerly)
 
     def training_data(self, parent: Model | None = None, mix: float = 0.0) -> TrainingData:
-        return self.data.training(parent, mix)
+        data = self.data.training(parent, mix)
+        for name, parts in (("training", data.train), ("dev", data.dev)):
+            if not any(has_text(part.corpus, part.route.target) for part in parts):
+                texts = "transcripts" if self.route.purpose is RECOGNITION else "translations"
+                raise LeftOut(f"its {name} speech has no {texts} in '{self.route.target}'.")
+        return data
 
     def lm_text(self) -> Step:
         return self.data.lm_text()

@@ -1,8 +1,9 @@
 """The steps that list speech and text as ESPnet reads them."""
 
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
-from typing import NotRequired, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
 
 import yaml
 
@@ -77,50 +78,73 @@ def _style(job: Job) -> str:
     return str(job.settings.get("style", _USUAL_STYLE))
 
 
-def _write_utterances(
-    job: Job, name: str, parts: list[StoredPart], dropped: Counter[str], characters: Counter[str]
-) -> int:
+class Utterance(NamedTuple):
+    path: str
+    transcript: str
+    translation: str
+
+
+def utterances(job: Job, name: str, parts: list[StoredPart], dropped: Counter[str]) -> list[Utterance]:
+    """The clips that are short enough, and that have the text which the model is to write."""
     if not all(facts_of(job, part.folder).aligned for part in parts):
         raise OrchestratorError(f"The recognizer's {name} data has no transcript for each segment.")
-    styled, count = normalizer(parts[0].route.source, _style(job)), 0
-    with create_text(f"{name}.scp") as paths, create_text(f"{name}.text") as texts:
-        for pair, clip in (each for part in parts for each in weighted(utterances_in(part.folder), part.weight)):
-            assert clip
-            text = styled(pair.source)
-            if not (text and clip.path):
-                dropped["no words or no audio"] += 1
-            elif clip.seconds > MAX_SECONDS or len(text) > MAX_CHARACTERS:
-                dropped[f"over {MAX_SECONDS:g} s or {MAX_CHARACTERS} characters"] += 1
-            else:
-                count += 1
-                paths.write(f"u{count:08} {clip.path}\n")
-                texts.write(f"u{count:08} {text}\n")
-                characters.update(_SPACE if character == " " else character for character in text)
-    if not count:
+    styled, found = normalizer(parts[0].route.source, _style(job)), []
+    for pair, clip in (each for part in parts for each in weighted(utterances_in(part.folder), part.weight)):
+        assert clip
+        each = Utterance(clip.path, styled(pair.source), pair.target)
+        text = each.transcript if parts[0].route.source == parts[0].route.target else each.translation
+        if not (text and clip.path):
+            dropped["no words or no audio"] += 1
+        elif clip.seconds > MAX_SECONDS or len(text) > MAX_CHARACTERS:
+            dropped[f"over {MAX_SECONDS:g} s or {MAX_CHARACTERS} characters"] += 1
+        else:
+            found.append(each)
+    if not found:
         raise OrchestratorError(
             f"No {name} utterance is left for the recognizer. Cut recordings to {MAX_SECONDS:g} s or less."
         )
-    return count
+    return found
+
+
+def write_numbered(name: str, values: Iterable[str]) -> None:
+    write_lines(name, (f"u{number:08} {value}" for number, value in enumerate(values, 1)))
+
+
+def characters_in(found: list[Utterance]) -> Counter[str]:
+    return Counter(_SPACE if character == " " else character for each in found for character in each.transcript)
+
+
+def token_list(tokens: Iterable[str]) -> list[str]:
+    return ["<blank>", "<unk>", *sorted(tokens, key=lambda each: each.replace(_SPACE, " ")), "<sos/eos>"]
+
+
+def parents_tokens(key: str, used: Counter[str], listed: Listed) -> list[str]:
+    """A token list of the parent's. The result is told how much of the text is not in it."""
+    tokens: list[str] = yaml.safe_load(Path("parent/config.yaml").read_bytes())[key]
+    unknown = Counter({each: count for each, count in used.items() if each not in tokens})
+    sentence = f"the vocabulary cannot spell {100 * unknown.total() / (used.total() or 1):.2f}% of the characters"
+    if unknown:
+        listed["warnings"].append(f"{sentence}: {some([repr(each) for each, _ in unknown.most_common()], 12)}.")
+    elif used:
+        listed["notes"].append(f"{sentence}.")
+    return tokens
 
 
 @revised(_SPOKEN_STYLE, SPELLING_IS_KEPT)
 def prepare_speech(job: Job) -> Listed:
-    dropped, characters, parts = Counter[str](), Counter[str](), training_parts(job)
-    lines = _write_utterances(job, "train", parts, dropped, characters)
-    _write_utterances(job, "dev", dev_parts(job), Counter(), Counter())
-    notes, warnings = list[str](), list(filter(None, [style_warning(parts[0].route.source, _style(job))]))
-    if "parent" in job.inputs:
-        tokens = yaml.safe_load(Path("parent/config.yaml").read_bytes())["token_list"]
-        unknown = Counter({each: count for each, count in characters.items() if each not in tokens})
-        sentence = f"the vocabulary cannot spell {100 * unknown.total() / characters.total():.2f}% of the characters"
-        if unknown:
-            warnings.append(f"{sentence}: {some([repr(each) for each, _ in unknown.most_common()], 12)}.")
-        else:
-            notes.append(f"{sentence}.")
-    else:
-        tokens = ["<blank>", "<unk>", *sorted(characters, key=lambda each: each.replace(_SPACE, " ")), "<sos/eos>"]
-    write_lines("tokens.txt", tokens)
-    return Listed(lines=lines, dropped=dropped, notes=notes, warnings=warnings)
+    dropped, parts = Counter[str](), training_parts(job)
+    train = utterances(job, "train", parts, dropped)
+    for name, found in (("train", train), ("dev", utterances(job, "dev", dev_parts(job), Counter()))):
+        write_numbered(f"{name}.scp", (each.path for each in found))
+        write_numbered(f"{name}.text", (each.transcript for each in found))
+    characters = characters_in(train)
+    warning = style_warning(parts[0].route.source, _style(job), characters)
+    listed = Listed(lines=len(train), dropped=dropped, notes=[], warnings=[warning] if warning else [])
+    has_parent = "parent" in job.inputs
+    write_lines(
+        "tokens.txt", parents_tokens("token_list", characters, listed) if has_parent else token_list(characters)
+    )
+    return listed
 
 
 @revised(_SPOKEN_STYLE, SPELLING_IS_KEPT)

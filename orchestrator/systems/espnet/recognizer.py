@@ -1,4 +1,4 @@
-"""Speech recognizers that ESPnet trains, from scratch or from a parent."""
+"""Recognizers and direct translators of speech that ESPnet trains, from scratch or from a parent."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -10,12 +10,26 @@ from orchestrator.engine.step import Step, revised
 from orchestrator.engine.worker import Job
 from orchestrator.errors import OrchestratorError
 from orchestrator.files import link
-from orchestrator.specs.routes import RECOGNITION, Route
-from orchestrator.specs.systems import AsrSpec, ConformerAsrSpec, RnnAsrSpec
+from orchestrator.specs.routes import RECOGNITION, SPEECH_TRANSLATION, Route
+from orchestrator.specs.systems import AsrSpec, ConformerAsrSpec, DirectTranslation, RnnAsrSpec
 from orchestrator.systems.espnet.data import speech_step
+from orchestrator.systems.espnet.direct import encoders, translated_speech_step
 from orchestrator.systems.espnet.language_model import lm_training
 from orchestrator.systems.espnet.training import ESPNET_CHANGES, UPDATES_IN_AN_EPOCH, run_training, training_step
-from orchestrator.systems.kind import Configs, Demands, Engine, Kind, Model, ModelPlace, Seed, Setup
+from orchestrator.systems.kind import (
+    Configs,
+    Demands,
+    Engine,
+    Kind,
+    LeftOut,
+    Model,
+    ModelPlace,
+    Seed,
+    Setup,
+    TrainingData,
+    with_seed,
+)
+from orchestrator.text.tokenizing.codec import SUBWORD_MODEL
 from orchestrator.toolkits.configs import espnet, portability
 from orchestrator.toolkits.decoding.servers import decoding_server
 from orchestrator.toolkits.launch import Launched
@@ -33,15 +47,27 @@ def train(job: Job) -> dict[str, Any]:
     values, lines = job.settings["spec"], job.result_of("data")["lines"]
     given = (RnnAsrSpec if values["type"] == "rnn-recognizer" else ConformerAsrSpec).model_validate(values)
     spec = espnet.fitted(given, lines)
-    options = ["asr", f"--average={spec.average}"]
+    options = ["st" if spec.translation else "asr", f"--average={spec.average}"]
     if spec.opt == "muon" and "optim" not in spec.toolkit:
         options.append("--muon")
     if "parent" in job.inputs:
         options += ["--start-from=parent", f"--statistics=parent/{espnet.FEATURE_STATISTICS}"]
+    elif "recognizer" in job.inputs:
+        options.append("--encoder-from=recognizer")
     return run_training(job, espnet.asr_config(spec, job.settings["seed"], lines), options, "epochs")
 
 
-def _training(setup: Setup, spec: AsrSpec, seed: int, inputs: dict[str, Step]) -> Step:
+def _training(setup: Setup, spec: AsrSpec, seed: int, data: TrainingData, parent: Model | None) -> Step:
+    """Of a parent that only recognizes, a direct translator takes the encoder."""
+    inputs = (
+        {"recognizer" if spec.translation and not parent.spec.translation else "parent": parent.steps["model"]}
+        if parent
+        else {}
+    )
+    if spec.translation:
+        inputs["data"] = translated_speech_step(data, spec, parent)
+    else:
+        inputs["data"] = speech_step(data, spec.style, inputs.get("parent"))
     updates = (spec.finetune.steps or 1000) if spec.finetune else spec.max_updates or spec.epochs * UPDATES_IN_AN_EPOCH
     parameters, frames = 12 * spec.elayers * spec.eunits * spec.adim, updates * spec.batchsize * _FRAMES_IN_A_CLIP
     if espnet.is_branchformer(spec):  # its blocks are lighter, and nothing heavy sees the frames that it skips
@@ -60,31 +86,40 @@ def _check_parts(folder: Path) -> None:
 
 
 class EspnetKind(Kind[S]):
-    purposes = (RECOGNITION,)
+    purposes = (RECOGNITION, SPEECH_TRANSLATION)
     fixed_keys = (
         *("encoder", "elayers", "eunits", "eprojs", "etype", "subsample", "dlayers", "dunits", "adim", "atype"),
         *("aheads", "kernel", "aconv_chans", "aconv_filts", "mels", "mtlalpha"),
         *("epochs", "max_updates", "learning_rate", "warmup_steps", "average"),
     )
 
+    def for_route(self, spec: S, route: Route) -> S:
+        is_bare = route.purpose is SPEECH_TRANSLATION and not spec.translation
+        return spec.model_copy(update={"translation": DirectTranslation()}) if is_bare else spec
+
     def models(self, spec: S, setup: Setup) -> dict[Seed, Model]:
-        data = setup.training_data()
-        speech, lm = speech_step(data, spec.style), setup.language_model() if spec.decoding.lm_weight else None
+        if spec.translation and setup.route.purpose is RECOGNITION:
+            raise LeftOut("it has settings under 'translation', but no target other than the spoken language.")
+        data, starts = setup.training_data(), encoders(spec, setup)
+        lm = setup.language_model() if spec.decoding.lm_weight and not spec.translation else None
         models: dict[Seed, Model] = {}
         for seed in setup.seeds:
-            steps = {"model": _training(setup, spec, seed, {"data": speech})}
+            steps = {"model": _training(setup, spec, seed, data, with_seed(starts, seed) if starts else None)}
             if lm:  # with the recognizer's own characters, also where an upgrade has kept only one of the two
-                steps["lm"] = lm_training(setup, setup.label(seed, lm[0]), lm[1], seed, steps["model"].as_read(speech))
+                speech = steps["model"].as_read(speech_step(data, spec.style))
+                steps["lm"] = lm_training(setup, setup.label(seed, lm[0]), lm[1], seed, speech)
             models[seed] = Model(spec, steps, setup.routes, data=data.train)
         return models
 
     def tuned(self, spec: S, setup: Setup, parent: Model, seed: int) -> Model:
         assert spec.finetune
+        if (parent.spec.translation or spec.translation) and setup.route.purpose is RECOGNITION:
+            raise setup.refusal("a direct translator cannot become a recognizer. Give it a target.")
+        if spec.translation and spec.finetune.mix and not parent.spec.translation:
+            raise setup.refusal("its parent has learnt no translations, so finetune.mix has none to mix in.")
         data = setup.training_data(parent, spec.finetune.mix)
-        inputs = {"data": speech_step(data, spec.style, parent.steps["model"]), "parent": parent.steps["model"]}
-        return Model(
-            spec, parent.steps | {"model": _training(setup, spec, seed, inputs)}, setup.routes, data=data.train
-        )
+        steps = ({} if spec.translation else parent.steps) | {"model": _training(setup, spec, seed, data, parent)}
+        return Model(spec, steps, setup.routes, data=data.train)
 
     def configs(self, spec: S, seed: int, with_lm: bool) -> Configs:
         return {
@@ -93,7 +128,7 @@ class EspnetKind(Kind[S]):
         }
 
     def target_style(self, spec: S) -> str | None:
-        return spec.style
+        return None if spec.translation else spec.style
 
     def demands(self, model: Model) -> Demands:
         return Demands(("runtime",), versions=toolkit_versions("espnet"), gpu_gb=4)
@@ -115,7 +150,7 @@ class EspnetKind(Kind[S]):
         from orchestrator.inference.speech.recognizer import EspnetRecognizer
 
         assert source
-        return EspnetRecognizer(self._server(spec, place), source)
+        return EspnetRecognizer(self._server(spec, place), source, target)
 
     def export_obstacle(self, spec: S) -> str | None:
         if part := portability.foreign_part(spec.toolkit):
@@ -130,6 +165,8 @@ class EspnetKind(Kind[S]):
 
     def exported_files(self, spec: S, roles: dict[str, Path]) -> dict[str, Path]:
         files = {f"{role}/{name}": step / name for role, step in roles.items() for name in ("config.yaml", "model.pth")}
+        if spec.translation:  # for further fine-tuning
+            files[SUBWORD_MODEL] = roles["model"] / "data" / SUBWORD_MODEL
         return files | {espnet.FEATURE_STATISTICS: roles["model"] / espnet.FEATURE_STATISTICS}
 
 

@@ -224,10 +224,10 @@ class _Preparation:
         pairs = list(islice(pairs_in(self.real_parts[0].folder), 200))
         return self.spec.units == "words" and any(mostly_unspaced([pair[side] for pair in pairs]) for side in (0, 1))
 
-    def style_warnings(self) -> list[str]:
+    def style_warnings(self, counts: vocabulary.Counts) -> list[str]:
         styles = self.spec.source_style, self.spec.target_style
-        sides = dict.fromkeys(side for part in self.parts for side in zip(part.route[:2], styles, strict=True))
-        return list(filter(None, (style_warning(language, style) for language, style in sides)))
+        sides = (side for part in self.parts for side in zip(part.route[:2], styles, counts, strict=True))
+        return list(dict.fromkeys(filter(None, (style_warning(*side) for side in sides))))
 
 
 def _write(name: str, examples: Iterable[Example]) -> tuple[int, int, vocabulary.Counts]:
@@ -263,7 +263,7 @@ def prepare(job: Job) -> Tokenized:
         )
     if _BORROWED not in job.inputs:
         vocabulary.write_vocabulary(work.spec, work.codec(work.parts[0]), counts)
-    known, notes, warnings = vocabulary.known_tokens(), list[str](), work.style_warnings()
+    known, notes, warnings = vocabulary.known_tokens(), list[str](), work.style_warnings(counts)
     if _BORROWED in job.inputs:
         sentence, has_gaps = vocabulary.coverage(counts, known)
         (warnings if has_gaps else notes).append(sentence)

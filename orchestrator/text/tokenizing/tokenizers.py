@@ -85,6 +85,10 @@ class Subwords:
     def join(self, tokens: list[str]) -> str:
         return "".join(tokens).replace(_SPACE, " ").strip()
 
+    def pieces(self) -> list[str]:
+        """All but SentencePiece's three special ones."""
+        return self._pieces.id_to_piece(list(range(3, len(self._pieces))))
+
     @staticmethod
     def learn(lines: list[str], size: int, model: Path) -> None:
         """Write a BPE model of about this many pieces, with at least one for each character."""

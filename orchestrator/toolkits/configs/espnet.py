@@ -1,10 +1,10 @@
-"""A recognizer's and a character LM's specs, in ESPnet2's own keys."""
+"""The specs of a recognizer, a direct translator and a character LM, in ESPnet2's own keys."""
 
 import math
 from typing import Any
 
-from orchestrator.specs.base import merged
-from orchestrator.specs.systems import AsrSpec, ConformerAsrSpec, LmSpec, RnnAsrSpec
+from orchestrator.specs.base import flattened, merged
+from orchestrator.specs.systems import AsrSpec, ConformerAsrSpec, DirectTranslation, LmSpec, RnnAsrSpec
 
 SAMPLES_PER_FRAME = 160
 LAST_SHARE_OF_RATE = 0.03
@@ -142,10 +142,24 @@ def _network(spec: AsrSpec) -> dict[str, Any]:
     }
 
 
+def _translating(config: dict[str, Any], direct: DirectTranslation) -> dict[str, Any]:
+    """A recognizer's config as one of ESPnet's speech translation task. Its text is split into subwords already."""
+    losses = {"asr_weight": direct.transcript_weight, "mtlalpha": 1.0, "st_mtlalpha": direct.ctc_weight}
+    shared = {key: value for key, value in config["model_conf"].items() if key != "ctc_weight"}
+    for phase, split in (("train", "train"), ("valid", "dev")):
+        config[f"{phase}_data_path_and_name_and_type"].append([f"data/{split}.transcripts", "src_text", "text"])
+    return config | {
+        "token_type": "word",
+        "src_token_type": "char",
+        "src_token_list": "data/characters.txt",
+        "model_conf": shared | losses | {"report_bleu": False},
+    }
+
+
 def asr_config(spec: AsrSpec, seed: int, utterances: int | None = None) -> dict[str, Any]:
     inputs = {"speech": ("scp", "sound"), "text": ("text", "text")}
     # A model with CTC alone has no attention decoder to measure accuracy on.
-    criterion = ["valid", "acc", "max"] if spec.mtlalpha < 1 else ["valid", "loss", "min"]
+    criterion = ["valid", "acc", "max"] if spec.mtlalpha < 1 or spec.translation else ["valid", "loss", "min"]
     adadelta = {"rho": 0.95, "eps": 1e-8} if spec.opt == "adadelta" else {}
     smoothing = {"lsm_weight": 0.1} if isinstance(spec, ConformerAsrSpec) else {}
     config = _shared(seed, inputs, criterion) | {
@@ -177,7 +191,13 @@ def asr_config(spec: AsrSpec, seed: int, utterances: int | None = None) -> dict[
             "time_mask_width_ratio_range": [0.0, 0.05],
             "num_time_mask": 2,
         }
-    return _with_raw_options(config, spec.toolkit)
+    return _with_raw_options(_translating(config, spec.translation) if spec.translation else config, spec.toolkit)
+
+
+def encoder_design(spec: AsrSpec) -> dict[str, Any]:
+    """All that must be the same for one model to start with another's encoder, by ESPnet's dotted keys."""
+    options = flattened(asr_config(spec, 0)).items()
+    return {key: value for key, value in options if key.startswith(("frontend", "encoder")) and "dropout" not in key}
 
 
 def lm_config(spec: LmSpec, seed: int, sentences: int | None = None) -> dict[str, Any]:
@@ -202,6 +222,14 @@ def _with_raw_options(config: dict[str, Any], raw: dict[str, Any]) -> dict[str, 
 
 
 def decode_config(spec: AsrSpec, with_lm: bool) -> dict[str, Any]:
+    if spec.translation:  # a search that it has from a recognizer is made for characters and a language model
+        return {
+            "st_train_config": "model/config.yaml",
+            "st_model_file": "model/model.pth",
+            **spec.decoding.model_dump(include={"beam_size", "maxlenratio", "minlenratio"}),
+            "ctc_weight": min(spec.decoding.ctc_weight, spec.translation.ctc_weight),
+            "normalize_length": True,
+        } | spec.decoding.toolkit
     config = {"asr_train_config": "model/config.yaml", "asr_model_file": "model/model.pth"}
     if with_lm:
         config |= LM_DECODE_CONFIG

@@ -12,11 +12,14 @@ _ESPNET_PARTS: dict[str, tuple[Any, ...]] = {
     "model": ("espnet", "lm"),
     "frontend": ("default",),
     "normalize": ("global_mvn", "utterance_mvn"),
-    "encoder": ("vgg_rnn", "rnn", "conformer", "transformer", "branchformer", "e_branchformer"),
-    "decoder": ("rnn", "transformer"),
+    **dict.fromkeys(
+        ("encoder", "hier_encoder"), ("vgg_rnn", "rnn", "conformer", "transformer", "branchformer", "e_branchformer")
+    ),
+    **dict.fromkeys(("decoder", "extra_asr_decoder"), ("rnn", "transformer")),
     "lm": ("seq_rnn", "transformer"),
-    "token_type": ("char",),
-    **dict.fromkeys(("preencoder", "postencoder", "bpemodel"), ()),
+    **dict.fromkeys(("token_type", "src_token_type"), ("char", "word")),
+    **dict.fromkeys(("preencoder", "postencoder", "md_encoder", "extra_mt_encoder", "extra_mt_decoder"), ()),
+    **dict.fromkeys(("bpemodel", "src_bpemodel"), ()),
 }
 
 

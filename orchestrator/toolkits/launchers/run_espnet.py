@@ -1,6 +1,7 @@
 """Trains and decodes with ESPnet 202611. Its patches are in for_espnet."""
 
 import argparse
+import importlib
 import shutil
 from collections.abc import Callable
 from functools import partial
@@ -18,7 +19,9 @@ if support.speed_patches_wanted():
 
 MODEL, STATISTICS = Path("model.pth"), Path("stats")
 OUT_OF_MEMORY = {
-    "asr": "Halve this system's batchsize and set toolkit.accum_grad=2, which keeps the batch per update.",
+    **dict.fromkeys(
+        ("asr", "st"), "Halve this system's batchsize and set toolkit.accum_grad=2, which keeps the batch per update."
+    ),
     "lm": "Halve this system's lm_batchsize and set toolkit.accum_grad=2, which keeps the batch per update. "
     "If the text has lines as long as whole documents, split them into sentences.",
     "decode": "Lower decoding.beam_size, or cut the recordings into shorter clips.",
@@ -30,6 +33,10 @@ def task_for(kind: str) -> Any:
         from espnet2.tasks.lm import LMTask
 
         return LMTask
+    if kind == "st":
+        from espnet2.tasks.st import STTask
+
+        return STTask
     from espnet2.tasks.asr import ASRTask
 
     return ASRTask
@@ -45,11 +52,14 @@ def collect_statistics(task: Any, args: argparse.Namespace, options: argparse.Na
     measuring = _changed(
         args, collect_stats=True, output_dir=str(STATISTICS), train_shape_file=[], valid_shape_file=[], num_workers=0
     )
-    if options.start_from:
+    for key in ("train_data_path_and_name_and_type", "valid_data_path_and_name_and_type"):
+        # This pass refuses an empty transcript, and no batch is sized by a direct translator's transcripts.
+        setattr(measuring, key, [each for each in getattr(args, key) if each[1] != "src_text"])
+    if parent := options.start_from or options.encoder_from:
         task.main(_changed(measuring, model_conf={"extract_feats_in_collect_stats": False}))
-        statistics = options.statistics or options.start_from / STATISTICS / "train/feats_stats.npz"
+        statistics = options.statistics or parent / STATISTICS / "train/feats_stats.npz"
         finetuning.take_statistics(statistics, args)
-    elif options.action == "asr":
+    elif options.action != "lm":
         task.main(_changed(measuring, normalize=None, normalize_conf={}))
     elif support.speed_patches_wanted() and speedups.is_plain_text(args):
         speedups.write_line_lengths(args, STATISTICS)
@@ -90,6 +100,10 @@ def run_trainer(task: Any, config: dict[str, Any], args: argparse.Namespace, opt
         model = stock_build(args)
         if options.start_from:  # a checkpoint, if there is one, is loaded over this
             finetuning.load_weights(options.start_from, model)
+        elif options.encoder_from:
+            finetuning.load_encoder(options.encoder_from, model)
+        if options.action == "st":
+            faults.skip_missing_transcripts(model)
         facts = {"parameters": sum(each.numel() for each in model.parameters()), "precision": precision}
         trainer.average_nbest_models = partial(write_model, options, facts)
         return model
@@ -149,18 +163,21 @@ def load_recognizer(options: argparse.Namespace) -> Callable[[str], str]:
 
     if support.speed_patches_wanted() and not options.unbatched:
         speedups.batch_the_rnn_decoder()
-    from espnet2.bin.asr_inference import Speech2Text, get_parser
-
     config = yaml.safe_load(Path(options.config).read_text())
-    support.check_keys(config, (action.dest for action in get_parser()._actions), "ESPnet")
-    tokens = len(yaml.safe_load(Path(config["asr_train_config"]).read_text())["token_list"])
+    task = "st" if "st_train_config" in config else "asr"
+    inference = importlib.import_module(f"espnet2.bin.{task}_inference")
+    support.check_keys(config, (action.dest for action in inference.get_parser()._actions), "ESPnet")
+    tokens = len(yaml.safe_load(Path(config[f"{task}_train_config"]).read_bytes())["token_list"])
     config["beam_size"] = faults.workable_beam(config["beam_size"], tokens)
-    recognizer = Speech2Text(**config, device="cuda" if options.gpus and torch.cuda.is_available() else "cpu")
-    faults.stop_encoder_dropout(recognizer.asr_model)
+    recognizer = inference.Speech2Text(**config, device="cuda" if options.gpus and torch.cuda.is_available() else "cpu")
+    faults.stop_encoder_dropout(getattr(recognizer, f"{task}_model"))
+    if task == "st":  # ESPnet takes this option, and does not pass it on
+        recognizer.beam_search.normalize_length = config.get("normalize_length", False)
 
     def recognize(path: str) -> str:
         candidates = recognizer(soundfile.read(path, dtype="float32")[0])
-        return candidates[0][0].replace("<unk>", "") if candidates else ""
+        text = candidates[0][0].replace("<unk>", "") if candidates else ""
+        return "".join(text.split()).replace("▁", " ").strip() if task == "st" else text  # from subwords
 
     return recognize
 
@@ -172,12 +189,13 @@ def decode(options: argparse.Namespace) -> None:
 
 def parse_options(arguments: list[str] | None = None) -> argparse.Namespace:
     cli = argparse.ArgumentParser()
-    cli.add_argument("action", choices=["asr", "lm", "decode"])
+    cli.add_argument("action", choices=["asr", "st", "lm", "decode"])
     cli.add_argument("config")
     cli.add_argument("--gpus", type=int, default=0)
     cli.add_argument("--average", type=int, default=1)
     cli.add_argument("--muon", action="store_true", help="in place of the config's Adam")
     cli.add_argument("--start-from", type=Path, help="a folder with a trained recognizer's model.pth and config.yaml")
+    cli.add_argument("--encoder-from", type=Path, help="such a folder, of which only the encoder is taken")
     cli.add_argument("--statistics", type=Path, help="that recognizer's feats_stats.npz")
     cli.add_argument("--unbatched", action="store_true", help="ESPnet's own search, for every attention type")
     return cli.parse_args(arguments)

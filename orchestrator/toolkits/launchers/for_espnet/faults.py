@@ -200,6 +200,19 @@ def seed_each_batch() -> None:
     SequenceIterFactory.build_iter = build_iter
 
 
+def skip_missing_transcripts(model: Any) -> None:
+    """A direct translator would learn from an empty transcript that nothing is said in the clip."""
+    stock = model._calc_asr_ctc_loss
+
+    def transcript_loss(encoded: Any, frames: Any, transcripts: Any, lengths: Any) -> tuple[Any, Any]:
+        if not len(known := lengths.nonzero()[:, 0]):
+            return encoded.new_zeros(()), None
+        loss, error_rate = stock(encoded[known], frames[known], transcripts[known], lengths[known])
+        return loss * len(known) / len(lengths), error_rate
+
+    model._calc_asr_ctc_loss = transcript_loss
+
+
 def stop_encoder_dropout(model: Any) -> None:
     """The projected RNN encoder applies its dropout in inference too."""
     for module in model.encoder.modules():

@@ -1,4 +1,4 @@
-"""Starts a recognizer's training from a trained one, its parent."""
+"""Starts a training from a trained model, its parent."""
 
 import argparse
 import shutil
@@ -47,3 +47,12 @@ def load_weights(parent: Path, model: Any) -> None:
         )
     model.load_state_dict(weights)
     _keep_running_statistics(model)
+
+
+def load_encoder(recognizer: Path, model: Any) -> None:
+    """Give a direct translator the recognizer's encoder and, if both have one, the layer that spells transcripts."""
+    weights = torch.load(recognizer / "model.pth", map_location="cpu")
+    for part in ("encoder", "ctc"):
+        own = {name.partition(".")[2]: each for name, each in weights.items() if name.startswith(f"{part}.")}
+        if own and hasattr(model, part):
+            getattr(model, part).load_state_dict(own)

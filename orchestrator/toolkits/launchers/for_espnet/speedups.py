@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import torch
 
-_MOST_WORKERS = {"asr": 4, "lm": 1}  # each worker ends up with a copy of the LM's text, and one is fast enough
-_SHARED_BYTES_PER_WORKER = {"asr": 256e6, "lm": 16e6}  # eight batches at the thesis' sizes
+_MOST_WORKERS = {"asr": 4, "st": 4, "lm": 1}  # each worker gets a copy of the LM's text, and one is fast enough
+_SHARED_BYTES_PER_WORKER = {"asr": 256e6, "st": 256e6, "lm": 16e6}  # eight batches at the thesis' sizes
 _SHARED_MEMORY = Path("/dev/shm")
 
 

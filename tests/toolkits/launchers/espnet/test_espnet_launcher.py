@@ -1,6 +1,7 @@
 """The ESPnet launcher, through its real train() and decoder."""
 
 import errno
+import importlib
 import json
 import os
 import random
@@ -21,7 +22,6 @@ from for_espnet import faults, gpu, speedups
 # After the launcher, which keeps ESPnet from importing what it does not need.
 from espnet2.asr.decoder.rnn_decoder import RNNDecoder
 from espnet2.asr.espnet_model import ESPnetASRModel
-from espnet2.bin.asr_inference import get_parser
 from espnet2.lm.espnet_model import ESPnetLanguageModel
 from espnet2.tasks import abs_task
 from espnet2.train.dataset import ESPnetDataset
@@ -59,9 +59,13 @@ def prepare(name, system=CONFORMER, data="speech", **changes):
     return folder
 
 
+def kind_of(config):
+    return "lm" if "lm_conf" in config.read_text() else "st" if "src_token_list" in config.read_text() else "asr"
+
+
 def train(folder, *options, before=lambda: None):
     """The launcher's exit status. before() runs first in its process."""
-    kind = "lm" if "lm_conf" in (folder / "train.yaml").read_text() else "asr"
+    kind = kind_of(folder / "train.yaml")
 
     def action():
         before()
@@ -147,21 +151,23 @@ def rendered(name, marker):
 
 
 def test_espnet_knows_every_key():
-    for kind, marker in (("asr", "frontend"), ("lm", "lm_conf")):
+    for kind, marker in (("asr", " ctc_weight"), ("st", "src_token_list"), ("lm", "lm_conf")):
         task = run_espnet.task_for(kind)
         for path in rendered("train.yaml", marker):
             args = task.get_parser().parse_args(["--config", str(path)])  # ESPnet refuses an unknown key
             args.token_list, args.normalize = [str(token) for token in range(32)], None
+            args.src_token_list = args.token_list
             parameters = sum(each.numel() for each in task.build_model(args).parameters())
             if path.parent.parent.name == "speech-cascade-thesis":
                 assert parameters == {"asr": 18_420_192, "lm": 6_812_032}[kind]
         for path in rendered("decode.yaml", marker):
-            known = [action.dest for action in get_parser()._actions]
+            inference = importlib.import_module(f"espnet2.bin.{'st' if kind == 'st' else 'asr'}_inference")
+            known = [action.dest for action in inference.get_parser()._actions]
             support.check_keys(yaml.safe_load(path.read_text()), known, "ESPnet")
 
 
 def test_speed_is_perturbed_in_training_only():
-    task, path = run_espnet.task_for("asr"), next(iter(rendered("train.yaml", "speed_perturb")))
+    task, path = run_espnet.task_for("asr"), TOP / "tiny" / CONFORMER / "train.yaml"
     options = task.get_parser().parse_args(["--config", str(path)])
     options.token_list, clip = ["<blank>", "<unk>", "a"], torch.randn(9900).numpy()
     for training, lengths in ((True, {9000, 9900, 11000}), (False, {9900})):
@@ -409,6 +415,40 @@ def test_a_parent_that_does_not_fit_is_refused():
     assert train(folder, *options[:3], "missing.npz") == 1 and "statistics" in cause()
     assert train(folder, *options) == 1 and "another design" in cause()
     assert train(folder, "--start-from", "data") == 1 and "has no model.pth" in cause()
+
+
+def translating(name, transcribed, **changes):
+    """A direct translator's folder. Its words are the letters backward, and its first clips have transcripts."""
+    folder = prepare(name, "speech-cascade-tuned/direct", specaug=None, preprocessor_conf={}, **changes)
+    shutil.copyfile(folder / "data/tokens.txt", folder / "data/characters.txt")
+    for part in ("train", "dev"):
+        said = [line.split() for line in (folder / f"data/{part}.text").read_text().splitlines()]
+        (folder / f"data/{part}.text").write_text("".join(f"{key} {' '.join(text[::-1])}\n" for key, text in said))
+        known = (f"{key} {text * (at < transcribed)}\n" for at, (key, text) in enumerate(said))
+        (folder / f"data/{part}.transcripts").write_text("".join(known))
+    return folder
+
+
+def test_a_direct_translator_starts_with_a_recognizers_encoder():
+    folder = translating("step", 5, max_epoch=1, optim_conf={"lr": 1e-12})
+    assert train(folder, "--encoder-from", parent()) == 0
+    own, theirs = (torch.load(each / "model.pth") for each in (folder, parent()))
+    taken = [name for name in own if name.startswith(("encoder.", "ctc.", "normalize.")) and "norm." not in name]
+    assert len(taken) > 20 and not own["decoder.output_layer.weight"].equal(theirs["decoder.output_layer.weight"])
+    torch.testing.assert_close(*({name: each[name] for name in taken} for each in (own, theirs)), rtol=0, atol=1e-9)
+
+
+def test_a_clip_without_a_transcript_has_no_part_in_the_second_task():
+    task = run_espnet.task_for("st")
+    args = task.get_parser().parse_args(["--config", str(TOP / "tiny/speech-cascade-tuned/direct/train.yaml")])
+    args.token_list = args.src_token_list = list("_?abc$")
+    args.normalize = None
+    model, encoded, frames = task.build_model(args), torch.randn(2, 9, 32), torch.tensor([9, 9])
+    transcripts, lengths = torch.tensor([[-1, -1], [2, 3]]), torch.tensor([0, 2])
+    alone = model._calc_asr_ctc_loss(encoded[1:], frames[1:], transcripts[1:], lengths[1:])[0]
+    faults.skip_missing_transcripts(model)
+    torch.testing.assert_close(model._calc_asr_ctc_loss(encoded, frames, transcripts, lengths)[0], alone / 2)
+    assert model._calc_asr_ctc_loss(encoded, frames, transcripts[:, :0], 0 * lengths)[0] == 0
 
 
 def test_convolutions_with_channels_last_give_the_same():
