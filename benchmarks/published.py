@@ -1,13 +1,15 @@
 """Shipped recipes on benchmarks that have outside figures."""
 
+import random
 import statistics
 import time
+from pathlib import Path
 from typing import Any
 
 from benchmarks.bench import Bench
 from benchmarks.equal_time import training_seconds
 from orchestrator import Results
-from orchestrator.files import stored_lines
+from orchestrator.files import stored_lines, write_lines
 from orchestrator.report.analysis.measurements import MeasuredRun, Measurement, p_value
 from orchestrator.scoring.output_checks import length_ratio
 
@@ -59,18 +61,37 @@ def names_from_english(bench: Bench) -> None:
         print(f"{metric}: {', '.join(shown)}; mean {statistics.fmean(score.value for score in scores):.2f}")
 
 
+def _mboshi_tables(bench: Bench) -> dict[str, Path]:
+    """ESPnet's split, but its 100 lines of dev are too few to choose on. They gain 400 sentences of train."""
+    folder, kept = bench.data("speech/mboshi"), bench.workdir / "mboshi-data"
+    header = next(stored_lines(folder / "train.tsv"))
+    train, dev, test = (
+        [f"{folder}/{row}" for row in list(stored_lines(folder / f"{part}.tsv"))[1:]]
+        for part in ("train", "dev", "test")
+    )
+    held = set(random.Random(1).sample(sorted({row.split("\t")[-1] for row in train}), 400))
+    moved = [row for row in train if row.split("\t")[-1] in held]  # with every speaker who says the sentence
+    parts = {"train": [row for row in train if row not in moved], "dev": dev + moved, "test": test}
+    kept.mkdir(exist_ok=True)
+    for part, rows in parts.items():
+        write_lines(kept / f"{part}.tsv", [header, *rows])
+    return {f"data.{task}_{part}": kept / f"{part}.tsv" for task in ("asr", "mt") for part in parts}
+
+
 def mboshi(bench: Bench) -> None:
-    folder, parts = bench.data("speech/mboshi"), ("train", "dev", "test")
-    settings = {f"data.{task}_{part}": folder / f"{part}.tsv" for task in ("asr", "mt") for part in parts}
-    languages = {"source": "mdw", "target": "fr", "systems.whisper": None}
-    study = {
+    settings = {
+        "source": "mdw",
+        "target": "fr",
+        "systems.whisper": None,
         "systems.asr.sweep": {"decoding.lm_weight": [0.3, 0.8], "decoding.penalty": [0.0, 1.2]},
-        "systems.unswept": {"from": "asr", "decoding": {"lm_weight": 0.3, "penalty": 0.0}},
     }
-    results = _run(bench, "speech-cascade-tuned", "mboshi", settings | languages | study, "asr", "lm", "transformer")
+    trained = ("asr", "lm", "transformer", "direct")
+    results = _run(bench, "speech-cascade-tuned", "mboshi", settings | _mboshi_tables(bench), *trained)
     for metric in ("cer", "wer"):
-        _stages(results, metric, "unswept", "asr")
-    _stages(results, "bleu", "unswept+transformer", "asr+transformer", "gold+transformer")
+        _stages(results, metric, "asr")
+    print(f"final is {results.record.systems['final'].choice.chosen}")
+    for metric in ("bleu", "chrf"):
+        _stages(results, metric, "asr+transformer", "direct", "final", "gold+transformer")
 
 
 ROWS = {"aymara": aymara, "multi30k-tok": multi30k_tok, "names-from-english": names_from_english, "mboshi": mboshi}
