@@ -294,6 +294,195 @@ americasnlp:
       size: 60626
       checksum: sha256:33cc5bd82230eb40d3fd30bbcf58c3f1cc4689e61f4cff0df0c22f8b439db5a3
 
+# A recipe with a list of targets names these as "americasnlp-{target}".
+americasnlp-aym:
+  kind: parallel
+  licence: those of its sources, among them Global Voices
+  citation: &americasnlp Mager et al. 2021, Findings of the AmericasNLP 2021 Shared Task on Open Machine Translation
+  includes: [americasnlp]
+
+americasnlp-bzd:
+  kind: parallel
+  languages: [es, bzd]
+  licence: those of its sources
+  citation: *americasnlp
+  parts: {train: train, dev: dev, test: test}
+  files:
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/bribri-spanish/train.es"]
+      size: 262099
+      checksum: sha256:65210214c8bfca708e1d037491b6fd9b4babbf0df54752ba47e4aaac9f2908c5
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/bribri-spanish/train.bzd"]
+      size: 252955
+      checksum: sha256:22f1a52e3300d1565d455e6fd8c2f0a381709009123695117b16946cfbe7e783
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/bribri-spanish/dev.es"]
+      size: 65632
+      checksum: sha256:4a93dac5d011718aae4b8dd5c17db8b1f17366d829a7d9590ca9ac953794b378
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/bribri-spanish/dev.bzd"]
+      size: 75397
+      checksum: sha256:14b36cbe80e4ef61a8939496675c08cc7ae22c73392fea765cf4bbe4f6de9b14
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/test_data/test.es"]
+      size: 57470
+      checksum: sha256:a30e58fe429dcaeaf17699e38e2e23ffc13722ae530c4c724f9855d26c73aa8f
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/test_data/test.bzd"]
+      size: 67065
+      checksum: sha256:92c5124ecbe68be653e51aa91c5375c9baa1ea4e026a37396e07b87cbe6fdea2
+
+americasnlp-cni:
+  kind: parallel
+  languages: [es, cni]
+  licence: those of its sources
+  citation: *americasnlp
+  parts: {train: train, dev: dev, test: test}
+  files:
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/ashaninka-spanish/train.es"]
+      size: 291998
+      checksum: sha256:d86a5aecc2b9ea0e1ac684cb1984d8fb6420482c8d750d3ed58d04739348002e
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/ashaninka-spanish/train.cni"]
+      size: 262217
+      checksum: sha256:dd528a5b61284dde62d1c957a8e7bdbad296f40cb9ed128b592e5aaa9bdf6d84
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/ashaninka-spanish/dev.es"]
+      size: 56379
+      checksum: sha256:5ea9455bee5e67f56db261a7969cf410a8f833305afc669cc6d5ee39ef7b10d3
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/ashaninka-spanish/dev.cni"]
+      size: 59604
+      checksum: sha256:90c85ba9bee92e3ff871e3128a6d2f376387978d108538f552d87874b9f35161
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/test_data/test.es"]
+      size: 57470
+      checksum: sha256:a30e58fe429dcaeaf17699e38e2e23ffc13722ae530c4c724f9855d26c73aa8f
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/test_data/test.cni"]
+      size: 61772
+      checksum: sha256:9927b2daa5a4d607945cfed06bfd83a83517fa455af31d0753e911d9a0a1e004
+
+americasnlp-gn:
+  kind: parallel
+  languages: [es, gn]
+  licence: those of its sources
+  citation: *americasnlp
+  parts: {train: train, dev: dev, test: test}
+  files:
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/guarani-spanish/train.es"]
+      size: 3821855
+      checksum: sha256:6e32965d6959230c5b4caa3866301241d45b3d414de086b5d8072eccaa80faff
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/guarani-spanish/train.gn"]
+      size: 3330290
+      checksum: sha256:26b918183bf3129ed930eb59c1fbeec7e82326ad7e6b90ac9cd3c1d48b751c4b
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/guarani-spanish/dev.es"]
+      size: 65631
+      checksum: sha256:4500fc904aaa18850f0a5d80d3907ad6451e69ed9f3e10515ca2143a3d9689e5
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/guarani-spanish/dev.gn"]
+      size: 59758
+      checksum: sha256:3945ada591b651de1b7f5c202b717949ca5fe8bfad4223fe2ce4b51a276b37fc
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/test_data/test.es"]
+      size: 57470
+      checksum: sha256:a30e58fe429dcaeaf17699e38e2e23ffc13722ae530c4c724f9855d26c73aa8f
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/test_data/test.gn"]
+      size: 52101
+      checksum: sha256:7d8ed9b0a3382ad22dc88a1858e21f8f28264a19d6f87aca5ae631756618c03a
+
+americasnlp-nah:
+  kind: parallel
+  languages: [es, nah]
+  licence: those of its sources
+  citation: *americasnlp
+  parts: {train: train, dev: dev, test: test}
+  files:
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/nahuatl-spanish/train.es"]
+      size: 2480418
+      checksum: sha256:66625048d2c5c4bef3adda1b6ae9986e585469b0f5c6e1a7274fad2e10707c3a
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/nahuatl-spanish/train.nah"]
+      size: 2348518
+      checksum: sha256:f41df0f2227eca674cac761e0926ac5e0fd1449ee70022a698e0cb0a0f9ea3d2
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/nahuatl-spanish/dev.es"]
+      size: 36502
+      checksum: sha256:afa6a92c63c2d80282fae18124aea8ac238528f7da0149363a69b1caa329182d
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/nahuatl-spanish/dev.nah"]
+      size: 35762
+      checksum: sha256:44a5b439a483d31ab66e6589bf6612d4f84754535c363b0f7af111675fa05bae
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/test_data/test.es"]
+      size: 57470
+      checksum: sha256:a30e58fe429dcaeaf17699e38e2e23ffc13722ae530c4c724f9855d26c73aa8f
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/test_data/test.nah"]
+      size: 54159
+      checksum: sha256:d3b7c47278a8a646a8359137f6297d3da64687553594ced242f43a96c35b6130
+
+americasnlp-oto:
+  kind: parallel
+  languages: [es, oto]
+  licence: those of its sources
+  citation: *americasnlp
+  parts: {train: train, dev: dev, test: test}
+  files:
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/h%C3%B1%C3%A4h%C3%B1u-spanish/train.es"]
+      size: 360984
+      checksum: sha256:81a42f5a8d70852d6096dacc1b0c6f737a3d88dfd2d7401049ca24245db86c3c
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/h%C3%B1%C3%A4h%C3%B1u-spanish/train.oto"]
+      size: 377263
+      checksum: sha256:0926c0ec0b7e4650c7a38b44403f597ad391de5fbb4ba456bf174ab75e6c8a67
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/h%C3%B1%C3%A4h%C3%B1u-spanish/dev.es"]
+      size: 29979
+      checksum: sha256:37aaefe7abb250d37ca3eebfdd2829f6fa2a1461e408704e4dc68d6c9e1324b4
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/h%C3%B1%C3%A4h%C3%B1u-spanish/dev.oto"]
+      size: 30642
+      checksum: sha256:717f6e9a5fbea177ed760aedab50e6597f328b3a92f6a50b87b859d20f48f59a
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/test_data/test.es"]
+      size: 57470
+      checksum: sha256:a30e58fe429dcaeaf17699e38e2e23ffc13722ae530c4c724f9855d26c73aa8f
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/test_data/test.oto"]
+      size: 62222
+      checksum: sha256:65bfd10b84834976457bd6b0f58b577a16660f50e1a007a5c60cdd5fa6fd7ea8
+
+americasnlp-shp:
+  kind: parallel
+  languages: [es, shp]
+  licence: those of its sources
+  citation: *americasnlp
+  parts: {train: train, dev: dev, test: test}
+  files:
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/shipibo_konibo-spanish/train.es"]
+      size: 534576
+      checksum: sha256:ebcdb6d9810f22312731cdd93a1b4787c99ef87be2b4001788920e1c2cbd5f2b
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/shipibo_konibo-spanish/train.shp"]
+      size: 483145
+      checksum: sha256:50e4c69406ebe3410ac31730c550df3fa15434f52a0a92193211ab8216ea88d5
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/shipibo_konibo-spanish/dev.es"]
+      size: 65632
+      checksum: sha256:6c2690627f4c2fc62f8782eb14c8b76fc8697c71934887cf9e95ac9cab758a2a
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/shipibo_konibo-spanish/dev.shp"]
+      size: 64353
+      checksum: sha256:6033791615709eb93f044e5a04d0731ac16b40983fba83d329ecb80a056102f4
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/test_data/test.es"]
+      size: 57470
+      checksum: sha256:a30e58fe429dcaeaf17699e38e2e23ffc13722ae530c4c724f9855d26c73aa8f
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/test_data/test.shp"]
+      size: 61694
+      checksum: sha256:c33a6fb4faa6203eef24e6e7826262cde10b2ea883f1bd7a88a4d98cacdc6596
+
+americasnlp-tar:
+  kind: parallel
+  languages: [es, tar]
+  licence: those of its sources
+  citation: *americasnlp
+  parts: {train: train, dev: dev, test: test}
+  files:
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/raramuri-spanish/train.es"]
+      size: 691909
+      checksum: sha256:2d06c4735569548b1d2acde150d851a023f2f6f659237c4e206f4a715efbf418
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/raramuri-spanish/train.tar"]
+      size: 547616
+      checksum: sha256:6b65d3dc3384fe901032d4cfef83bba09df548f9d00421b9268d0e73684e8402
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/raramuri-spanish/dev.es"]
+      size: 65631
+      checksum: sha256:3386ac0f1e5d27c30dece6233ad74fb13e7cdf68ad3ec3bf695f71d78dc406ad
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/raramuri-spanish/dev.tar"]
+      size: 74640
+      checksum: sha256:a24ec7eacb1fd2cfc62e9598b9f335d18e4d509117f028ac259806bd5d05e231
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/test_data/test.es"]
+      size: 57470
+      checksum: sha256:a30e58fe429dcaeaf17699e38e2e23ffc13722ae530c4c724f9855d26c73aa8f
+    - urls: ["https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/test_data/test.tar"]
+      size: 65553
+      checksum: sha256:4605d394e5259613e104a6f263650ff3469b1af3a8b3fe41f9784b278e975d96
+
 aymara-wikipedia:
   kind: text
   languages: [aym]
