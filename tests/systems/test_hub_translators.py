@@ -137,3 +137,18 @@ def test_lora_teaches_a_language_that_has_no_token(home):
     assert "peft" in training["versions"]
     cli("export", "new-demo", "tuned", "--out", "mboshi")
     assert orchestrator.load_model("mboshi").translate(list(NEW)) == list(NEW.values())
+
+
+def test_a_target_that_the_model_cannot_spell_is_refused_before_training(home):
+    for part in ("train", "dev", "test"):
+        write(home / f"clinic/{part}.el", ["Der λ Hund.", "Wir λω.", "Eine Katze."])
+    refused = cli("run", recipe("greek", "el", tuned={"from": "nllb", "finetune": QUICKLY}), fails=True).stderr
+    assert "cannot spell 'el': 67% of the training lines" in refused and "'λ', 'ω'" in refused
+    assert "train started" not in refused
+
+
+def test_two_targets_without_tokens_are_refused(home):
+    for part in ("train", "dev", "test"):
+        write(home / f"clinic/{part}.qaa", list(KNOWN.values()))
+    path = recipe("both", ["mdw", "qaa"], tuned={"from": "nllb", "finetune": QUICKLY | {"stand_in": "de"}})
+    assert "cannot be told whether to write 'mdw' or 'qaa'" in cli("run", path, fails=True).stderr

@@ -2,7 +2,8 @@
 
 import json
 import random
-from collections import Counter
+import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from itertools import count, islice
 from pathlib import Path
@@ -17,6 +18,8 @@ from orchestrator.files import create_text, stored_lines
 from orchestrator.messages import some
 from orchestrator.specs.routes import RECOGNITION
 from orchestrator.systems.parts import StoredPart, dev_parts, training_parts, weighted
+from orchestrator.text.direction import Direction
+from orchestrator.text.languages import same_language
 from orchestrator.text.tokenizing.tokenizers import UNKNOWN
 from orchestrator.toolkits.hub.translation import END, MAX_INPUT, HubText
 from orchestrator.toolkits.hub.whisper_examples import Example, Utterance, WhisperText, windows
@@ -24,6 +27,7 @@ from orchestrator.toolkits.hub.whisper_examples import Example, Utterance, Whisp
 CONVERTED = "ctranslate2"  # in a training's folder
 _BATCHES_SORTED_TOGETHER = 50
 _MOST_DEV_PAIRS, _MOST_DEV_WINDOWS = 500, 60
+_MOST_MISSPELLED = 0.2  # the share of target lines that may have a letter which the model lacks
 
 
 class Prepared(TypedDict):
@@ -40,6 +44,10 @@ class Dropped(NamedTuple):
 Encoder = Callable[[Pair, Clip | None], Example | Utterance | Dropped]
 
 
+def _named(characters: Counter[str], most: int) -> str:
+    return some([repr(each) for each, _ in characters.most_common()], most)
+
+
 class _PairEncoders:
     """Also counts the characters of the pairs, and those that the vocabulary cannot spell."""
 
@@ -49,6 +57,25 @@ class _PairEncoders:
             {token: number for number, token in enumerate(side)} for side in (text.vocabulary, text.target_vocabulary)
         )
         self.characters, self.unspelled = 0, Counter[str]()
+        self._lines, self._misspelled_lines = Counter[str](), Counter[str]()  # by target language
+        self._lacking: dict[str, Counter[str]] = defaultdict(Counter)
+
+    def _count_target(self, language: str, tokens: list[str]) -> None:
+        unknown = "".join(token for token in tokens if token not in self._target_ids)
+        letters = [each for each in unknown if unicodedata.category(each)[0] in "LM"]
+        self._lines[language] += 1
+        self._misspelled_lines[language] += bool(letters)
+        self._lacking[language].update(letters)
+
+    def check_targets(self) -> None:
+        """No training gives the model a letter, so its output would have gaps for good."""
+        for language, lines in self._lines.items():
+            if (share := self._misspelled_lines[language] / lines) > _MOST_MISSPELLED:
+                raise OrchestratorError(
+                    f"The model cannot spell '{language}': {share:.0%} of the training lines have letters that its "
+                    f"vocabulary lacks: {_named(self._lacking[language], 20)}. Choose a model that knows these "
+                    "letters, or train one of your own."
+                )
 
     def _encoded(self, start: tuple[str, ...], tokens: list[str], ids: dict[str, int]) -> list[int]:
         for token in tokens:
@@ -67,6 +94,7 @@ class _PairEncoders:
                 return Dropped("an empty side")
             if max(len(source), len(target)) > longest:
                 return Dropped(f"over {longest} tokens")
+            self._count_target(part.route.target, target)
             return Example(
                 input_ids=self._encoded(framing.source, source, self._source_ids),
                 labels=self._encoded(framing.target, target, self._target_ids),
@@ -96,16 +124,29 @@ def _parents_conversion(job: Job) -> Path:
     return Path("parent", CONVERTED) if "parent" in job.inputs else Path(job.context["converted"])
 
 
+def _check_told_apart(text: HubText, parts: list[StoredPart]) -> None:
+    targets: dict[object, str] = {}
+    for source, target in (part.route.direction for part in parts):
+        first = targets.setdefault((source, text.framing(Direction(source, target))), target)
+        if not same_language(first, target):
+            raise OrchestratorError(
+                f"The model cannot be told whether to write '{first}' or '{target}', since it has no token of its own "
+                "for each. Give each a model of its own, with each_direction: true."
+            )
+
+
 @revised("MADLAD is told its target by its own token, and Marian's labels come from its target's vocabulary.")
 def prepare_pairs(job: Job) -> Prepared:
     text = HubText(_parents_conversion(job), True, job.settings.get("stand_in"), job.settings.get("prefix"))
     encoders, parts = _PairEncoders(text), training_parts(job)
+    _check_told_apart(text, parts)
     result = _write("train", parts, encoders)
+    encoders.check_targets()
     _write("dev", dev_parts(job), _PairEncoders(text))
     share = encoders.unspelled.total() / encoders.characters
     sentence = f"the vocabulary cannot spell {100 * share:.2f}% of the characters"
     if encoders.unspelled:
-        result["warnings"] = [f"{sentence}: {some([repr(each) for each, _ in encoders.unspelled.most_common()], 12)}."]
+        result["warnings"] = [f"{sentence}: {_named(encoders.unspelled, 12)}."]
     else:
         result["notes"] = [f"{sentence}."]
     return result
