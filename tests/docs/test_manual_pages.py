@@ -57,3 +57,22 @@ def test_the_page_on_little_data(tmp_path, toolkit_python):
     row = next(row for row in results.rows if (row.system, row.split) == ("final", "test"))
     assert results.record.systems["final"].choice.metric == "chrf"
     assert lines(tmp_path / "translated.aym") == lines(row.hypotheses)
+
+
+@pytest.mark.slow
+def test_the_page_on_many_languages(tmp_path, toolkit_python):
+    for code, written in (("aym", str), ("gn", str.upper), ("shp", lambda line: line.replace("e", "ə"))):
+        corpus = tmp_path / "americas" / code
+        for part, size in [("train", 60), ("dev", 3), ("test", 3)]:
+            parallel_text(corpus / part, part, size)
+            (corpus / f"{part}.en").rename(corpus / f"{part}.es")
+            write(corpus / f"{part}.{code}", list(map(written, lines(corpus / f"{part}.de"))))
+            (corpus / f"{part}.de").unlink()
+
+    printed = follow("many-languages.md", tmp_path, TINY + sets({"all.finetune.steps": 2}))
+
+    assert [output.count("train started") for output, _ in printed] == [3, 0, 1]
+    assert "vocabulary gains" in printed[2][0]
+    results = orchestrator.read_results(tmp_path / "work/results/americas-small")
+    row = next(row for row in results.rows if (row.system, row.split) == ("gn/final", "test"))
+    assert lines(tmp_path / "translated.gn") == lines(row.hypotheses)

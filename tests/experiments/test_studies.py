@@ -107,7 +107,7 @@ def test_the_choice_depends_on_no_test_set(planned):
         with_inputs(planned(GRID, settings=[f"data.test={name}"]).systems["grid@dropout=0.2"].targets)
         for name in ("demo-phrasebook", "multi30k")
     ]
-    assert len({frozenset(step.key for step in steps if step.stage != "prepare") for steps in choosing}) == 1
+    assert len({frozenset(step.lineage for step in steps if step.stage != "prepare") for steps in choosing}) == 1
 
 
 def test_choose_by_names_the_metric_and_knows_which_way_is_better(planned):
@@ -240,6 +240,35 @@ def test_a_fine_tuning_holds_out_its_own_dev_and_is_scored_on_the_recipes(planne
     data = training(plan, "tuned").inputs["data"].inputs
     assert (data["dev"].settings["held_out"], set(data)) == (["dev"], {"train", "parent-train", "dev", "vocabulary"})
     assert plan.evaluations["tuned", "dev", 1].inputs["corpus0"].label == "dev"
+
+
+@pytest.mark.parametrize(("mix", "routes"), [(0, [("de", "en", None)]), (1, [("de", "en", "en"), ("en", "de", None)])])
+def test_a_new_direction_gets_a_tag_only_where_the_model_has_another(planned, mix, routes):
+    plan = planned(f"child: {{from: transformer, finetune: {{mix: {mix}}}, source: de, target: en}}")
+    assert [route.stored for route in training(plan, "child").inputs["data"].context["train"].values()] == routes
+
+
+def test_a_fine_tunings_vocabulary_leaves_its_lineage_as_earlier_releases_had_it(planned):
+    plan = planned("tuned: {from: transformer, finetune: {}}", "again: {from: tuned, finetune: {}}")
+    first, second = (training(plan, name).inputs["data"].inputs["vocabulary"] for name in ("tuned", "again"))
+    assert first.lineage == second.lineage == training(plan, "transformer").inputs["data"].lineage
+    assert second.inputs["parent"].key == first.key
+
+
+def test_a_straight_line_peaks_at_the_rate_itself_however_it_is_shortened(planned):
+    plan = planned(
+        "line: {like: transformer, decay_method: linear, learning_rate: 0.004}", "tuned: {from: line, finetune: {}}"
+    )
+    sizes = {"line": (200, 3000), "tuned": (200, 3000, 500, False), "transfer": (200, 3000, 500, True)}
+    fitted = [
+        opennmt.fitted(plan.systems["line" if name == "line" else "tuned"].spec, opennmt.TrainingSize(*size))
+        for name, size in sizes.items()
+    ]
+    assert [(each.decay_method, each.steps, each.learning_rate) for each in fitted] == [
+        ("linear", 375, 0.004),
+        ("linear", 100, pytest.approx(0.0004)),
+        ("linear", 400, 0.004),
+    ]
 
 
 @pytest.mark.parametrize(("pairs", "steps", "share"), [(200, 100, 0.1), (5000, 1172, 0.25), (10**6, 1500, 0.5)])

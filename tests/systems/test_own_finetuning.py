@@ -38,7 +38,7 @@ systems:
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory, toolkit_python):
-    """In the new data, every translation begins with the same two words."""
+    """In the new data, every translation begins with the same two words, and the rest is backwards."""
     folder = tmp_path_factory.mktemp("tuning")
     for part, count in [("train", 1000), ("dev", 30), ("test", 30)]:
         pairs = phrasebook.sentences(part, count)
@@ -47,7 +47,10 @@ def study(tmp_path_factory, toolkit_python):
         write(folder / f"old/{part}.de", [pair.target for pair in pairs])
         write(
             folder / f"new/{part}.de",
-            [f"die die {pair.target}" + (" 日" if number == 7 else "") for number, pair in enumerate(pairs)],
+            [
+                " ".join(["die die", *pair.target.split()[::-1], *["日"] * (number == 7)])
+                for number, pair in enumerate(pairs)
+            ],
         )
     results = orchestrator.run(write(folder / "tuning.yaml", RECIPE), workdir=folder / "work")
     cli("export", results.name, "transformer", "--out", folder / "exported", "--workdir", folder / "work")
@@ -104,3 +107,21 @@ def test_an_export_serves_as_it_is_and_can_be_tuned(study, tmp_path):
         (older / name).unlink()
     refused = cli("run", recipe, "--set", f"systems.tuned={{from: {older}, finetune: {{}}}}", "--dry-run", fails=True)
     assert "Export the model again" in refused.stderr
+
+
+def test_an_export_learns_a_new_script_under_a_new_tag(study, tmp_path):
+    folder, greek = study[0], str.maketrans("abcdefghiklmnoprstuvwz", "αβψδεφγηικλμνοπρστθωςζ")
+    for part in ("train", "dev", "test"):
+        shutil.copy(folder / f"old/{part}.en", tmp_path)
+        write(tmp_path / f"{part}.el", [line.lower().translate(greek) for line in lines(folder / f"old/{part}.de")])
+    recipe = write(
+        tmp_path / "greek.yaml",
+        "task: translation\ntarget: el\ndata: {train: train, dev: dev, test: test}\n"
+        f"systems: {{child: {{from: {folder}/exported, finetune: {{}}, choose_checkpoint_by: token_accuracy}}}}",
+    )
+    found = orchestrator.run(recipe, workdir=tmp_path / "work")
+    assert found.value("child", "chrf") > 50  # the parent has none of these letters
+    assert not any("cannot spell" in warning for warning in found.record.warnings)
+    cli("export", found.name, "child", "--out", tmp_path / "m", "--workdir", tmp_path / "work")
+    assert "<lang:el>\t0" in lines(tmp_path / "m/vocab.src")
+    assert orchestrator.load_model(tmp_path / "m").translate(lines(tmp_path / "test.en")) == output(found, "child")

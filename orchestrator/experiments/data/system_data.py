@@ -228,12 +228,20 @@ class SystemData:
         scored = [part.route for part in dev]
         return sorted(train, key=lambda part: part.route not in scored), dev
 
-    def _with_parents_tag(self, part: DataPart, parent: Model) -> DataPart:
-        known, tags = parent.route_for(part.route), {route.tag for route in parent.routes}
-        tag = known.tag if known else part.route.tag if tags == {None} else part.route.tag or part.route.target
-        if tag not in tags and not (len(tags) == 1 and part.route.tag is None and not known):
-            raise self._definition.refusal(f"its parent has no token for the direction {part.route}.")
-        return replace(part, route=part.route._replace(tag=tag if tag in tags else next(iter(tags))))
+    @staticmethod
+    def _with_parents_tag(part: DataPart, parent: Model, is_mixed: bool) -> DataPart:
+        """A direction that is new to the parent gets a tag if the model must tell it from others."""
+        route, tags = part.route, {each.tag for each in parent.routes}
+        has_rival = is_mixed and not any(same_language(route.target, each.target) for each in parent.routes)
+        if known := parent.route_for(route):
+            tag = known.tag
+        elif len(tags) == 1 and not (route.tag or has_rival):
+            (tag,) = tags
+        else:
+            tag = route.tag or (
+                route.source if all(each.tag == each.source for each in parent.routes) else route.target
+            )
+        return replace(part, route=route._replace(tag=tag))
 
     @cached_property
     def _guarded_sets(self) -> list[Step]:
@@ -249,7 +257,7 @@ class SystemData:
         """Every part that a model of this system learns from passes here: own, synthetic, and a parent's."""
         train, dev = self._tagged_parts(is_tuning=parent is not None)
         if parent:
-            train, dev = ([self._with_parents_tag(part, parent) for part in parts] for parts in (train, dev))
+            train, dev = ([self._with_parents_tag(part, parent, mix > 0) for part in parts] for parts in (train, dev))
         if parent and mix:
             if not parent.data:
                 raise self._definition.refusal(

@@ -1,13 +1,19 @@
 """Several of OpenNMT-py's models that decode as one."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Annotated, Literal
 
 from pydantic import Field
 
+from orchestrator.errors import OrchestratorError
+from orchestrator.specs.routes import Route
 from orchestrator.specs.systems import OpenNmtSpec
-from orchestrator.systems.kind import Model, Seed, Setup, with_seed
+from orchestrator.systems.kind import Model, ModelPlace, Seed, Setup, with_seed
 from orchestrator.systems.opennmt.kind import OpenNmtKind
+from orchestrator.systems.opennmt.transfer import first_vocabulary
+from orchestrator.systems.opennmt.vocabulary import VOCABULARY_FILES
+from orchestrator.toolkits.decoding.line_translator import LineTranslator
 
 
 class EnsembleSpec(OpenNmtSpec):
@@ -33,7 +39,7 @@ class Ensemble(OpenNmtKind[EnsembleSpec]):
             if route is None:
                 raise setup.refusal(f"{name} does not translate {setup.routes[0]}.")
             assert first.vocabulary
-            if member.vocabulary.key != first.vocabulary.key:
+            if first_vocabulary(member.vocabulary).key != first_vocabulary(first.vocabulary).key:
                 raise setup.refusal(
                     f"{name} and {first_name} have different vocabularies. "
                     f"Give {name} the setting text.vocabulary_from: {first_name}."
@@ -43,6 +49,16 @@ class Ensemble(OpenNmtKind[EnsembleSpec]):
                 raise setup.refusal(
                     f"{name} and {first_name} read different text: their styles or language tags differ."
                 )
+
+    def open_translator(self, spec: EnsembleSpec, place: ModelPlace) -> Callable[[Route], LineTranslator]:
+        """Only its data shows whether a fine-tuning adds to the vocabulary. An export has one for all members."""
+        for name in VOCABULARY_FILES:
+            if len({path.read_bytes() for path in place.folder.glob(f"*/data/{name}")}) > 1:
+                raise OrchestratorError(
+                    f"{' and '.join(spec.ensemble)} have different vocabularies, since a fine-tuning has added the "
+                    "tokens of a new language or script. Join fine-tunings on the same data, such as two seeds."
+                )
+        return super().open_translator(spec, place)
 
     def _joined(self, spec: EnsembleSpec, setup: Setup, members: dict[str, Model]) -> Model:
         self._check(setup, members)

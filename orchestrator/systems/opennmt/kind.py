@@ -78,6 +78,8 @@ class OpenNmtKind(Kind[S]):
         known = frozenset(line.rpartition("\t")[0] for line in stored_lines(listed)) if listed.exists() else None
 
         def translator(route: Route) -> LineTranslator:
+            tag = language_tag(route.tag or "")
+            has_tag = route.tag and (known is None or tag in known)  # an earlier release added none in a fine-tuning
             capitals = (route.tag or "") not in facts.lower_case
             return LineTranslator(
                 make_codec(
@@ -93,7 +95,7 @@ class OpenNmtKind(Kind[S]):
                 replace(search_for(spec.decoding), **raw),
                 opennmt.longest_input(spec),
                 by_sentence=spec.decoding.split_sentences,
-                before=(language_tag(route.tag),) if route.tag else (),
+                before=(tag,) if has_tag else (),
                 vocabulary=known,
                 spells=text.units != "words",
                 retry_loops=spec.decoding.retry_loops,

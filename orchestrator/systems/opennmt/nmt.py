@@ -12,7 +12,9 @@ from orchestrator.specs.systems import LstmSpec, NmtSpec, TransformerSpec
 from orchestrator.specs.yaml_files import dump_yaml
 from orchestrator.systems.kind import Configs, Model, Setup, TrainingData
 from orchestrator.systems.opennmt.kind import OpenNmtKind
-from orchestrator.systems.opennmt.tokenizing import tokenize_step
+from orchestrator.systems.opennmt.tokenizing import BORROWED, tokenize_step
+from orchestrator.systems.opennmt.transfer import vocabulary_step
+from orchestrator.systems.opennmt.vocabulary import NEW_TOKENS
 from orchestrator.toolkits.configs import opennmt
 from orchestrator.toolkits.launch import Launched
 from orchestrator.toolkits.versions import toolkit_versions
@@ -117,10 +119,11 @@ class Nmt(OpenNmtKind[S]):
                 "Export the model again from its work folder."
             )
         data = setup.training_data(parent, spec.finetune.mix)
-        tokens = tokenize_step(setup.name, spec.text, data, parent.vocabulary)
+        tokens = tokenize_step(setup.name, spec.text, data, vocabulary_step(setup.name, spec.text, data, parent))
         inputs = {"data": tokens, "parent": parent.steps["model"]}
         trained = setup.keep(_training_step(setup.label(seed), spec, seed, inputs))
-        return Model(_as_trained(spec, trained), {"model": trained}, data.routes, parent.vocabulary, data=data.train)
+        vocabulary = trained.inputs["data"].inputs[BORROWED]
+        return Model(_as_trained(spec, trained), {"model": trained}, data.routes, vocabulary, data=data.train)
 
     def configs(self, spec: S, seed: int, with_lm: bool) -> Configs:
         return {"train": opennmt.train_config(spec, seed), "decode": opennmt.decode_config(spec)}
@@ -169,7 +172,9 @@ def _launcher_options(job: Job, spec: NmtSpec) -> list[str]:
 def train(job: Job) -> dict[str, Any]:
     values, data = job.settings["spec"], job.result_of("data")
     spec = (LstmSpec if values["type"] == "lstm" else TransformerSpec).model_validate(values)
-    size = opennmt.TrainingSize(data["lines"], data["tokens"], data.get("vocabulary", 0))
+    size = opennmt.TrainingSize(
+        data["lines"], data["tokens"], data.get("vocabulary", 0), Path("data", NEW_TOKENS).exists()
+    )
     fitted = opennmt.fitted(spec, size)
     Path("train.yaml").write_text(dump_yaml(opennmt.train_config(spec, job.settings["seed"], size)))
     Launched("opennmt", ["train", "train.yaml", *_launcher_options(job, fitted)], job).wait()

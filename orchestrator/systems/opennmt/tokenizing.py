@@ -4,7 +4,7 @@ import random
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, islice, takewhile
+from itertools import chain, groupby, islice, takewhile
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -17,6 +17,7 @@ from orchestrator.filtering.step import filter_step
 from orchestrator.specs.systems import TextSpec
 from orchestrator.systems.kind import TrainingData
 from orchestrator.systems.opennmt import vocabulary
+from orchestrator.systems.opennmt.copies import Copies
 from orchestrator.systems.opennmt.text_facts import TextFacts
 from orchestrator.systems.parts import (
     StoredPart,
@@ -41,7 +42,8 @@ MAX_DEV_TOKENS = 500
 SUBWORD_SAMPLE = 300_000  # pairs
 MAX_COPIES, SAMPLED_PAIRS = 20, 300_000  # little data that varies at random is written several times
 MAX_REPEATS_OF_A_WORD = 3
-_BORROWED = "vocabulary"  # the input whose vocabulary is taken over
+PAIRS_FOR_TRANSLATIONS = 10_000  # in which placeholders find the words that translate each other
+BORROWED = "vocabulary"  # the input whose vocabulary is taken over
 Example = tuple[Tokens, Tokens]
 
 
@@ -61,19 +63,19 @@ def text_libraries(spec: TextSpec) -> tuple[str, ...]:
     return tuple(library for library, is_used in used.items() if is_used)
 
 
-def tokenize_step(label: str, spec: TextSpec, data: TrainingData, borrowed: Step | None) -> Step:
-    """With `borrowed`, the subwords and token ids are those of that step."""
+def data_step(kind: str, label: str, action: Any, spec: TextSpec, data: TrainingData, more: dict[str, Step]) -> Step:
+    """A step that reads the training data as tokens. `more` are its further inputs."""
     if spec.clean:
         data = replace(data, train=[replace(part, corpus=filter_step(part.corpus)) for part in data.train])
     corpora = part_inputs(data)
     size = sum(corpus.disk_bytes for corpus in corpora.values())
     return Step(
-        "tokenize",
+        kind,
         label,
         "prepare",
-        prepare,
+        action,
         {"text": spec.settings("vocabulary_from"), **part_settings(data)},
-        corpora | ({_BORROWED: borrowed} if borrowed else {}),
+        corpora | more,
         part_context(data),
         libraries=text_libraries(spec) + (("anyascii",) if spec.misspells else ()),
         disk_bytes=1.2 * size,
@@ -81,7 +83,16 @@ def tokenize_step(label: str, spec: TextSpec, data: TrainingData, borrowed: Step
     )
 
 
-def _sample(parts: list[StoredPart]) -> Iterator[tuple[StoredPart, Pair]]:
+def tokenize_step(label: str, spec: TextSpec, data: TrainingData, borrowed: Step | None) -> Step:
+    """With `borrowed`, the subwords and token ids are those of that step."""
+    return data_step("tokenize", label, prepare, spec, data, {BORROWED: borrowed} if borrowed else {})
+
+
+def codec_for(spec: TextSpec, part: StoredPart) -> Codec:
+    return make_codec(spec.units, spec.source_style, spec.target_style, Path(), part.route.direction)
+
+
+def sampled_pairs(parts: list[StoredPart]) -> Iterator[tuple[StoredPart, Pair]]:
     for part in parts:
         stride = 1 + part.lines * len(parts) // SUBWORD_SAMPLE
         yield from ((part, pair) for pair in islice(pairs_in(part.folder), 0, None, stride))
@@ -97,13 +108,23 @@ class _Preparation:
         self.spec, self.dropped = TextSpec.model_validate(job.settings["text"]), Counter[str]()
         self.parts, self._dev_parts = training_parts(job), dev_parts(job)
         self.real_parts = [part for part in self.parts if not part.synthetic] or self.parts
-        if _BORROWED in job.inputs:
-            vocabulary.copy_vocabulary(Path(_BORROWED))
+        self._alphabet: set[str] | None = None
+        if BORROWED in job.inputs:
+            vocabulary.copy_vocabulary(Path(BORROWED), vocabulary.NEW_TOKENS)
+            self._alphabet = set(" ").union(*chain(*vocabulary.known_tokens()))
         elif self.spec.units == "subwords":
             self._learn_subwords()
 
-    def codec(self, part: StoredPart) -> Codec:
-        return make_codec(self.spec.units, self.spec.source_style, self.spec.target_style, Path(), part.route.direction)
+    def _with_copies(self, part: StoredPart, pairs: Iterator[Pair]) -> Iterator[Pair]:
+        """A copy that a borrowed vocabulary cannot spell would only teach the unknown token."""
+        copies = Copies(self.spec, part.route.direction, islice(pairs_in(part.folder), PAIRS_FOR_TRANSLATIONS))
+        for pair in pairs:
+            yield pair
+            for copy in copies.of(pair):
+                if self._alphabet is None or self._alphabet.issuperset(copy.source + copy.target):
+                    yield copy
+                else:
+                    self.dropped["copy with letters that the vocabulary lacks"] += 1
 
     def _learn_subwords(self) -> None:
         lines, pairs_by_route = [], Counter[Any]()
@@ -113,14 +134,15 @@ class _Preparation:
             route: (normalizer(route.source, self.spec.source_style), normalizer(route.target, self.spec.target_style))
             for route in pairs_by_route
         }
-        for part, pair in _sample(self.real_parts):
-            lines += [style(line) for style, line in zip(styles[part.route], pair[:2], strict=True)]
+        for part, sampled in groupby(sampled_pairs(self.real_parts), key=lambda each: each[0]):
+            for pair in self._with_copies(part, (pair for _, pair in sampled)):
+                lines += [style(line) for style, line in zip(styles[part.route], pair[:2], strict=True)]
         size = vocabulary.subwords_for(self.spec, max(pairs_by_route.values()))
         Subwords.learn(list(filter(None, lines)), size, Path(SUBWORD_MODEL))
 
     def _noisy(self, part: StoredPart, codec: Codec, pairs: Iterator[Pair]) -> Iterator[Pair]:
         """Every pair as it is, and a misheard copy of those that the noise touches."""
-        words = (word for _, pair in _sample([part]) for word in codec.style_source(pair.source).split())
+        words = (word for _, pair in sampled_pairs([part]) for word in codec.style_source(pair.source).split())
         mishear = Mishearing(words, self.spec.noise, random.Random(1))
         for pair in pairs:
             yield pair
@@ -131,7 +153,7 @@ class _Preparation:
     def _examples(
         self, part: StoredPart, pairs: Iterator[Pair], limit: int, dropped: Counter[str]
     ) -> Iterator[Example]:
-        codec, marks = self.codec(part), _marks(part)
+        codec, marks = codec_for(self.spec, part), _marks(part)
         for pair in pairs:
             for source, target in codec.examples(pair.source, pair.target):
                 if not (source and target):
@@ -142,9 +164,9 @@ class _Preparation:
                     yield marks + source, target
 
     def _training_examples(self, part: StoredPart) -> Iterator[Example]:
-        pairs = pairs_in(part.folder)
+        pairs = self._with_copies(part, pairs_in(part.folder))
         if self.spec.noise:
-            pairs = self._noisy(part, self.codec(part), pairs)
+            pairs = self._noisy(part, codec_for(self.spec, part), pairs)
         examples = self._examples(part, pairs, self.spec.max_length - len(_marks(part)), self.dropped)
         if self.spec.units != "name-words":
             return examples
@@ -170,7 +192,7 @@ class _Preparation:
         if not self.spec.misspells:
             return list
         subwords, marks = Subwords(Path(SUBWORD_MODEL)), {mark for part in self.parts for mark in _marks(part)}
-        styles = {part: self.codec(part).style_source for part in self.real_parts}
+        styles = {part: codec_for(self.spec, part).style_source for part in self.real_parts}
         lines = (styles[part](pair.source) for part in styles for pair in islice(pairs_in(part.folder), 2000))
         misspell = Misspelling(lines, self.spec.misspelling, random.Random(1))
 
@@ -216,7 +238,7 @@ class _Preparation:
             return known_tokens
         words: set[str] = set()
         for part in self.parts:
-            style = self.codec(part).style_source
+            style = codec_for(self.spec, part).style_source
             words.update(chain.from_iterable(style(pair.source).split() for pair in pairs_in(part.folder)))
         return words
 
@@ -261,10 +283,10 @@ def prepare(job: Job) -> Tokenized:
             f"No {'dev' if pairs else 'training'} pair is left after filtering ({reasons or 'all are empty'}). "
             "Check the data, or raise text.max_length."
         )
-    if _BORROWED not in job.inputs:
-        vocabulary.write_vocabulary(work.spec, work.codec(work.parts[0]), counts)
+    if BORROWED not in job.inputs:
+        vocabulary.write_vocabulary(work.spec, codec_for(work.spec, work.parts[0]), counts)
     known, notes, warnings = vocabulary.known_tokens(), list[str](), work.style_warnings(counts)
-    if _BORROWED in job.inputs:
+    if BORROWED in job.inputs:
         sentence, has_gaps = vocabulary.coverage(counts, known)
         (warnings if has_gaps else notes).append(sentence)
     if work.is_unspaced_for_words():

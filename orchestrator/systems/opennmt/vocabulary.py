@@ -11,6 +11,7 @@ from orchestrator.text.tokenizing.codec import ALPHABET, SUBWORD_MODEL, Codec
 from orchestrator.toolkits.configs.opennmt import SPECIAL_TOKENS
 
 VOCABULARY_FILES = ("vocab.src", "vocab.tgt")
+NEW_TOKENS = "new-tokens.json"  # those that a fine-tuning has added; the launcher looks for it beside the others
 SYNTHETIC_MARK = "<synthetic>"
 FEWEST_SUBWORDS, PAIRS_FOR_A_SUBWORD = 500, 4
 Counts = tuple[Counter[str], Counter[str]]  # of source tokens and of target tokens
@@ -22,19 +23,36 @@ def subwords_for(spec: TextSpec, pairs: int) -> int:
     return min(spec.vocabulary, fitting) if spec.fit_vocabulary else spec.vocabulary
 
 
-def _is_mark(token: str) -> bool:
-    return token == SYNTHETIC_MARK or token.startswith("<lang:")
+def is_tag(token: str) -> bool:
+    return token.startswith("<lang:")
 
 
-def all_subwords() -> list[str]:
+def is_mark(token: str) -> bool:
+    return token == SYNTHETIC_MARK or is_tag(token)
+
+
+def all_subwords(file: str = SUBWORD_MODEL) -> list[str]:
     import sentencepiece
 
-    model = sentencepiece.SentencePieceProcessor(model_proto=Path(SUBWORD_MODEL).read_bytes())
+    model = sentencepiece.SentencePieceProcessor(model_proto=Path(file).read_bytes())
     return list(map(model.id_to_piece, range(len(model))))
 
 
+def append_subwords(pieces: list[str]) -> list[str]:
+    """Give the BPE model the pieces that it lacks, and return those. Its own merges still come first."""
+    from sentencepiece import sentencepiece_model_pb2
+
+    model = sentencepiece_model_pb2.ModelProto.FromString(Path(SUBWORD_MODEL).read_bytes())
+    known, last = {each.piece for each in model.pieces}, min(each.score for each in model.pieces)
+    new = [piece for piece in dict.fromkeys(pieces) if piece not in known]
+    for rank, piece in enumerate(new, 1):
+        model.pieces.add(piece=piece, score=last - rank)
+    Path(SUBWORD_MODEL).write_bytes(model.SerializeToString())
+    return new
+
+
 def write_vocabulary(spec: TextSpec, codec: Codec, counts: Counts) -> None:
-    text_tokens = [token for token in counts[0] if not _is_mark(token)]
+    text_tokens = [token for token in counts[0] if not is_mark(token)]
     write_json(Path(ALPHABET), "".join(sorted(codec.characters([text_tokens]))))
     sides = [side.most_common(spec.vocabulary) for side in counts]
     if spec.units == "subwords":
@@ -46,8 +64,8 @@ def write_vocabulary(spec: TextSpec, codec: Codec, counts: Counts) -> None:
         write_lines(name, (f"{token}\t{count}" for token, count in side if token not in SPECIAL_TOKENS))
 
 
-def copy_vocabulary(folder: Path) -> None:
-    for name in (*VOCABULARY_FILES, ALPHABET, SUBWORD_MODEL):
+def copy_vocabulary(folder: Path, *further: str) -> None:
+    for name in (*VOCABULARY_FILES, ALPHABET, SUBWORD_MODEL, *further):
         if (folder / name).exists():
             shutil.copyfile(folder / name, name)
 
@@ -60,7 +78,7 @@ def known_tokens() -> list[set[str]]:
 def coverage(counts: Counts, known: list[set[str]]) -> tuple[str, bool]:
     """A sentence on how much of the data a borrowed vocabulary cannot spell, and whether there is any such."""
     unknown = [
-        Counter({token: count for token, count in side.items() if token not in tokens and not _is_mark(token)})
+        Counter({token: count for token, count in side.items() if token not in tokens and not is_mark(token)})
         for side, tokens in zip(counts, known, strict=True)
     ]
     source, target = (100 * lost.total() / side.total() for lost, side in zip(unknown, counts, strict=True))

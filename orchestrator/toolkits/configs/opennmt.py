@@ -12,6 +12,7 @@ SPECIAL_TOKENS = (UNKNOWN, "<blank>", "<s>", "</s>")
 MIN_SHARE_OF_STEPS = 0.25  # however little data there is, the optimizer needs time to settle
 PASSES_FOR_FULL_DROPOUT = 30
 TUNING_PASSES, FEWEST_TUNING_STEPS = 12, 100
+TRANSFER_PASSES, FEWEST_TRANSFER_STEPS = 40, 400
 # Raw options that CTranslate2's converter takes in one form only, or silently ignores.
 _CONVERTIBLE: dict[str, list[Any]] = {
     "encoder_type": ["transformer"],
@@ -34,6 +35,7 @@ class TrainingSize:
     pairs: int
     tokens: int  # of each pair's longer side
     vocabulary: int = 0  # the tokens in the larger vocabulary file
+    has_new_tokens: bool = False  # a fine-tuning has added them to its parent's
 
 
 def _steps_in_a_pass(spec: NmtSpec, size: TrainingSize) -> float:
@@ -62,13 +64,19 @@ def _scaled(spec: NmtSpec, steps: int) -> dict[str, Any]:
 
 
 def _tuning(spec: NmtSpec, size: TrainingSize | None) -> dict[str, Any]:
-    """A short schedule that warms up to its peak and falls off. Less data takes a lower peak."""
+    """A short schedule that warms up to its peak and falls off. Less data takes a lower peak.
+
+    A new language is learnt and not just adapted to, so it takes longer, and the parent's own peak.
+    """
     assert spec.finetune
-    width, longest = _width_and_layer(spec)[0], max(FEWEST_TUNING_STEPS, spec.steps)
-    wanted = TUNING_PASSES * _steps_in_a_pass(spec, size) if size else longest
-    steps = spec.finetune.steps or math.ceil(min(longest, max(FEWEST_TUNING_STEPS, wanted)))
+    is_transfer = bool(size and size.has_new_tokens)
+    passes, fewest = (TRANSFER_PASSES, FEWEST_TRANSFER_STEPS) if is_transfer else (TUNING_PASSES, FEWEST_TUNING_STEPS)
+    width, longest = _width_and_layer(spec)[0], max(fewest, spec.steps)
+    wanted = passes * _steps_in_a_pass(spec, size) if size else longest
+    steps = spec.finetune.steps or math.ceil(min(longest, max(fewest, wanted)))
     own_peak = spec.learning_rate / (math.sqrt(width * spec.warmup_steps) if _is_noam(spec) else 1)
-    peak = spec.finetune.learning_rate or own_peak * min(0.5, max(0.1, size.pairs / 20_000 if size else 1))
+    share = 1 if is_transfer else min(0.5, max(0.1, size.pairs / 20_000 if size else 1))
+    peak = spec.finetune.learning_rate or own_peak * share
     tenth = max(1, steps // 10)
     short = {"steps": steps, "warmup_steps": tenth, "checkpoint_steps": tenth, "average": min(spec.average, 3)}
     if spec.decay_method == "linear":

@@ -11,6 +11,7 @@ import onmt.model_builder
 import onmt.opts
 import torch
 from for_all import support
+from for_opennmt import transfer
 from onmt.inputters.inputter import dict_to_vocabs, vocabs_to_dict
 from onmt.utils.parse import ArgumentParser
 
@@ -130,7 +131,7 @@ def start_from(path: Path, opt: Any) -> None:
 
     With train_from alone, OpenNMT-py would keep the parent's dropout, and after a resume its schedule too.
     """
-    parent, design = _load_parent(path), ArgumentParser()
+    parent, design = transfer.with_new_tokens(_load_parent(path), Path(opt.src_vocab).parent), ArgumentParser()
     onmt.opts.model_opts(design)
     names = {action.dest for action in design._actions} - {"model_dtype"} | {"share_vocab"}
     vars(opt).update({name: value for name, value in vars(parent["opt"]).items() if name in names})

@@ -1,11 +1,13 @@
 """Going on from a finished model."""
 
+import json
 from pathlib import Path
 
+import pytest
 import torch
-from opennmt_training import KILLED, assert_same_weights, at_batch, die, once, train, translations
+from opennmt_training import KILLED, assert_same_weights, at_batch, die, once, train, translations, weights
 
-from testbed.tiny_opennmt import LSTM, pairs, write_task
+from testbed.tiny_opennmt import LSTM, TRANSFORMER, pairs, write_task
 
 # Without dropout and with a falling rate, any seed learns nearly all of the new task.
 TUNING = {"lines": 1000, "batch_size": 192, "learning_rate": 0.01, "dropout": [0.0], "attention_dropout": [0.0]}
@@ -43,3 +45,25 @@ def test_fine_tuning_keeps_the_parent_and_learns_new_data():
     task("orphan")
     assert "no model to start from" in train("--start-from=missing.pt", folder="orphan", status=1)
     assert "is not an OpenNMT-py model" in train("--start-from=train.yaml", folder="orphan", status=1)
+
+
+@pytest.mark.parametrize("design", [TRANSFORMER, LSTM | {"share_vocab": False}], ids=["tied", "lstm"])
+def test_new_tokens_get_rows_after_the_parents(design):
+    write_task("parent", design, train_steps=1)
+    train(folder="parent")
+    write_task("child", design, train_steps=1, learning_rate=1e-9)
+    new = {"tgt": [["t0t1", ["t0", "t1"]], ["new", []]]}
+    new["src"] = new["tgt"] if design is TRANSFORMER else []
+    Path("child/data/new-tokens.json").write_text(json.dumps(new))
+    train("--start-from=../parent/model.pt", folder="child")
+
+    before, after = (torch.load(f"{each}/model.pt")["vocab"] for each in ("parent", "child"))
+    assert all(after[side] == before[side] + [token for token, _ in new[side]] for side in new)
+    old, grown = weights("parent/model.pt"), weights("child/model.pt")
+    for name, tensor in old.items():
+        torch.testing.assert_close(grown[name][: len(tensor)], tensor)
+    parts = [before["tgt"].index(token) for token in ("t0", "t1")]
+    for name in ("generator.weight", "decoder.embeddings.make_embedding.emb_luts.0.weight"):
+        joined, drawn = grown[name][-2:]
+        assert torch.cosine_similarity(joined, old[name][parts].mean(0), 0) > 0.7
+        assert 0.5 < drawn.norm() / old[name].norm(dim=1).mean() < 2
