@@ -183,6 +183,7 @@ translation-study:
       checkpoint_steps: 100
       average: 2
     augmented: {dropout: 0.15, finetune: {steps: 3000, learning_rate: 0.003}}
+    final: {best_of: [single, together]}  # on dev, `augmented` alone is no better than `single`
 
 translation-low-resource:
   data: {train: multi30k}
@@ -215,12 +216,12 @@ translation-multilingual:
       embedding_init: cooccurrence
       batch_size: 2048
       learning_rate: 0.005
-      warmup_steps: 800
-      steps: 20000
+      warmup_steps: 600
+      steps: 12000
       passes: 30
       checkpoint_steps: 1000
       text: {vocabulary: 4000, max_length: 100}
-    tuned: {finetune: {steps: 400}}
+    tuned: {finetune: {steps: 300}}
     consensus: {decoding: {consensus: 32}}
     both: {decoding: {consensus: 32}}
 

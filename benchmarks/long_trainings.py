@@ -1,0 +1,115 @@
+"""Trainings of several core-hours on benchmarks that have outside figures, and one of them shortened."""
+
+import statistics
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from benchmarks.bench import Bench
+from benchmarks.equal_time import training_seconds
+from orchestrator import Results
+from orchestrator.files import stored_lines, write_lines
+from orchestrator.scoring.output_checks import length_ratio
+from orchestrator.text.lines import read_lines
+
+AMERICAS = ["aym", "bzd", "cni", "gn", "nah", "oto", "shp", "tar"]
+LINEAR = {"decay_method": "linear", "learning_rate": 0.005}
+SHORTENED = {
+    "systems.joint": {
+        **{"layers": 2, "d_model": 128, "d_ff": 384, "dropout": 0.0, "batch_size": 1536, "learning_rate": 0.006},
+        **{"steps": 3600, "warmup_steps": 200, "checkpoint_steps": 600, "average": 1},
+        "decoding": {"length_penalty": 1.4},
+    },
+}
+
+
+def _scores(results: Results, system: str, split: str) -> tuple[float, float, float] | None:
+    """chrF, BLEU and the length ratio."""
+    rows = {row.metric: row for row in results.rows if (row.system, row.split) == (system, split)}
+    if not rows:
+        return None
+    ratio = length_ratio(stored_lines(rows["chrf"].hypotheses), stored_lines(rows["chrf"].references))
+    return rows["chrf"].value, rows["bleu"].value, ratio
+
+
+def _show(name: str, scores: Any) -> None:
+    print("{}: chrF {:.2f}, BLEU {:.2f}, length ratio {:.2f}".format(name, *scores), flush=True)
+
+
+def _americas(bench: Bench, name: str, changes: dict[str, Any]) -> None:
+    folder = bench.data("text/americasnlp-all")
+    data = {f"data.{part}": f"{folder}/{{target}}/{part}" for part in ("train", "dev", "test")}
+    settings = {"source": "es", "target": AMERICAS, **data, **changes}
+    results = bench.run("translation-multilingual", name, settings, profile="small")
+    print(f"joint trained for {training_seconds(results, 'joint') / 60:.1f} min")
+    for split in ("dev", "test"):
+        for system in ("joint", "tuned", "consensus", "both", "final"):
+            found = {code: each for code in AMERICAS if (each := _scores(results, f"{code}/{system}", split))}
+            for code, scores in found.items():
+                _show(f"{split} {code}/{system}", scores)
+            if found:
+                _show(f"{split} {system}, mean", map(statistics.fmean, zip(*found.values(), strict=True)))
+
+
+def americas(bench: Bench) -> None:
+    _americas(bench, "americas", {})
+
+
+def americas_short(bench: Bench) -> None:
+    """A smaller model for fewer updates, with every fourth line of dev."""
+    for code in AMERICAS:
+        for side in ("es", code):
+            whole = read_lines(next((bench.data("text/americasnlp-all") / code).glob(f"dev.{side}*")))
+            write_lines(bench.workdir / f"americas-dev-{code}.{side}", islice(whole, 0, None, 4))
+    _americas(bench, "americas-short", SHORTENED | {"data.dev": f"{bench.workdir}/americas-dev-{{target}}"})
+
+
+def americas_separate(bench: Bench) -> None:
+    """What the `americas` row is compared with: a large, a middling and a small language, each by itself."""
+    for code in ("gn", "aym", "cni"):
+        settings = {"source": "es", "target": code, "data.train": bench.data("text/americasnlp-all") / code}
+        results = bench.run("translation-low-resource", f"americas-{code}", settings, profile="small")
+        _show(f"test {code}/final", _scores(results, "final", "test"))
+
+
+def _single(bench: Bench, name: str, folder: Path, sets: tuple[str, ...], settings: dict[str, Any]) -> None:
+    data = {f"data.{part}": folder / each for part, each in zip(("train", "dev", "test"), sets, strict=True)}
+    results = bench.run("translation-study", name, data | {"tokenize": "none"} | settings, profile="small")
+    print(f"single trained for {training_seconds(results, 'single') / 60:.1f} min")
+    for split in ("dev", "test"):
+        _show(f"{split} single", _scores(results, "single", split))
+
+
+def multi30k_long(bench: Bench) -> None:
+    """About as many tokens as Transformer-Tiny sees, with its dropout."""
+    single = LINEAR | {"steps": 24_000, "warmup_steps": 1000, "checkpoint_steps": 500, "dropout": 0.3}
+    sets = ("train", "val", "test_2016_flickr")
+    _single(bench, "multi30k-long", bench.data("text/multi30k-tok"), sets, {"systems.single": single})
+
+
+def iwslt15(bench: Bench) -> None:
+    single = LINEAR | {"d_model": 192, "d_ff": 768, "dropout": 0.2, "label_smoothing": 0.1}
+    single |= {"steps": 17_000, "warmup_steps": 1000, "checkpoint_steps": 500, "average": 4}
+    settings = {"source": "en", "target": "vi", "systems.single": single}
+    _single(bench, "iwslt15", bench.data("text/iwslt15-envi"), ("train", "dev", "test"), settings)
+
+
+def names_long(bench: Bench) -> None:
+    languages = ["ar", "he", "ru"]
+    model = LINEAR | {"layers": 4, "d_model": 192, "d_ff": 512, "dropout": 0.1, "steps": 9000}
+    settings = {"source": "en", "languages": languages, "data.names": bench.data("names/merhav-ash")}
+    results = bench.run("translit-tuned", "names-long", settings | {"systems.multilingual": model}, profile="small")
+    for metric in ("accuracy", "accuracy_top3"):
+        scores = {code: results.value(f"{code}/multilingual", metric) for code in languages}
+        shown = ", ".join(f"{code} {score:.2f}" for code, score in scores.items())
+        print(f"{metric}: {shown}; mean {statistics.fmean(scores.values()):.2f}")
+
+
+ROWS = {
+    "americas": americas,
+    "americas-short": americas_short,
+    "americas-separate": americas_separate,
+    "multi30k-long": multi30k_long,
+    "iwslt15": iwslt15,
+    "names-long": names_long,
+}
