@@ -16,7 +16,8 @@ AMERICAS = ["aym", "bzd", "cni", "gn", "nah", "oto", "shp", "tar"]
 LINEAR = {"decay_method": "linear", "learning_rate": 0.005}
 SHORTENED = {
     "systems.joint": {
-        **{"layers": 2, "d_model": 128, "d_ff": 384, "dropout": 0.0, "batch_size": 1536, "learning_rate": 0.006},
+        **{"layers": 2, "d_model": 128, "d_ff": 384, "dropout": 0.0, "batch_size": 1536},
+        **{"decay_method": "linear", "learning_rate": 0.006},
         **{"steps": 3600, "warmup_steps": 200, "checkpoint_steps": 600, "average": 1},
         "decoding": {"length_penalty": 1.4},
     },

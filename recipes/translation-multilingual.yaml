@@ -16,11 +16,11 @@ systems:
     max_gpus: 1
     sorted_pairs: 65536
     max_grad_norm: 5
-    decay_method: linear
-    learning_rate: 0.002
     warmup_steps: 2000
     steps: 80000
     passes: 80
+    start_decay_steps: 64000
+    decay_steps: 5000
     average: 3
     data: {temperature: 3}
     text: {vocabulary: 8000, max_length: 120, subword_dropout: 0.1}

@@ -155,8 +155,6 @@ translation-multilingual:
     joint:
       <<: *subword-transformer
       dropout: 0.1
-      decay_method: linear
-      learning_rate: 0.005
       decoding: {length_penalty: [1.0, 1.6]}
     consensus: {decoding: {consensus: 16}}
     both: {decoding: {consensus: 16}}

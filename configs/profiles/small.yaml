@@ -215,10 +215,12 @@ translation-multilingual:
       attention_dropout: 0.0
       embedding_init: cooccurrence
       batch_size: 2048
-      learning_rate: 0.005
+      learning_rate: 1.7
       warmup_steps: 600
       steps: 12000
       passes: 30
+      start_decay_steps: 9600
+      decay_steps: 800
       checkpoint_steps: 1000
       text: {vocabulary: 4000, max_length: 100}
     tuned: {finetune: {steps: 300}}
