@@ -99,6 +99,10 @@ class _Line:
         text = capitals.in_normal_case(text, self.model, spans)
         unknown = [term for term in self._terms(text) if not self.model.can_read(text[term.start : term.end])]
         text = _replaced(text, unknown, [spans.hide(term.written, Role.WORD) for term in unknown])
+        # A number that the model cannot read would come out as it is, and 1,234 is another number in German.
+        numbers = [each for each in numbers_in(text, self.model.codec.direction) if not each.text.isdecimal()]
+        misread = [each for each in numbers if not (self.model.can_read(each.text) or each.is_in(each.text))]
+        text = _replaced(text, misread, [spans.hide(number.written, Role.WORD) for number in misread])
         text = readable(text, self.model, spans, self.oddities.unseen)
         if re.search(HIDDEN, text):
             text = self._with_ornaments_as_tags(text)

@@ -94,6 +94,7 @@ def test_a_model_of_words_gets_its_unknown_words_back():
         spells=False,
     )
     assert translated(model, "we met Okonkwo in {city}") == "wir trafen Okonkwo in {city}"
+    assert translated(model, "we met 1,234 in 3.5") == "wir trafen 1.234 in 3.5"
 
 
 @pytest.mark.parametrize(
