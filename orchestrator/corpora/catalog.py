@@ -19,7 +19,7 @@ from orchestrator.corpora.registered.steps import RegisteredCorpora
 from orchestrator.corpora.request import Request
 from orchestrator.corpora.speech import layouts
 from orchestrator.corpora.splits import select_step
-from orchestrator.engine.step import Step
+from orchestrator.engine.step import USERS_FILE, Step
 from orchestrator.errors import OrchestratorError, suggest
 from orchestrator.specs.recipe import DataSets, DataValue
 from orchestrator.text.direction import Direction
@@ -147,9 +147,11 @@ class Catalog:
         own_part = part if self.has_part(value, kind, part, direction) else None
         label = " ".join(filter(None, [path.name, language, own_part]))
         step = reading.read_step(label, settings, {}, context, size, files[0] if is_table else None)
-        if layout == "kaldi" and (speakers := files[0].with_name(layouts.SPEAKER_LIST)).exists():
+        if layout == "kaldi":
             # As a setting, it would part a training from its data where an earlier release read no speakers.
-            return replace(step, versions={speakers.name: self.fingerprints.checksum([speakers])})
+            speakers = files[0].with_name(layouts.SPEAKER_LIST)
+            version = self.fingerprints.checksum([speakers]) if speakers.exists() else "absent"
+            return replace(step, versions={USERS_FILE + speakers.name: version})
         return step
 
     def _sources(self, values: list[DataValue], request: Request) -> list[Step]:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from orchestrator.engine.ledger import Ledger
-from orchestrator.engine.step import Step, with_inputs
+from orchestrator.engine.step import USERS_FILE, Step, with_inputs
 from orchestrator.engine.store import Description, StepFolder
 from orchestrator.files import read_mapping, write_json
 
@@ -20,7 +20,7 @@ def changes_since(step: Step, stored: Description) -> list[str]:
 
 
 class _OtherModelError(Exception):
-    """The old training's data came from a model that has been replaced since, or was refined in another way."""
+    """The old training's data came from a model that has been replaced since, or was refined or edited."""
 
 
 def _as_in_its_release(planned: Step, key: str) -> Step:
@@ -69,7 +69,8 @@ class Keeper:
             return planned
         described = self._store.step(key).described()
         is_refined_otherwise = planned.refines and described.kind and described.settings != planned.stored_settings
-        if planned.stage == "train" or is_refined_otherwise:
+        files = {name: each for name, each in described.versions.items() if name.startswith(USERS_FILE)}
+        if planned.stage == "train" or is_refined_otherwise or not files.items() <= planned.versions.items():
             raise _OtherModelError
         keys = {name: described.inputs.get(name, source.lineage) for name, source in planned.inputs.items()}
         sources = {name: _as_in_its_release(source, keys[name]) for name, source in planned.inputs.items()}

@@ -28,6 +28,7 @@ class ProgressView:
     def __init__(self, store: Store, total: int) -> None:
         self._store, self._total, self._ended = store, total, 0
         self.running: dict[Step, float] = {}
+        self.said: set[str] = set()  # a warning that several steps give alike is printed once
         self._shown = time.monotonic()
         self._live: Any = None
         if sys.stderr.isatty() and log.isEnabledFor(logging.INFO):
@@ -57,7 +58,9 @@ class ProgressView:
         for note in result.get("notes", []):
             log.info(f"{step.label}: {note}")
         for warning in result.get("warnings", []):
-            log.warning(f"{step.label}: {warning}")
+            if warning not in self.said:
+                self.said.add(warning)
+                log.warning(f"{step.label}: {warning}")
 
     def skipped(self, step: Step) -> None:
         self._total -= 1

@@ -9,6 +9,7 @@ from graphlib import TopologicalSorter
 from typing import Any, Literal, TypeVar
 
 Stage = Literal["prepare", "train", "decode", "score"]
+USERS_FILE = "the file "  # starts a name in Step.versions whose change is the user's doing, and no upgrade
 Action = TypeVar("Action", bound=Callable[..., Any])
 
 

@@ -217,6 +217,7 @@ class Run:
         if text := estimate.text():
             log.warning(text)
         watcher = Watcher(self.store, steps, self._save_results, estimate, self.reasons())
+        watcher.said = self._said
         scheduler = Scheduler(self.store, steps, executor, watcher, self.ledger, self._keeper.would_change)
         try:
             scheduler.run(self._folder.stop_request.exists)

@@ -102,6 +102,31 @@ def test_exports_are_trained_further_with_their_own_tokens(project, tmp_path):
         project.run_with({"direct": {"elayers": 3}})
 
 
+@pytest.mark.whole
+def test_other_speakers_give_another_split_and_so_another_training(project, tmp_path):
+    write_clips(tmp_path)
+    for name, pattern in (("wav.scp", "{0} {0}.wav"), ("text", "{0} {0}")):
+        write(tmp_path / "kaldi" / name, list(map(pattern.format, SAID)))
+    for speakers, trained in ((0, ["asr"]), (10, ["asr"]), (10, []), (11, ["asr"])):
+        if speakers:
+            write(tmp_path / "kaldi/utt2spk", [f"{each} s{at % speakers}" for at, each in enumerate(SAID)])
+        project.run_with({"lm": None}, asr_train="kaldi")
+        assert project.toolkits.trained == trained
+
+
+@pytest.mark.whole
+def test_the_warning_about_digits_needs_digits_and_comes_once(project, tmp_path):
+    write_clips(tmp_path, "mdw", "fr")
+    tables = {f"mt_{part}": f"{part}.tsv" for part in ("train", "dev", "test")}
+    translator = {"transformer": {"text": {"clean": False}, "decoding": {"length_penalty": 1.0}}}
+    project.run_with(translator, **tables)
+    assert "digits stay" not in project.said
+    for name in tables.values():
+        write(tmp_path / name, [line.replace("\ta", "\t7a").replace("\tb", "\t7b") for line in lines(tmp_path / name)])
+    project.run_with(translator, **tables)
+    assert project.said.count("digits stay as they are") == 1
+
+
 @pytest.mark.parametrize(
     ("setting", "candidates"),
     [
