@@ -9,7 +9,7 @@ from pathlib import Path
 from helpers import read, write
 
 _SPECIAL = ["<unk>", "</s>", "<|endoftext|>", "<|en|>", "<|transcribe|>", "<|notimestamps|>"]
-_TOKENS = [*_SPECIAL, *string.ascii_letters, *" .,?"]
+_TOKENS = [*_SPECIAL, *string.ascii_letters, *" .,?äöüßÄÖÜ"]
 
 
 def write_model(folder, family):
