@@ -60,7 +60,8 @@ def test_a_direct_translator_is_scored_beside_the_cascades_and_chosen_among_them
     assert [systems[name].choice.chosen for name in ("final", "joined")] == ["direct", "asr+transformer"]
     assert results.value("joined", "chrf") == results.value("asr+transformer", "chrf") < results.value("final", "chrf")
     assert {name for name in systems if "+" in name} == {"asr+transformer", "gold+transformer"}
-    assert "direct" in project.command("report")
+    shown = " ".join(project.command("report").split())
+    assert "`direct` is best, with" in shown and "So the direct model is ahead of the cascade." in shown
 
 
 def test_a_recognizer_that_cannot_translate_takes_no_target(monkeypatch):

@@ -5,6 +5,7 @@ from itertools import permutations
 
 import pytest
 import soundfile
+import stand_in_hub
 import yaml
 from annotated_files import textgrid
 from helpers import cli, lines, read, start, wait_for, write
@@ -12,8 +13,10 @@ from stand_in_project import Project
 
 import orchestrator
 from orchestrator.errors import OrchestratorError
+from orchestrator.report.analysis.measurements import MeasuredRun
 from orchestrator.specs.recipe import load_recipe
 from orchestrator.systems.definitions.resolving import Definitions, system_specs
+from orchestrator.systems.exports.export import export
 from testbed.processes import processes_in
 from testbed.tone_language import tones
 
@@ -100,6 +103,28 @@ def test_exports_are_trained_further_with_their_own_tokens(project, tmp_path):
     assert (project.model("more") / "parent").exists() and (project.model("new") / "recognizer").exists()
     with pytest.raises(OrchestratorError, match="encoder of asr has another design"):
         project.run_with({"direct": {"elayers": 3}})
+
+
+@pytest.mark.whole
+def test_a_cascade_with_a_hub_model_is_marked_and_its_export_says_how_to_run_it(project, tmp_path):
+    write_clips(tmp_path, "mdw", "fr")
+    for part in ("train", "dev", "test"):
+        write(tmp_path / f"{part}.tsv", (tmp_path / f"{part}.tsv").read_text().replace("mdw", "en"))
+    stand_in_hub.write_model(tmp_path / "heard", "whisper")
+    systems = {"whisper": {"from": "heard"}, "mt": {"model": "transformer"}, "final": {"best_of": ["whisper+mt"]}}
+    data = {"asr_train": ".", "mt_train": "train.tsv"}
+    write(project.recipe, yaml.dump({"task": "speech-cascade", "target": "fr", "data": data, "systems": systems}))
+    run = MeasuredRun(project.run())
+    (hub,) = run.systems["whisper"].hub_models
+    assert list(map(run.title, ("final", "whisper+mt", "gold+mt"))) == [
+        f"final ({hub.id})",
+        f"whisper+mt ({hub.id})",
+        "gold+mt",
+    ]
+    with pytest.raises(
+        OrchestratorError, match=r"export mine mt --out mt && orchestrator speech AUDIO --asr \S*heard --mt mt"
+    ):
+        export(project.work, "mine", "final", tmp_path / "out")
 
 
 @pytest.mark.whole

@@ -197,8 +197,9 @@ class MeasuredRun:
         return next((split for split in self.splits(systems) if split != "dev"), "dev")
 
     def title(self, name: str) -> str:
-        """The system's name, with the hub model behind it if that is a Whisper."""
-        system = self.systems.get(name)
-        listener = self.systems.get(system.recognizer or name) if system else None
-        hub_id = (listener.spec or {}).get("hub_id") if listener else None
-        return f"{name} ({hub_id})" if hub_id else name
+        """The system's name. One that takes speech is marked with the pretrained models that it builds on."""
+        is_spoken = name in self.systems and self.systems[name].takes == "speech"
+        model = self.model(name) if is_spoken else None
+        parts = [model, *(self.model(each) for each in model.parts if each in self.systems)] if model else []
+        hub_ids = dict.fromkeys(hub.id for part in parts for hub in part.hub_models)
+        return f"{name} ({', '.join(hub_ids)})" if hub_ids else name

@@ -73,6 +73,18 @@ def _choices(contest: Contest) -> str:
     return f" The choice on dev, `{last.system}`, is `{choice.chosen}`, and scores {last.value:.2f}."
 
 
+def _direct_against_cascade(contest: Contest) -> str:
+    run, best = contest.run, dict[str, Measurement]()
+    for each in contest.ranked if contest.job == SPEECH_TRANSLATION else ():
+        best.setdefault("cascade" if run.model(each.system).recognizer else "direct model", each)
+    if len(best) < 2:
+        return ""
+    (kind, winner), (other_kind, other) = best.items()
+    if other is contest.runner_up:  # the margin is told already
+        return f" So the {kind} {'ties with' if winner.loss == other.loss else 'is ahead of'} the {other_kind}."
+    return f" `{winner.system}` is a {kind}. " + margin(winner, other, f"the best {other_kind}, `{other.system}`,")
+
+
 def verdict(contest: Contest) -> str:
     winner, other = contest.winner, contest.runner_up
     lines = count(contest.lines, "name" if contest.job == TRANSLITERATION else "line")
@@ -81,7 +93,7 @@ def verdict(contest: Contest) -> str:
         text = f"{place}, `{winner.system}` scores {score_in_words(winner)}."
     else:
         text = f"{place}, `{winner.system}` is best, with {score_in_words(winner)}. "
-        text += margin(winner, other, f"`{other.system}`") + _choices(contest)
+        text += margin(winner, other, f"`{other.system}`") + _direct_against_cascade(contest) + _choices(contest)
     if contest.bounds:
         text += f" From the true transcript, `{contest.bounds[0].system}` reaches {contest.bounds[0].value:.2f}."
     return text
