@@ -23,7 +23,7 @@ _TRANSCRIPT = re.compile(r"tx|txt|text|trs|trans[ck]ri\w+|orth\w*|(phrase|senten
 _NO_SENTENCES = re.compile(r"ref|id|segnum|title|nt|notes?|comments?|gloss(es)?|pos|(word|phone|morph(eme)?)s?")
 
 
-class Utterance(NamedTuple):
+class TimedPair(NamedTuple):
     start: float
     end: float
     pair: Pair
@@ -114,7 +114,7 @@ def text_tiers(file: AnnotatedFile, code: str, side: str = "source", pattern: st
     return chosen
 
 
-def _utterances(file: AnnotatedFile, sources: list[Tier], targets: list[Tier], warnings: list[str]) -> list[Utterance]:
+def _utterances(file: AnnotatedFile, sources: list[Tier], targets: list[Tier], warnings: list[str]) -> list[TimedPair]:
     said = sorted(((each, tier) for tier in sources for each in _filled(tier)), key=lambda both: both[0])
     translations, unplaced = defaultdict[int, list[str]](list), 0
     for target in targets:
@@ -137,7 +137,7 @@ def _utterances(file: AnnotatedFile, sources: list[Tier], targets: list[Tier], w
         return next(filter(None, (each.speaker for each in tier.lineage())), tier.name if sources[1:] else "")
 
     return [
-        Utterance(each.start, each.end, Pair(each.text, " ".join(translations[place]), speaker=speaker(tier)))
+        TimedPair(each.start, each.end, Pair(each.text, " ".join(translations[place]), speaker=speaker(tier)))
         for place, (each, tier) in enumerate(said)
     ]
 
@@ -150,7 +150,7 @@ def _translations_alone(file: AnnotatedFile, code: str, pattern: str | None) -> 
 
 def utterances_of(
     paths: list[Path], direction: Direction, tiers: Mapping[str, str], warnings: list[str]
-) -> Iterator[tuple[AnnotatedFile, list[Utterance]]]:
+) -> Iterator[tuple[AnnotatedFile, list[TimedPair]]]:
     """Each file that has text. tiers is data.tiers, and warnings grows by what is passed over."""
     patterns = [next((tiers[key] for key in tiers if same_language(key, code)), None) for code in direction]
     translated, unused, empty = False, list[str](), list[str]()

@@ -78,20 +78,20 @@ def _style(job: Job) -> str:
     return str(job.settings.get("style", _USUAL_STYLE))
 
 
-class Utterance(NamedTuple):
+class TranscribedClip(NamedTuple):
     path: str
     transcript: str
     translation: str
 
 
-def utterances(job: Job, name: str, parts: list[StoredPart], dropped: Counter[str]) -> list[Utterance]:
+def utterances(job: Job, name: str, parts: list[StoredPart], dropped: Counter[str]) -> list[TranscribedClip]:
     """The clips that are short enough, and that have the text which the model is to write."""
     if not all(facts_of(job, part.folder).aligned for part in parts):
         raise OrchestratorError(f"The recognizer's {name} data has no transcript for each segment.")
     styled, found = normalizer(parts[0].route.source, _style(job)), []
     for pair, clip in (each for part in parts for each in weighted(utterances_in(part.folder), part.weight)):
         assert clip
-        each = Utterance(clip.path, styled(pair.source), pair.target)
+        each = TranscribedClip(clip.path, styled(pair.source), pair.target)
         text = each.transcript if parts[0].route.source == parts[0].route.target else each.translation
         if not (text and clip.path):
             dropped["no words or no audio"] += 1
@@ -110,7 +110,7 @@ def write_numbered(name: str, values: Iterable[str]) -> None:
     write_lines(name, (f"u{number:08} {value}" for number, value in enumerate(values, 1)))
 
 
-def characters_in(found: list[Utterance]) -> Counter[str]:
+def characters_in(found: list[TranscribedClip]) -> Counter[str]:
     return Counter(_SPACE if character == " " else character for each in found for character in each.transcript)
 
 
