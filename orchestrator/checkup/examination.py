@@ -9,7 +9,7 @@ from pathlib import Path
 from orchestrator.checkup.estimates import table
 from orchestrator.checkup.placement import Placement
 from orchestrator.checkup.timing import estimate_trainings
-from orchestrator.checkup.trials import TRIALS, Verdict, run_trial
+from orchestrator.checkup.trials import TRIALS, CheckResult, run_trial
 from orchestrator.checkup.workloads import thesis_trainings
 from orchestrator.errors import OrchestratorError
 from orchestrator.files import remove
@@ -18,7 +18,7 @@ from orchestrator.messages import duration
 _OUTCOMES = {True: "pass", False: "FAIL", None: "not tried"}
 
 
-def _line(verdict: Verdict) -> str:
+def _line(verdict: CheckResult) -> str:
     return f"{verdict.toolkit:11} {verdict.check:7} {_OUTCOMES[verdict.passed]}  {verdict.detail}".rstrip()
 
 

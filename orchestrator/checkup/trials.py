@@ -63,7 +63,7 @@ TRIALS = (
 
 
 @dataclass(frozen=True)
-class Verdict:
+class CheckResult:
     toolkit: str
     check: str
     passed: bool | None  # None: not tried, since an earlier check failed
@@ -171,19 +171,19 @@ class _TrialRun:
         self._kill()
 
 
-def run_trial(trial: Trial, placement: Placement) -> Iterator[Verdict]:
+def run_trial(trial: Trial, placement: Placement) -> Iterator[CheckResult]:
     """One verdict each for training, resuming and decoding, as soon as it is known."""
     run, failed = _TrialRun(trial, placement), False
     log.info(f"Trying {trial.toolkit} on toy data.")
     try:
         for check, attempt in (("train", run.train), ("resume", run.resume), ("decode", run.decode)):
             if failed:
-                yield Verdict(trial.toolkit, check, None, "")
+                yield CheckResult(trial.toolkit, check, None, "")
                 continue
             try:
-                yield Verdict(trial.toolkit, check, True, attempt())
+                yield CheckResult(trial.toolkit, check, True, attempt())
             except OrchestratorError as error:
                 failed = True
-                yield Verdict(trial.toolkit, check, False, str(error))
+                yield CheckResult(trial.toolkit, check, False, str(error))
     finally:
         run.close()

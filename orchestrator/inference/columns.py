@@ -21,13 +21,13 @@ Cells = list[str | float]
 _SIGNED_NUMBER = re.compile(r"[-+]?[\d.,]*")
 
 
-class Entry(NamedTuple):
+class CellInput(NamedTuple):
     number: int  # of its line or row
     text: str
     lang: str
 
 
-class Outcome(NamedTuple):
+class CellOutput(NamedTuple):
     candidates: list[Translation]
     note: str = ""
 
@@ -119,7 +119,7 @@ def with_columns(
     lang_column: str | None,
     suffix: str,
     n_best: int,
-    work: Callable[[Sequence[Entry]], list[Outcome]],
+    work: Callable[[Sequence[CellInput]], list[CellOutput]],
 ) -> bytes:
     """The file with columns for the candidates of each cell in `column`, for their confidence, and for a note."""
     names = [clean(name).lower() for name in filter(None, (column, lang_column))]
@@ -134,7 +134,7 @@ def with_columns(
         if isinstance(text, Unusable):
             raise OrchestratorError(f"{table.place(number)}: {text}")
         if any(map(str.strip, row)):
-            entries.append(Entry(number, text, clean(lang)))
+            entries.append(CellInput(number, text, clean(lang)))
     added = {table.header_line: headings}
     for entry, (candidates, note) in zip(entries, work(entries), strict=True):
         cells: Cells = [cell for each in candidates if entry.text.strip() for cell in (each.text, each.confidence)]

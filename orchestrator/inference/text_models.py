@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from orchestrator.errors import OrchestratorError, suggest
-from orchestrator.inference.columns import Entry, Outcome, with_columns
+from orchestrator.inference.columns import CellInput, CellOutput, with_columns
 from orchestrator.inference.confidence import judged
 from orchestrator.inference.safeguards.translator import Safeguarded
 from orchestrator.inference.spelling import Speller
@@ -47,13 +47,15 @@ class _TextModel:
         batches = _batches(lines, first_line)
         return [each for batch in batches for each in self._found(engine, Oddities(), n_best, batch)]
 
-    def _by_cell(self, engine: _Engine, entries: Sequence[Entry], n_best: int) -> list[Outcome]:
+    def _by_cell(self, engine: _Engine, entries: Sequence[CellInput], n_best: int) -> list[CellOutput]:
         outcomes = []
         for start in range(0, len(entries), LINES_AT_ONCE):
             batch, oddities = entries[start : start + LINES_AT_ONCE], Oddities()
             texts = [(entry.number, entry.text) for entry in batch]
             found = translated_texts(texts, partial(self._found, engine, oddities, n_best), n_best)
-            outcomes += [Outcome(each, oddities.note(entry.number)) for entry, each in zip(batch, found, strict=True)]
+            outcomes += [
+                CellOutput(each, oddities.note(entry.number)) for entry, each in zip(batch, found, strict=True)
+            ]
         return outcomes
 
 
@@ -134,8 +136,8 @@ class Transliterator(_TextModel):
         if lang or not lang_column:
             self._engine_for(lang)
 
-        def work(entries: Sequence[Entry]) -> list[Outcome]:
-            by_language, outcomes = defaultdict(list), dict[Entry, Outcome]()
+        def work(entries: Sequence[CellInput]) -> list[CellOutput]:
+            by_language, outcomes = defaultdict(list), dict[CellInput, CellOutput]()
             for entry in entries:
                 by_language[entry.lang or lang].append(entry)
             for language, group in by_language.items():
@@ -143,7 +145,7 @@ class Transliterator(_TextModel):
                     engine = self._engine_for(language)
                 except OrchestratorError as error:
                     log.warning(f"Left out: line {some([str(entry.number) for entry in group])}. {error}")
-                    outcomes |= dict.fromkeys(group, Outcome([], str(error)))
+                    outcomes |= dict.fromkeys(group, CellOutput([], str(error)))
                 else:
                     outcomes |= zip(group, self._by_cell(engine, group, n_best), strict=True)
             return [outcomes[entry] for entry in entries]

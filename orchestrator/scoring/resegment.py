@@ -22,7 +22,7 @@ _PROGRAM = [sys.executable, "-c", "from mweralign.mweralign import main; main()"
 _WORD = re.compile(rf"(?:{UNSPACED}[\u0e31\u0e33-\u0e3a\u0e47-\u0e4e]*|(?:(?!{UNSPACED})\S)+)\s*")
 
 
-class _Block(NamedTuple):
+class _Passage(NamedTuple):
     """Some of a talk's output, and the reference sentences that share it. The first and the last may be partial."""
 
     output: list[str]
@@ -43,7 +43,7 @@ def _coded(words: list[str], numbers: dict[str, str]) -> list[str]:
     return [numbers.setdefault(word.rstrip().lower(), f"w{len(numbers)}") for word in words]
 
 
-def _blocks_of_talk(words: list[str], sentences: dict[int, str]) -> Iterator[_Block]:
+def _blocks_of_talk(words: list[str], sentences: dict[int, str]) -> Iterator[_Passage]:
     numbers: dict[str, str] = {}
     output, reference, line_of_word = _coded(words, numbers), [], []
     for line, sentence in sentences.items():
@@ -52,10 +52,10 @@ def _blocks_of_talk(words: list[str], sentences: dict[int, str]) -> Iterator[_Bl
         line_of_word += [line] * len(coded)
     for said, wanted in blocks(output, reference):
         parts = {line: [reference[at] for at in places] for line, places in groupby(wanted, line_of_word.__getitem__)}
-        yield _Block(output[said.start : said.stop], parts or {line_of_word[max(0, wanted.start - 1)]: []})
+        yield _Passage(output[said.start : said.stop], parts or {line_of_word[max(0, wanted.start - 1)]: []})
 
 
-def _aligned(todo: list[_Block]) -> list[int]:
+def _aligned(todo: list[_Passage]) -> list[int]:
     """How many words go to each sentence of each block."""
     check_aligner()
     with tempfile.TemporaryDirectory() as folder:
@@ -71,7 +71,7 @@ def _aligned(todo: list[_Block]) -> list[int]:
     return counts
 
 
-def _words_by_line(all_blocks: list[_Block]) -> Counter[int]:
+def _words_by_line(all_blocks: list[_Passage]) -> Counter[int]:
     counts: Counter[int] = Counter()
     todo = []
     for block in all_blocks:

@@ -105,7 +105,7 @@ def _place(job: Job) -> ModelPlace:
     return ModelPlace(Path(), Path("model/data"), job.threads, min(1, job.gpus), job)
 
 
-class Translators:
+class RouteTranslators:
     """A step's model, with the length penalty that was chosen for it."""
 
     def __init__(self, job: Job) -> None:
@@ -154,7 +154,7 @@ def with_penalty(label: str, model: Model, dev: dict[str, ModelInput], metric: s
     SOUND_SEARCH,
 )
 def choose_penalty(job: Job) -> dict[str, Any]:
-    spec, metric, opened = stored_spec(job.settings["spec"]), job.settings["metric"], Translators(job)
+    spec, metric, opened = stored_spec(job.settings["spec"]), job.settings["metric"], RouteTranslators(job)
     sets = {f"set-{name}": opened.along(route) for name, route in job.settings["routes"].items()}
 
     def on_set(folder: str, translator: LineTranslator) -> tuple[float, float]:
@@ -240,7 +240,7 @@ def _unknown_words(translator: LineTranslator, folder: str, known: set[str]) -> 
     SOUND_SEARCH,
 )
 def translate(job: Job) -> Translated:
-    opened, words_file = Translators(job), Path("model/data", KNOWN_WORDS)
+    opened, words_file = RouteTranslators(job), Path("model/data", KNOWN_WORDS)
     known = set(stored_lines(words_file)) if words_file.exists() else None
     sets, warnings, seconds = {}, list[str](), 0.0
     for name, (route, is_heard) in job.settings["sets"].items():

@@ -16,7 +16,14 @@ from orchestrator.files import read_json, stored_lines, write_json
 from orchestrator.scoring.output_checks import loops
 from orchestrator.specs.own_data import TrainingItem
 from orchestrator.specs.routes import Route
-from orchestrator.systems.decoding import SOUND_SEARCH, WHOLE_BEAM, Translators, batched, decoding_step, with_search
+from orchestrator.systems.decoding import (
+    SOUND_SEARCH,
+    WHOLE_BEAM,
+    RouteTranslators,
+    batched,
+    decoding_step,
+    with_search,
+)
 from orchestrator.systems.kind import Model
 from orchestrator.systems.table import kind_of, stored_spec
 from orchestrator.text.normalize import normalizer
@@ -117,7 +124,7 @@ def _resumable() -> _Saved:
 @revised(WHOLE_BEAM, SOUND_SEARCH)
 def synthesize(job: Job) -> Generated:
     route, shard, shards = Route(*job.settings["route"]), job.settings["shard"], job.settings["shards"]
-    translator = with_search(Translators(job).along(route), **job.settings["search"])
+    translator = with_search(RouteTranslators(job).along(route), **job.settings["search"])
     saved, is_held = _resumable(), _held_out_test(job, route)
     total, dropped = len(range(shard, job.result_of("text")["lines"], shards)), Counter(saved["dropped"])
     lines = islice(stored_lines(Path("text", SOURCE)), shard + saved["read"] * shards, None, shards)

@@ -18,7 +18,7 @@ _MOST_BATCHES_MISSED = 2
 
 
 @dataclass(eq=False)
-class _Question:
+class _WaitingTexts:
     translator: Safeguarded
     n_best: int
     texts: list[str]  # the longest is last
@@ -30,7 +30,7 @@ class _Question:
         return len(self.texts[-1])
 
 
-def _next_batch(waiting: list[_Question]) -> list[_Question]:
+def _next_batch(waiting: list[_WaitingTexts]) -> list[_WaitingTexts]:
     """A batch takes as many steps as its longest text, so an unusually long one waits a little for others like it."""
     oldest = waiting[0]
     alike = [each for each in waiting if each.translator is oldest.translator and each.n_best == oldest.n_best]
@@ -42,18 +42,18 @@ def _next_batch(waiting: list[_Question]) -> list[_Question]:
 
 class Batcher:
     def __init__(self) -> None:
-        self._queue: SimpleQueue[_Question] = SimpleQueue()
+        self._queue: SimpleQueue[_WaitingTexts] = SimpleQueue()
         threading.Thread(target=self._work, daemon=True).start()
 
     def answers(self, translator: Safeguarded, n_best: int, texts: list[str]) -> list[Answer]:
         distinct, found = sorted(set(texts), key=len), dict[str, Answer]()
         for start in range(0, len(distinct), _TEXTS_AT_ONCE):
-            question = _Question(translator, n_best, distinct[start : start + _TEXTS_AT_ONCE])
+            question = _WaitingTexts(translator, n_best, distinct[start : start + _TEXTS_AT_ONCE])
             self._queue.put(question)
             found |= zip(question.texts, question.reply.result(), strict=True)
         return [found[text] for text in texts]
 
-    def _gather(self, waiting: list[_Question], expected: int, seconds: float) -> None:
+    def _gather(self, waiting: list[_WaitingTexts], expected: int, seconds: float) -> None:
         if not waiting:
             waiting.append(self._queue.get())
         deadline = time.monotonic() + seconds
@@ -63,7 +63,7 @@ class Batcher:
 
     def _work(self) -> None:
         """It waits for as many clients as there were last time, so one that is alone is not kept waiting."""
-        waiting, clients, seconds = list[_Question](), 1, 0.0
+        waiting, clients, seconds = list[_WaitingTexts](), 1, 0.0
         while True:
             self._gather(waiting, clients, min(max(_WAIT * seconds, _SHORTEST_WAIT), _LONGEST_WAIT))
             batch, started = _next_batch(waiting), time.monotonic()

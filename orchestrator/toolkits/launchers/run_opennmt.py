@@ -47,7 +47,7 @@ def parse(parser: Any, config: str, *extra: str) -> Any:
     return parser.parse_args(["-config", config, *extra])
 
 
-def train_rank(opt: Any, options: argparse.Namespace, chosen: choice.Choice, rank: int) -> None:
+def train_rank(opt: Any, options: argparse.Namespace, chosen: choice.UpdateChoice, rank: int) -> None:
     """All patches are made here, since a rank is a fresh process that has none of its parent's."""
     if rank == 0:  # not in the parent, which would then hold a part of the GPU
         support.check_gpu(options.gpus)

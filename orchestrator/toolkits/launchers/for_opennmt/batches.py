@@ -38,7 +38,7 @@ def _derived_seed(*numbers: int) -> int:
     return int(np.random.SeedSequence(numbers).generate_state(1)[0])
 
 
-class _Lines:
+class _IndexedFile:
     """A file's lines by number, without the file in memory."""
 
     def __init__(self, path: str) -> None:
@@ -59,7 +59,7 @@ class _ShuffledCorpus:
 
     def __init__(self, reader: Any, seed: int) -> None:
         self.reader, self._seed = reader, seed
-        self._sources, self._targets = _Lines(reader.corpus.src), _Lines(reader.corpus.tgt)
+        self._sources, self._targets = _IndexedFile(reader.corpus.src), _IndexedFile(reader.corpus.tgt)
         self.size = len(self._sources)
         if not self.size or self.size != len(self._targets):
             raise support.Failure(

@@ -20,7 +20,7 @@ def parse_command(text: str) -> list[str]:
     return command
 
 
-class Judge:
+class DevJudge:
     """Decodes the dev sources greedily, and pipes the token lines to a command that prints one number."""
 
     def __init__(self, command: list[str], opt: Any, saver: Any) -> None:

@@ -13,9 +13,9 @@ from for_all import arithmetic, support
 from for_opennmt import checkpoints, objective
 from for_opennmt.batches import Batch, Place
 from for_opennmt.checkpoints import DevPoint
-from for_opennmt.judge import Judge, JudgedScorer, parse_command
+from for_opennmt.judge import DevJudge, JudgedScorer, parse_command
 from for_opennmt.packed import proof
-from for_opennmt.packed.choice import Choice
+from for_opennmt.packed.choice import UpdateChoice
 from for_opennmt.packed.update import PackedUpdate, set_fused
 
 OUT_OF_MEMORY = (
@@ -28,7 +28,9 @@ Loader = Callable[[Any, int, Place, int, int], Iterator[Batch]]
 class Supervisor:
     """Takes over `trainer` in one rank. `loader` is opennmt_batches.batches, or a quicker equal of it."""
 
-    def __init__(self, trainer: Any, opt: Any, options: argparse.Namespace, loader: Loader, choice: Choice) -> None:
+    def __init__(
+        self, trainer: Any, opt: Any, options: argparse.Namespace, loader: Loader, choice: UpdateChoice
+    ) -> None:
         self._trainer, self._opt, self._average, self._loader = trainer, opt, options.average, loader
         self._leads = trainer.gpu_rank <= 0
         self._device = next(trainer.model.parameters()).device
@@ -37,7 +39,7 @@ class Supervisor:
         self._steps_before = trainer.optim.training_step - 1
         # A checkpoint of release 0.1 has no place, and goes on with the bucket that has its step's number.
         self._place = Place(*resumed.get("place", (self._steps_before, 0)))
-        self._judge = Judge(parse_command(options.judge), opt, trainer.model_saver) if options.judge else None
+        self._judge = DevJudge(parse_command(options.judge), opt, trainer.model_saver) if options.judge else None
         self._precision = options.precision
         arithmetic.apply(trainer.model, options.precision, options.gpus)
         self._arithmetic = arithmetic.observe(trainer.model)

@@ -31,7 +31,7 @@ _EITHER: dict[str, list[Any]] = {"optim": ["sgd", "adam"], "parallel_mode": ["da
 _SECONDS_THAT_PAY, _SECONDS_A_LAYER, _FLOPS = 400, 4e-4, 1.5e14
 
 
-class Choice(NamedTuple):
+class UpdateChoice(NamedTuple):
     update: Literal["compiled", "packed", "plain"]  # the first is packed too
     reason: str
 
@@ -54,27 +54,29 @@ def compiling_pays(opt: Any) -> bool:
     return bool(opt.encoder_type == "transformer" and seconds >= _SECONDS_THAT_PAY)
 
 
-def first(opt: Any, gpus: int) -> Choice:
+def first(opt: Any, gpus: int) -> UpdateChoice:
     asked = os.environ.get("ORCHESTRATOR_UPDATE", "").strip().lower()
     if asked not in ("", "plain", "packed", "compiled"):
         raise support.Failure(f"ORCHESTRATOR_UPDATE is '{asked}'. It may be plain, packed or compiled.")
     if asked == "plain":
-        return Choice("plain", "ORCHESTRATOR_UPDATE asks for it.")
+        return UpdateChoice("plain", "ORCHESTRATOR_UPDATE asks for it.")
     if not support.speed_patches_wanted():
-        return Choice("plain", "ORCHESTRATOR_SPEED_PATCHES is off.")
+        return UpdateChoice("plain", "ORCHESTRATOR_SPEED_PATCHES is off.")
     if not (gpus or asked):
-        return Choice("plain", "There is no GPU.")
+        return UpdateChoice("plain", "There is no GPU.")
     if option := unknown_option(opt):
-        return Choice("plain", f"The packed update does not know the option {option}.")
+        return UpdateChoice("plain", f"The packed update does not know the option {option}.")
     compiles = asked == "compiled" if asked else compiling_pays(opt)
-    return Choice("compiled" if compiles else "packed", "It agreed with the plain update on this device.")
+    return UpdateChoice("compiled" if compiles else "packed", "It agreed with the plain update on this device.")
 
 
 def in_one_line(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}".strip().partition("\n")[0][:300]
 
 
-def after(failed: Choice, error: str) -> Choice:
+def after(failed: UpdateChoice, error: str) -> UpdateChoice:
     """Many machines lack the C compiler that compiling needs, and can still replay."""
     is_the_compiler = failed.update == "compiled" and not error.startswith(("FloatingPointError", "OutOfMemoryError"))
-    return Choice("packed" if is_the_compiler else "plain", f"The {failed.update} update failed. {error.rstrip('.')}.")
+    return UpdateChoice(
+        "packed" if is_the_compiler else "plain", f"The {failed.update} update failed. {error.rstrip('.')}."
+    )

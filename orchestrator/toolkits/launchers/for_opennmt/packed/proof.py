@@ -21,7 +21,7 @@ class MismatchError(Exception):
     pass
 
 
-class Outcome(NamedTuple):
+class BackwardPass(NamedTuple):
     loss: float
     gradients: list[Any]  # on the host
 
@@ -32,7 +32,7 @@ def _dropouts(model: Any) -> list[tuple[Any, str]]:
     return [(layer, names[type(layer)]) for layer in model.modules() if type(layer) in names]
 
 
-def plain_outcome(trainer: Any, plain: Callable[..., None], batches: Batches) -> Outcome:
+def plain_outcome(trainer: Any, plain: Callable[..., None], batches: Batches) -> BackwardPass:
     """This rank's sums from OpenNMT-py's own update, which is kept from changing any weight."""
     weights, counted = [each for each in trainer.model.parameters() if each.requires_grad], onmt.utils.Statistics()
     moved = [{key: batch[key].to(weights[0].device) for key in ("src", "srclen", "tgt")} for batch in batches]
@@ -40,17 +40,19 @@ def plain_outcome(trainer: Any, plain: Callable[..., None], batches: Batches) ->
         plain(moved, 1, counted, onmt.utils.Statistics())
     if counted.n_batchs < len(batches):  # it drops a batch that does not fit
         raise torch.OutOfMemoryError("CUDA out of memory")
-    outcome = Outcome(counted.loss, [weight.grad.cpu() for weight in weights])
+    outcome = BackwardPass(counted.loss, [weight.grad.cpu() for weight in weights])
     trainer.optim.zero_grad()
     return outcome
 
 
-def packed_outcome(update: PackedUpdate, batches: Batches) -> Outcome:
+def packed_outcome(update: PackedUpdate, batches: Batches) -> BackwardPass:
     update.add_up(batches)
-    return Outcome(update.counts[0].item(), [each.to("cpu", copy=True) for each in update.gradients])
+    return BackwardPass(update.counts[0].item(), [each.to("cpu", copy=True) for each in update.gradients])
 
 
-def _compare(update: PackedUpdate, found: Outcome, exact: Outcome, rounded: Outcome, against: str) -> None:
+def _compare(
+    update: PackedUpdate, found: BackwardPass, exact: BackwardPass, rounded: BackwardPass, against: str
+) -> None:
     """`rounded` shows how far the training's precision alone moves a result. The tests fail on a NaN too."""
     if not abs(found.loss - exact.loss) <= _LOSS_ERROR[update.bf16] * max(1.0, exact.loss):
         raise MismatchError(f"Its loss is {found.loss:.6g}, against {exact.loss:.6g} {against}")
