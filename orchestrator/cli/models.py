@@ -49,12 +49,11 @@ def _opened(file: Path, plain: bool) -> tuple[Iterator[list[str]], bool]:
     """The raw lines as they arrive, and whether they are subtitles. Any other structured file is refused."""
     from orchestrator.inference import structured
     from orchestrator.inference.subtitles.files import SUFFIXES, starts_like_subtitles
-    from orchestrator.text import lines, packed
+    from orchestrator.text import packed
 
     if not plain:
         structured.refuse_by_name(file)
-    name = "standard input" if str(file) == "-" else str(file)
-    batches = lines.raw_batches(sys.stdin.buffer, name) if str(file) == "-" else lines.file_batches(file)
+    name, batches = options.input_name(file), options.raw_batches(file)
     first = next(batches, [])
     is_subtitles = not plain and (packed.plain_suffix(file) in SUFFIXES or starts_like_subtitles(first))
     if not (plain or is_subtitles):

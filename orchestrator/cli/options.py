@@ -23,12 +23,15 @@ settings = click.option(
 input_file = click.argument("file", type=FILE, default="-")
 
 
-def line_batches(file: Path) -> Iterator[list[str]]:
-    """Cleaned lines of a file or of standard input, as they arrive."""
+def input_name(file: Path) -> str:
+    return "standard input" if str(file) == "-" else str(file)
+
+
+def raw_batches(file: Path) -> Iterator[list[str]]:
+    """The lines of a file or of standard input, as they arrive."""
     from orchestrator.text import lines
 
-    batches = lines.raw_batches(sys.stdin.buffer, "standard input") if str(file) == "-" else lines.file_batches(file)
-    return ([lines.clean(line) for line in batch] for batch in batches)
+    return lines.raw_batches(sys.stdin.buffer, input_name(file)) if str(file) == "-" else lines.file_batches(file)
 
 
 def print_lines(lines: Iterable[str]) -> None:

@@ -1,7 +1,6 @@
 """normalize and score."""
 
 import json
-import sys
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
@@ -52,21 +51,20 @@ def _warn_about(lang: str, style: str | None) -> None:
 @options.input_file
 def normalize(lang: str, style: str, file: Path) -> None:
     """Make text look like a recognizer's output, line for line."""
+    from orchestrator.text.lines import clean
     from orchestrator.text.normalize import normalizer
 
     _warn_about(lang, style)
     normalized = normalizer(lang, style)
-    for batch in options.line_batches(file):
-        options.print_lines(map(normalized, batch))
+    for batch in options.raw_batches(file):
+        options.print_lines(normalized(clean(line)) for line in batch)
 
 
 def _segments(file: Path) -> list[Any]:
     """A subtitle file's cues, or any other file's lines with their tabs."""
     from orchestrator.inference.subtitles.styling import plain_cues
-    from orchestrator.text import lines
 
-    name = "standard input" if str(file) == "-" else str(file)
-    batches = lines.raw_batches(sys.stdin.buffer, name) if str(file) == "-" else lines.file_batches(file)
+    name, batches = options.input_name(file), options.raw_batches(file)
     raw = [line for batch in batches for line in batch]
     if (cues := plain_cues(raw, name)) is None:
         return raw

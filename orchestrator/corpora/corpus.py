@@ -112,19 +112,19 @@ def entries_in(folder: Path | str) -> Iterator[Entry]:
     return map(Entry, pairs_in(folder), references, clips)
 
 
-def _storing_references(entries: Iterable[Entry], folder: Path) -> Iterator[Pair]:
+def _storing_references(entries: Iterable[Entry]) -> Iterator[Pair]:
     """Pass the pairs on. A missing reference is stored as the first one, since an empty one would lower scores."""
     files: list[TextIO] = []
     with ExitStack() as stack:
         for entry in entries:
             if entry.references:
                 while len(files) < len(entry.references):
-                    files.append(stack.enter_context(create_text(_reference_file(folder, len(files) + 1))))
+                    files.append(stack.enter_context(create_text(_reference_file(Path(), len(files) + 1))))
                 for file, reference in zip(files, entry.references, strict=True):
                     file.write(f"{reference or entry.pair.target}\n")
             yield entry.pair
 
 
-def write_entries(entries: Iterable[Entry], folder: Path = Path()) -> int:
+def write_entries(entries: Iterable[Entry]) -> int:
     """Store the pairs and their further references, of which every entry must have the same number."""
-    return write_pairs(_storing_references(entries, folder), folder)
+    return write_pairs(_storing_references(entries))

@@ -60,12 +60,8 @@ def _unpacked_path(pattern: str) -> Path:
 
 def _column(path: Path, code: str, warnings: list[str]) -> Iterator[str]:
     """A table's text in one language."""
-
-    def fitting(header: list[str]) -> list[str]:
-        return columns.language_cells(header, code) or columns.side_cells(header, "source")
-
-    table = open_table(path, lambda header: bool(fitting(header)), [code])
-    if (index := table.column(*fitting(table.header or []))) is None:
+    table = open_table(path, lambda header: bool(columns.source_cells(header, code)), [code])
+    if (index := table.column(*columns.source_cells(table.header or [], code))) is None:
         raise OrchestratorError(f"{path} has no column '{code}' or 'text'. Add a header that names one.")
     warnings += table.unused_warnings([index])
     return (row[index] for _, row in table.rows("", [index]))

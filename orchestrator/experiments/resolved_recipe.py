@@ -9,14 +9,14 @@ from orchestrator.specs.layers import Overrides
 from orchestrator.specs.recipe import DataSets, Recipe
 from orchestrator.specs.yaml_files import dump_yaml
 from orchestrator.systems.definitions.definition import Definition
-from orchestrator.systems.definitions.overrides import prefixed
+from orchestrator.systems.definitions.overrides import SCALED_BY, prefixed
 from orchestrator.systems.definitions.resolving import Definitions
 from orchestrator.text.direction import ANY_LANGUAGE
 
 RECIPE_FILE = "resolved-recipe.yaml"
 _HEADING = "# The recipe {} with its {} profile and each --set worked in. Paths are as they were given.\n"
 # Setting a size ends its scaling to the data, so each is stated together with the key that keeps that on.
-_STATED_WITH = {"steps": "passes", "epochs": "max_updates", "lm_epochs": "max_updates"}
+_STATED_WITH = SCALED_BY | {"text.vocabulary": "text.fit_vocabulary"}
 
 
 def _settings(definition: Definition) -> dict[str, Any]:
@@ -35,7 +35,7 @@ def _entry(definition: Definition, common: dict[str, Any]) -> dict[str, Any]:
     """What the definition does not share with `common`."""
     everything = {"text.fit_vocabulary": True} | flattened(definition.settings.values)
     own = {key: value for key, value in _settings(definition).items() if key not in common or common[key] != value}
-    beside = (other for key, other in (_STATED_WITH | {"text.vocabulary": "text.fit_vocabulary"}).items() if key in own)
+    beside = (other for key, other in _STATED_WITH.items() if key in own)
     own |= {key: everything[key] for key in beside if everything.get(key) is not None}
     return nested(own) | ({"sweep": definition.settings.sweep} if definition.settings.sweep else {})
 

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import islice
 from pathlib import Path
 
 from orchestrator.errors import OrchestratorError, suggest
@@ -14,7 +13,7 @@ from orchestrator.inference.spelling import Speller
 from orchestrator.inference.texts import translated_texts
 from orchestrator.messages import log, some
 from orchestrator.text.languages import same_language
-from orchestrator.text.lines import clean
+from orchestrator.text.lines import batched, clean
 from orchestrator.toolkits.decoding.line_translator import LineTranslator, Numbered, Oddities, Translation
 
 LINES_AT_ONCE = 2000
@@ -24,9 +23,7 @@ _Engine = Callable[[Numbered, Oddities, int], list[list[Translation]]]
 def _batches(lines: Iterable[str], first_line: int) -> Iterator[Numbered]:
     if isinstance(lines, str | bytes):
         raise OrchestratorError("Pass a list of lines, not one string.")
-    numbered = enumerate(map(clean, lines), first_line)
-    while batch := list(islice(numbered, LINES_AT_ONCE)):
-        yield batch
+    return batched(enumerate(map(clean, lines), first_line), LINES_AT_ONCE)
 
 
 class _TextModel:
@@ -49,8 +46,8 @@ class _TextModel:
 
     def _by_cell(self, engine: _Engine, entries: Sequence[CellInput], n_best: int) -> list[CellOutput]:
         outcomes = []
-        for start in range(0, len(entries), LINES_AT_ONCE):
-            batch, oddities = entries[start : start + LINES_AT_ONCE], Oddities()
+        for batch in batched(entries, LINES_AT_ONCE):
+            oddities = Oddities()
             texts = [(entry.number, entry.text) for entry in batch]
             found = translated_texts(texts, partial(self._found, engine, oddities, n_best), n_best)
             outcomes += [

@@ -9,7 +9,7 @@ from orchestrator.migrations.results import scored_with
 from orchestrator.scoring.results import Row
 from orchestrator.scoring.scorers import Counts, Texts
 from orchestrator.scoring.table import METRICS
-from orchestrator.text.languages import Language
+from orchestrator.text.language_table import Language
 
 
 def write_statistics(path: Path, rows: Iterable[Counts]) -> None:

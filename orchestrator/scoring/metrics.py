@@ -9,7 +9,8 @@ from orchestrator.errors import OrchestratorError, suggest
 from orchestrator.scoring.scorers import TOKENIZERS, Counts, Texts, TimedText, tokenizer
 from orchestrator.scoring.scripts import language_by_script
 from orchestrator.scoring.table import METRICS
-from orchestrator.text.languages import Language, language, lower
+from orchestrator.text.language_table import Language
+from orchestrator.text.languages import language, lower
 from orchestrator.text.lines import clean
 from orchestrator.text.normalize import STYLES, normalizer
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol
 
 from orchestrator.errors import OrchestratorError
 from orchestrator.text.distance import edit_distance
-from orchestrator.text.languages import Language
+from orchestrator.text.language_table import Language
 from orchestrator.text.tokenizing.tokenizers import conservative_tokens
 
 Counts = Sequence[float]

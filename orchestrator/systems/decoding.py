@@ -6,9 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple, NotRequired, TypedDict, TypeVar
+from typing import Any, NamedTuple, NotRequired, TypedDict
 
 from orchestrator.corpora.corpus import (
     CANDIDATES,
@@ -33,10 +32,10 @@ from orchestrator.specs.routes import RECOGNITION, TRANSLATION, Route
 from orchestrator.systems.kind import Model, ModelPlace, Output
 from orchestrator.systems.opennmt.tokenizing import KNOWN_WORDS
 from orchestrator.systems.table import kind_of, stored_spec
+from orchestrator.text.lines import batched
 from orchestrator.text.written import as_written
 from orchestrator.toolkits.decoding.line_translator import LineTranslator, Oddities, Translation
 
-T = TypeVar("T")
 LINES_AT_ONCE = 1000
 WHOLE_BEAM = "The length penalty of an ensemble or an LSTM chooses from the whole beam."
 SOUND_SEARCH = "Consensus does not depend on other lines, no special token is sampled, and hub models search longer."
@@ -66,12 +65,6 @@ class Recognized(TypedDict):
     lines: int
     aligned: bool  # whether its segments are those of the references
     decoding_seconds: float
-
-
-def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    remaining = iter(items)
-    while batch := list(islice(remaining, size)):
-        yield batch
 
 
 def _has_safeguards(model: Model) -> bool:

@@ -9,11 +9,6 @@ from typing import Any
 
 from orchestrator.text.language_table import ALIASES, NAMED_IN, NAMES, OTHER_NAMES, TABLE, Language
 
-__all__ = [
-    "ALPHABETIC", "UNSPACED", "Language", "language", "language_code", "language_name", "likely_language", "lower",
-    "mostly_unspaced", "same_language",
-]  # fmt: skip
-
 # A character of a script that has no spaces between words: Thai, Lao, Tibetan, Burmese, Khmer, kana and Han.
 UNSPACED = (
     "[\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u31f0-\u31ff\u3400-\u4dbf\u4e00-\u9fff"

@@ -2,14 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from orchestrator.errors import OrchestratorError
 from orchestrator.text.packed import open_content, refuse_known_format
 
+T = TypeVar("T")
 MAX_LINE_BYTES = 1_000_000
 _BLOCK = 1 << 18
 
@@ -86,3 +87,10 @@ def raw_lines(path: Path) -> Iterator[str]:
 
 def read_lines(path: Path) -> Iterator[str]:
     return map(clean, raw_lines(path))
+
+
+def batched(lines: Iterable[T], size: int) -> Iterator[list[T]]:
+    """Python has this only from 3.12."""
+    remaining = iter(lines)
+    while batch := list(islice(remaining, size)):
+        yield batch

@@ -91,6 +91,10 @@ def side_cells(header: list[str], side: str) -> list[str]:
     return [cell for cell in plain if heading(cell).says_text and not heading(cell).side and cell != "segment"]
 
 
+def source_cells(header: list[str], code: str) -> list[str]:
+    return language_cells(header, code) or side_cells(header, "source")
+
+
 def reference_cells(header: list[str], code: str, unnamed: bool = True) -> list[str]:
     """The numbered references in the language, in order: ref1.de, de_2, and, if unnamed ones count, ref1."""
 

@@ -96,7 +96,7 @@ def _open(path: Path, language: str | None, fixed: str) -> DataTable:
             return True
         if language is None:
             return any(map(columns.language_of, others))
-        return bool(columns.language_cells(others, language) or columns.side_cells(others, "source"))
+        return bool(columns.source_cells(others, language))
 
     def is_other_header(cells: list[str]) -> bool:
         # Short names such as Li and Su are language codes too, but then both cells are the same.
@@ -194,7 +194,7 @@ def _header_columns(table: DataTable, language: str, fixed: str, warnings: list[
     header = table.header or []
     shared = table.column(*_fixed_cells(header, fixed))
     others = [cell for index, cell in enumerate(header) if index != shared]
-    ranging = table.column(*(columns.language_cells(others, language) or columns.side_cells(others, "source")))
+    ranging = table.column(*columns.source_cells(others, language))
     if ranging is None or shared is None:
         missing = language if ranging is None else fixed
         raise OrchestratorError(f"{table.path} has no column '{missing}'. {columns.found_languages(header)}")

@@ -20,12 +20,12 @@ from orchestrator.systems.decoding import (
     SOUND_SEARCH,
     WHOLE_BEAM,
     RouteTranslators,
-    batched,
     decoding_step,
     with_search,
 )
 from orchestrator.systems.kind import Model
 from orchestrator.systems.table import kind_of, stored_spec
+from orchestrator.text.lines import batched
 from orchestrator.text.normalize import normalizer
 from orchestrator.toolkits.decoding.line_translator import LineTranslator, Oddities
 

@@ -34,9 +34,9 @@ class Axis:
         return (value - self.low) / (self.high - self.low)
 
 
-def axis(values: list[float], steps: int = 4) -> Axis:
+def axis(values: list[float]) -> Axis:
     low, high = min(values), max(values)
-    rough = (high - low or abs(high) or 1) / steps
+    rough = (high - low or abs(high) or 1) / 4  # about four ticks
     power = 10 ** math.floor(math.log10(rough))
     step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
     first = math.floor(low / step)

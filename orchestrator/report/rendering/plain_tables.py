@@ -6,6 +6,7 @@ import re
 
 from orchestrator.report.tables import Cell, Figure, Table
 from orchestrator.text.markdown import markdown_text
+from orchestrator.text.spreadsheet import spreadsheet_text
 
 
 def markdown_sentence(sentence: str) -> str:
@@ -28,14 +29,9 @@ def markdown(table: Table) -> str:
     )
 
 
-def _spreadsheet_text(text: str) -> str:
-    """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
-    return f"'{text}" if text.lstrip()[:1] in ("=", "+", "-", "@") else text
-
-
 def _numbers(cell: Cell) -> dict[str, float | str | None]:
     if not isinstance(cell, Figure):
-        return {"": _spreadsheet_text(cell)}
+        return {"": spreadsheet_text(cell)}
     low, high = cell.interval or (None, None)
     values = {
         "": cell.measured,
@@ -47,7 +43,7 @@ def _numbers(cell: Cell) -> dict[str, float | str | None]:
         "difference": cell.difference,
     }
     rounded = {name: value if value is None else round(value, 4) for name, value in values.items()}
-    words = {"best": "yes" if cell.bold else "", "model": _spreadsheet_text(cell.remark), "overlap": cell.overlap}
+    words = {"best": "yes" if cell.bold else "", "model": spreadsheet_text(cell.remark), "overlap": cell.overlap}
     return rounded | {name: text or None for name, text in words.items()}
 
 
@@ -65,9 +61,9 @@ def csv_text(table: Table, caption: str) -> str:
     ]
     writer = csv.writer(text := io.StringIO())
     header = [f"{table.header[column]} {name}".strip() for column, name in columns]
-    writer.writerow(map(_spreadsheet_text, [*header, "Caption", "Notes"]))
+    writer.writerow(map(spreadsheet_text, [*header, "Caption", "Notes"]))
     about = [caption, " ".join([*table.terms(), *table.notes, *table.signatures()])]
     for row in rows:
-        writer.writerow([*(row[column].get(name) for column, name in columns), *map(_spreadsheet_text, about)])
+        writer.writerow([*(row[column].get(name) for column, name in columns), *map(spreadsheet_text, about)])
         about = ["", ""]
     return text.getvalue()

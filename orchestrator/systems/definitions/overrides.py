@@ -21,7 +21,7 @@ from orchestrator.text.direction import Direction
 STARTING_KEYS = ("model", "like", "from", "best_of", "ensemble", *STARTED_BY)
 RESERVED_NAMES = ("gold", "transcripts")
 # Setting a size outright ends the scaling to the data that an earlier layer asked for.
-_SCALED_BY = {"steps": "passes", "epochs": "max_updates", "lm_epochs": "max_updates"}
+SCALED_BY = {"steps": "passes", "epochs": "max_updates", "lm_epochs": "max_updates"}
 
 
 class SystemKeys(Spec):
@@ -221,7 +221,7 @@ class Settings:
             given.pop("finetune", None)  # `all` adjusts fine-tunings, and starts none
         if layer.folder or is_exact:
             given = _with_exact_vocabulary(given)
-        ended = {scale: None for key, scale in _SCALED_BY.items() if key in given}
+        ended = {scale: None for key, scale in SCALED_BY.items() if key in given}
         data = {"data": overrides["data"]} if keys.data else {}
         swept = flattened(keys.sweep or {})
         touched = flattened(given | data)

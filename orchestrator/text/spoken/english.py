@@ -3,19 +3,17 @@
 import re
 from typing import ClassVar
 
-from orchestrator.text.spoken.numbers import CURRENCY_SIGNS
+from orchestrator.text.spoken.numbers import CLOCK, CURRENCY_SIGNS, NOT_IN_A_NUMBER
 from orchestrator.text.spoken.speaker import Noun, Speaker, nouns
 
 _HALF_DAY = r" ?(?P<half>[ap])(?:\. ?m\b\.?|m\b)"
-_CLOCK = r"[012]?\d(?:[:.][0-5]\d)?"
-_NOT_IN_A_NUMBER = rf"(?<![\d:{CURRENCY_SIGNS}])(?<!\d[.,])"
 _TIME_RANGE = re.compile(
-    rf"{_NOT_IN_A_NUMBER}(?P<start>{_CLOCK}(?: ?[ap]\.?m\b\.?)?)(?: ?[-–] ?| (?P<word>to|and|until) )"
-    rf"(?={_CLOCK} ?[ap]\.? ?m\b|(?(word)(?!))[012]?\d:[0-5]\d(?![\d:]))",
+    rf"{NOT_IN_A_NUMBER}(?P<start>{CLOCK}(?: ?[ap]\.?m\b\.?)?)(?: ?[-–] ?| (?P<word>to|and|until) )"
+    rf"(?={CLOCK} ?[ap]\.? ?m\b|(?(word)(?!))[012]?\d:[0-5]\d(?![\d:]))",
     re.I,
 )
 _TIME = re.compile(
-    rf"{_NOT_IN_A_NUMBER}(?P<hour>[012]?\d)(?:(?:[:.](?P<minute>[0-5]\d))?{_HALF_DAY}"
+    rf"{NOT_IN_A_NUMBER}(?P<hour>[012]?\d)(?:(?:[:.](?P<minute>[0-5]\d))?{_HALF_DAY}"
     r"|(?::|\.(?=\d\d (?:GMT|BST|UTC|CET|EST|o['’]clock)\b))(?P<bare_minute>[0-5]\d)(?!\d|:\d|\.\d)(?: o['’]clock)?)",
     re.I,
 )

@@ -1,22 +1,22 @@
 """Numbers in any language that num2words has. They come in their plain form, whatever the grammar around them."""
 
 import re
-import unicodedata
 
 from num2words import CONVERTER_CLASSES
 
-from orchestrator.text.languages import ALPHABETIC, Language
+from orchestrator.text.language_table import Language
+from orchestrator.text.languages import ALPHABETIC
 from orchestrator.text.spoken.numbers import (
     CURRENCY_SIGNS,
     MINUS,
     TELEPHONE,
     NumberSpeaker,
     currency_name,
+    fractions_in_digits,
 )
 
 _CURRENCY_CODES = {"$": "USD", "€": "EUR", "£": "GBP", "¥": "JPY", "₽": "RUB", "₹": "INR", "₩": "KRW", "₪": "ILS"}
 _CURRENCY = f"[{CURRENCY_SIGNS}]"
-_FRACTION_SIGN = re.compile("[¼-¾⅐-⅞]")
 # Digits after the letters of a word are tones (ma35) or a name (MP3). In 10h30 and Rp5000 they are numbers.
 _WORD_WITH_DIGITS = rf"(?<![\d{ALPHABETIC}])(?=\w)(?:[{ALPHABETIC}]++\d{{1,3}}+(?![.,]?\d))++"
 
@@ -83,7 +83,7 @@ class GenericSpeaker(NumberSpeaker):
         return said if self.rules.spaces or not re.match(r"\W+\d", match.string[match.end() :][:4]) else f"{said} "
 
     def spell_out(self, line: str) -> str:
-        line = _FRACTION_SIGN.sub(lambda match: f" {unicodedata.normalize('NFKC', match[0])}", line)
+        line = fractions_in_digits(line)
         line = TELEPHONE.sub(lambda match: self._padded(self.digits(match[0])), line)
         line = self._amount.sub(self._say_amount, line)
         line = re.sub(_CURRENCY, lambda match: self._padded(self._currency(match[0], 2)), line)

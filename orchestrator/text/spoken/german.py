@@ -3,7 +3,7 @@
 import re
 from typing import ClassVar
 
-from orchestrator.text.spoken.numbers import CURRENCY_SIGNS
+from orchestrator.text.spoken.numbers import CLOCK, NOT_IN_A_NUMBER
 from orchestrator.text.spoken.speaker import Noun, Speaker, nouns
 
 _MONTHS = "Januar|Jänner|Februar|März|April|Mai|Juni|Juli|August|September|Oktober|November|Dezember"
@@ -25,13 +25,11 @@ _ORDINAL = re.compile(
     rf"(?=(?:{_DAY}{_LINK})?{_DAY}(?: ?(?:{_ALWAYS_ORDINAL})\b|{_MONTH}\d{{4}}(?!\d))))"
     rf"(?:(?P<first>\d{{1,3}})\.(?P<link>{_LINK}))?(?P<number>\d{{1,3}})\.(?:(?P<month>{_MONTH})|(?= ?[^\W\d]))"
 )
-_CLOCK = r"[012]?\d(?:[:.][0-5]\d)?"
-_NOT_IN_A_NUMBER = rf"(?<![\d:{CURRENCY_SIGNS}])(?<!\d[.,])"
 _TIME_RANGE = re.compile(
-    rf"{_NOT_IN_A_NUMBER}(?P<start>{_CLOCK})(?: Uhr(?= ?[-–]))?(?: ?[-–] ?| (?P<word>bis|und) )"
-    rf"(?={_CLOCK} ?Uhr\b|(?<=:\d\d[-–])[012]?\d:[0-5]\d(?![\d:]))"
+    rf"{NOT_IN_A_NUMBER}(?P<start>{CLOCK})(?: Uhr(?= ?[-–]))?(?: ?[-–] ?| (?P<word>bis|und) )"
+    rf"(?={CLOCK} ?Uhr\b|(?<=:\d\d[-–])[012]?\d:[0-5]\d(?![\d:]))"
 )
-_TIME = re.compile(rf"{_NOT_IN_A_NUMBER}(?P<hour>[012]?\d)(?:[:.](?P<minute>[0-5]\d))? ?Uhr\b")
+_TIME = re.compile(rf"{NOT_IN_A_NUMBER}(?P<hour>[012]?\d)(?:[:.](?P<minute>[0-5]\d))? ?Uhr\b")
 _TIME_WITHOUT_UHR = re.compile(
     r"(?i:\b(um|ab|bis|gegen|seit|von) )([012]?\d(?::[0-5]\d|\.[0-5]\d(?= ?h\b)))(?![\d:]| ?Uhr|[.,]\d)(?: ?h\b)?"
 )

@@ -6,10 +6,13 @@ from functools import lru_cache
 
 from num2words import num2words
 
-from orchestrator.text.languages import Language
+from orchestrator.text.language_table import Language
 
 CURRENCY_SIGNS = "$¢£¤¥֏؋৳฿៛₠-⃀﷼＄￠￡￥￦"  # for a character class
 MINUS = r"(?:(?<![\w%.,)\]°'\"’”–-])[-–]|− ?)"
+CLOCK = r"[012]?\d(?:[:.][0-5]\d)?"
+NOT_IN_A_NUMBER = rf"(?<![\d:{CURRENCY_SIGNS}])(?<!\d[.,])"
+_FRACTION_SIGN = re.compile("[¼-¾⅐-⅞]")
 TELEPHONE = re.compile(
     rf"""(?=[\d+(])(?<![\w.,/+{CURRENCY_SIGNS}–-])(?<![\d{CURRENCY_SIGNS}]\ )(?:
         \+(?!\d{{1,3}}(?:[ .]\d{{3}})++(?![ .-]?\d))(?=(?:[ ()/.-]{{0,2}}\d){{8}})\d++(?:[ ()/.-]{{1,2}}\d++)*+
@@ -25,6 +28,10 @@ TELEPHONE = re.compile(
 @lru_cache(maxsize=1 << 16)
 def spelled(number: int, lang: str, form: str = "cardinal") -> str:
     return str(num2words(number, lang=lang, to=form))
+
+
+def fractions_in_digits(line: str) -> str:
+    return _FRACTION_SIGN.sub(lambda match: f" {unicodedata.normalize('NFKC', match[0])}", line)
 
 
 def currency_name(sign: str) -> str:

@@ -5,10 +5,16 @@ import unicodedata
 from collections.abc import Iterable
 from typing import ClassVar, NamedTuple
 
-from orchestrator.text.languages import Language
-from orchestrator.text.spoken.numbers import CURRENCY_SIGNS, MINUS, TELEPHONE, NumberSpeaker, currency_name
+from orchestrator.text.language_table import Language
+from orchestrator.text.spoken.numbers import (
+    CURRENCY_SIGNS,
+    MINUS,
+    TELEPHONE,
+    NumberSpeaker,
+    currency_name,
+    fractions_in_digits,
+)
 
-_FRACTION_SIGN = re.compile("[¼-¾⅐-⅞]")
 # Others are mostly dates and names, as 9/11 and 24/7 are.
 _DENOMINATORS = "1000|100|10|16|32|64|[2-9]"
 _SLASHED_FRACTION = re.compile(rf"(?<![\w/.,])([1-9]\d?)/({_DENOMINATORS})(?:(?:st|nd|rd|th)s?\b)?(?![\d/]|[.,]\d)")
@@ -229,7 +235,7 @@ class Speaker(NumberSpeaker):
 
     def _without_numbers(self, line: str) -> str:
         line = _SUBSCRIPTS.sub(lambda match: unicodedata.normalize("NFKC", match[0]), line)
-        line = _FRACTION_SIGN.sub(lambda match: f" {unicodedata.normalize('NFKC', match[0])}", line).replace("  ", " ")
+        line = fractions_in_digits(line).replace("  ", " ")
         if "/" in line:
             line = _SLASHED_FRACTION.sub(lambda m: f"{m[1]}⁄{m[2]}" if int(m[1]) < int(m[2]) else m[0], line)
         line = self.special_numbers(TELEPHONE.sub(self._say_telephone, line))
