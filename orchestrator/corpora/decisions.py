@@ -19,7 +19,7 @@ class Decision(NamedTuple):
     repaired: bool = False
 
 
-class Example(NamedTuple):
+class ListedPair(NamedTuple):
     line: int
     source: str
     target: str
@@ -33,7 +33,7 @@ class Filtered:
     kept: int = 0
     repaired: int = 0  # of those kept
     dropped: dict[str, int] = field(default_factory=dict)  # by reason
-    examples: dict[str, list[Example]] = field(default_factory=dict)
+    examples: dict[str, list[ListedPair]] = field(default_factory=dict)
     histogram: list[int] = field(default_factory=lambda: [0] * _BINS)  # of the scores, from 0 to 1
 
     def drops(self) -> dict[str, Any]:
@@ -78,5 +78,5 @@ class DecisionLog:
         # The examples are drawn evenly from the whole corpus, whose start is seldom typical.
         place = count - 1 if count <= _EXAMPLES else self._draw.randrange(count)
         if place < _EXAMPLES:
-            example = Example(summary.pairs, shortened(source, _EXAMPLE_LENGTH), shortened(target, _EXAMPLE_LENGTH))
+            example = ListedPair(summary.pairs, shortened(source, _EXAMPLE_LENGTH), shortened(target, _EXAMPLE_LENGTH))
             summary.examples.setdefault(reason, [])[place : place + 1] = [example]

@@ -66,7 +66,7 @@ def _counts_of_other_folds(places: np.ndarray) -> np.ndarray:
     return (counts.sum(axis=0) - counts).ravel()
 
 
-class _Model:
+class _LetterModel:
     def __init__(self, letters: _Letters, trusted: np.ndarray) -> None:
         chosen = trusted[letters.line]
         self._grams = [_counts_of_other_folds(places[chosen]) for places in letters.grams]
@@ -103,10 +103,12 @@ class _Language:
         typical = np.bincount(letters.line, commonness) / letters.lengths
         for _ in range(_ROUNDS):
             trusted = in_script & (typical >= np.quantile(typical[in_script], 1 - _TRUSTED))
-            (own, gains), (other, _) = (_Model(letters, lines).rate(letters) for lines in (trusted, ~trusted))
+            (own, gains), (other, _) = (_LetterModel(letters, lines).rate(letters) for lines in (trusted, ~trusted))
             typical = (own - other) / letters.lengths
         self._usual_gain = float(np.median((gains / letters.lengths)[in_script]))
-        self.model = _Model(letters, trusted | in_script & (gains > _READMITTED * self._usual_gain * letters.lengths))
+        self.model = _LetterModel(
+            letters, trusted | in_script & (gains > _READMITTED * self._usual_gain * letters.lengths)
+        )
 
     def _in_script(self, letters: _Letters) -> np.ndarray:
         """Negative for a line that is almost all in other scripts."""

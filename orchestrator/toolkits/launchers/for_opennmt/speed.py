@@ -104,6 +104,6 @@ def made_ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
 
 
 def batches(stock: Any, seed: int, first: Place, rank: int, ranks: int, ahead: bool) -> Iterator[Batch]:
-    """What opennmt_batches.batches gives, made quickly and, if asked, ahead."""
+    """What batches.batches gives, made quickly and, if asked, ahead."""
     made = QuickBatchOrder(stock, seed).batches(first, rank, ranks)
     return made_ahead(made) if ahead else made

@@ -26,7 +26,7 @@ Loader = Callable[[Any, int, Place, int, int], Iterator[Batch]]
 
 
 class Supervisor:
-    """Takes over `trainer` in one rank. `loader` is opennmt_batches.batches, or a quicker equal of it."""
+    """Takes over `trainer` in one rank. `loader` is batches.batches, or a quicker equal of it."""
 
     def __init__(
         self, trainer: Any, opt: Any, options: argparse.Namespace, loader: Loader, choice: UpdateChoice
