@@ -108,10 +108,10 @@ class _Preparation:
         self.spec, self.dropped = TextSpec.model_validate(job.settings["text"]), Counter[str]()
         self.parts, self._dev_parts = training_parts(job), dev_parts(job)
         self.real_parts = [part for part in self.parts if not part.synthetic] or self.parts
-        self._alphabet: set[str] | None = None
+        self._alphabets: list[set[str]] = []  # of the two sides of a borrowed vocabulary
         if BORROWED in job.inputs:
             vocabulary.copy_vocabulary(Path(BORROWED), vocabulary.NEW_TOKENS)
-            self._alphabet = set(" ").union(*chain(*vocabulary.known_tokens()))
+            self._alphabets = [{" ", *vocabulary.characters(side)} for side in vocabulary.known_tokens()]
         elif self.spec.units == "subwords":
             self._learn_subwords()
 
@@ -121,7 +121,7 @@ class _Preparation:
         for pair in pairs:
             yield pair
             for copy in copies.of(pair):
-                if self._alphabet is None or self._alphabet.issuperset(copy.source + copy.target):
+                if all(map(set.issuperset, self._alphabets, copy[:2])):
                     yield copy
                 else:
                     self.dropped["copy with letters that the vocabulary lacks"] += 1

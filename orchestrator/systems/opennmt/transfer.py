@@ -1,7 +1,7 @@
 """The step that gives a fine-tuning its vocabulary: the parent's, followed by what a new language needs."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import TypedDict
@@ -31,7 +31,7 @@ class Extended(TypedDict):
 
 def vocabulary_step(label: str, spec: TextSpec, data: TrainingData, parent: Model) -> Step:
     assert parent.vocabulary
-    languages = [sorted({route[side] for route in parent.routes}) for side in (0, 1)]
+    languages = [sorted({route.direction[side] for route in parent.routes}) for side in (0, 1)]
     step = data_step("vocabulary", label, extend, spec, data, {_PARENT: parent.vocabulary})
     return replace(step, settings=step.settings | {"languages": languages}, disk_bytes=0, refines=_PARENT)
 
@@ -48,15 +48,11 @@ def _sides(spec: TextSpec, parts: list[StoredPart]) -> Iterator[tuple[_Side, Tok
             yield from zip(enumerate(part.route.direction), example, strict=True)
 
 
-def _characters(tokens: Iterable[str]) -> set[str]:
-    return {character for token in tokens if not vocabulary.is_mark(token) for character in token}
-
-
 def _new_sides(counts: _Counts, known: list[set[str]], languages: list[list[str]]) -> list[_Side]:
     """Those in a language that the parent has not learnt there, or in letters that it lacks."""
 
     def is_new(side: int, language: str) -> bool:
-        tokens, alphabet = counts[side, language].items(), _characters(known[side])
+        tokens, alphabet = counts[side, language].items(), vocabulary.characters(known[side])
         lacking = sum(count * sum(each not in alphabet for each in token) for token, count in tokens)
         is_learnt = any(same_language(language, each) for each in languages[side])
         return not is_learnt or lacking > _ODD_CHARACTERS * sum(count * len(token) for token, count in tokens)
@@ -74,7 +70,7 @@ def _spelling(piece: str, known: set[str]) -> Tokens:
 
 def _more_subwords(spec: TextSpec, parts: list[StoredPart], counts: _Counts, new: list[_Side]) -> list[str]:
     """Add the new sides' subwords to the parent's model, and every letter that it lacks."""
-    pieces, letters = [], _characters(token for each in counts.values() for token in each)
+    pieces, letters = [], vocabulary.characters(token for each in counts.values() for token in each)
     if new:
         join = Subwords(Path(SUBWORD_MODEL)).join
         lines = [join(tokens) for side, tokens in _sides(spec, parts) if side in new and tokens]
@@ -116,7 +112,7 @@ def extend(job: Job) -> Extended:
         write_lines(name, [*stored_lines(name), *(f"{token}\t0" for token in each)])
     write_json(Path(vocabulary.NEW_TOKENS), {"src": list(added[0].items()), "tgt": list(added[1].items())})
     if alphabet := read_json(Path(ALPHABET)):
-        read = codec_for(spec, parts[0]).characters(tokens for (side, _), tokens in counts.items() if side == 0)
+        read = codec_for(spec, parts[0]).characters(list(each) for (side, _), each in counts.items() if side == 0)
         write_json(Path(ALPHABET), "".join(sorted({*alphabet, *read})))
     total = len(added[0] | added[1])
     return Extended(new_tokens=total, notes=[f"its parent's vocabulary gains {total:,} tokens."])

@@ -2,6 +2,7 @@
 
 import shutil
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 from orchestrator.files import stored_lines, write_json, write_lines
@@ -31,6 +32,10 @@ def is_mark(token: str) -> bool:
     return token == SYNTHETIC_MARK or is_tag(token)
 
 
+def characters(tokens: Iterable[str]) -> set[str]:
+    return {character for token in tokens if not is_mark(token) for character in token}
+
+
 def all_subwords(file: str = SUBWORD_MODEL) -> list[str]:
     import sentencepiece
 
@@ -40,9 +45,9 @@ def all_subwords(file: str = SUBWORD_MODEL) -> list[str]:
 
 def append_subwords(pieces: list[str]) -> list[str]:
     """Give the BPE model the pieces that it lacks, and return those. Its own merges still come first."""
-    from sentencepiece import sentencepiece_model_pb2
+    from sentencepiece.sentencepiece_model_pb2 import ModelProto  # type: ignore[attr-defined]
 
-    model = sentencepiece_model_pb2.ModelProto.FromString(Path(SUBWORD_MODEL).read_bytes())
+    model = ModelProto.FromString(Path(SUBWORD_MODEL).read_bytes())
     known, last = {each.piece for each in model.pieces}, min(each.score for each in model.pieces)
     new = [piece for piece in dict.fromkeys(pieces) if piece not in known]
     for rank, piece in enumerate(new, 1):
