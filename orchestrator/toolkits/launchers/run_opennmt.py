@@ -146,9 +146,11 @@ def train_to_the_end(options: argparse.Namespace) -> None:
         ending = opennmt_ranks.run(partial(train_rank, opt, options, chosen), max(1, options.gpus), OUT_OF_MEMORY)
         if not ending:
             return
-        if chosen.update == "plain" or not ending.error:
+        # The compiler needs memory and disk space of its own, so the training may still fit without it.
+        error = ending.error or (ending.shortage if chosen.update == "compiled" else None)
+        if chosen.update == "plain" or not error:
             support.exit_with(ending.status, ending.text)
-        opt, chosen = training_options(options), choice.after(chosen, ending.error)
+        opt, chosen = training_options(options), choice.after(chosen, error)
         print(f"{ending.text}{chosen.reason} Going on with the {chosen.update} update.", file=sys.stderr)
     train_rank(opt, options, chosen, 0)
 

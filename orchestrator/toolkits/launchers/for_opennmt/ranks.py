@@ -1,5 +1,6 @@
 """One OpenNMT-py training in processes of its own (ranks), one for each GPU."""
 
+import errno
 import multiprocessing.connection
 import signal
 import socket
@@ -21,6 +22,7 @@ class Ending(NamedTuple):
     status: int
     text: str  # for the end of the log
     error: str | None  # in one line; None if the cause lies outside the computation, as with a full disk
+    shortage: str | None = None  # in one line, if the machine's memory or disk ran out
 
 
 def placement(config: dict[str, Any], gpus: int) -> list[str]:
@@ -60,8 +62,9 @@ def _run_rank(target: Callable[[int], None], rank: int, failures: Any, out_of_me
     except (Exception, support.Failure) as error:
         status, text = support.explain(error, out_of_memory)
         is_unforeseen = status == 1 and isinstance(error, Exception)
+        shortage = in_one_line(error) if status == errno.ENOSPC else None
         # Short enough for the pipe to hold every rank's.
-        failures.put(Ending(status, text[-4000:], in_one_line(error) if is_unforeseen else None))
+        failures.put(Ending(status, text[-4000:], in_one_line(error) if is_unforeseen else None, shortage))
         support.exit_with(status, "")
 
 
@@ -87,5 +90,8 @@ def run(target: Callable[[int], None], count: int, out_of_memory: str) -> Ending
     if signals := [-status for status in statuses if status and status < 0]:
         memory = " The system does that when memory runs out." if signals[0] == 9 else ""
         cause = f"A GPU's process was killed by signal {signals[0]}.{memory}"
-        return Ending(1, f"CAUSE: {cause}\n", cause if signals[0] in _CRASHES else None)
-    return Ending(next(filter(None, statuses)), "", None) if failures.empty() else Ending(*failures.get())
+        return Ending(1, f"CAUSE: {cause}\n", cause if signals[0] in _CRASHES else None, cause if memory else None)
+    if failures.empty():  # a library has ended the process itself
+        status = next(filter(None, statuses))
+        return Ending(status, "", f"A GPU's process exited with status {status}.")
+    return Ending(*failures.get())

@@ -5,6 +5,7 @@ import os
 import signal
 from contextlib import contextmanager
 from pathlib import Path
+from unittest import mock
 
 import pytest
 import torch
@@ -70,6 +71,10 @@ def crashing_capture():
     torch.cuda.graph = lambda *_, **__: os.kill(os.getpid(), signal.SIGSEGV)
 
 
+def exiting_library():
+    torch.cuda.graph = lambda *_, **__: os._exit(3)
+
+
 def test_a_fault_that_the_proof_finds_gives_the_plain_updates_model():
     write_task("plain", **once(2))
     train("--gpus=1", folder="plain")
@@ -81,6 +86,7 @@ def test_a_fault_that_the_proof_finds_gives_the_plain_updates_model():
         waiting_layer: "not permitted when stream is capturing",
         idle_optimizer: "The fused optimizer's step is 100.0% off",
         crashing_capture: "killed by signal 11",
+        exiting_library: "exited with status 3",
     }.items():
         write_task(fault.__name__, **once(2))
         record = train("--gpus=1", folder=fault.__name__, before=[fault], update="")
@@ -89,17 +95,26 @@ def test_a_fault_that_the_proof_finds_gives_the_plain_updates_model():
         assert_same_weights(fault.__name__, "plain")
 
 
+def no_compiler(*_):
+    raise RuntimeError("Failed to find C compiler.\nPlease specify via CC.")
+
+
+def no_room_for_the_cache(*_):
+    raise OSError(errno.EDQUOT, "Disk quota exceeded")
+
+
 def test_a_machine_that_cannot_compile_still_replays():
-    def without_a_compiler():
-        def fail(*_):
-            raise RuntimeError("Failed to find C compiler.\nPlease specify via CC.")
-
-        torch.compile = lambda *_, **__: fail
-
-    write_task(".", **once(2))
-    (stretch,) = train("--gpus=1", before=[without_a_compiler], update="compiled")["updates"]
-    assert stretch["update"] == "packed"
-    assert stretch["reason"] == "The compiled update failed. RuntimeError: Failed to find C compiler."
+    for folder, (compiled, reason) in enumerate(
+        [
+            (no_compiler, "RuntimeError: Failed to find C compiler."),
+            (no_room_for_the_cache, f"OSError: [Errno {errno.EDQUOT}] Disk quota exceeded."),
+            (lambda *_: die(), "A GPU's process was killed by signal 9. The system does that when memory runs out."),
+        ]
+    ):
+        write_task(str(folder), **once(2))
+        patch = mock.patch.object(torch, "compile", return_value=compiled).start
+        (stretch,) = train("--gpus=1", folder=str(folder), before=[patch], update="compiled")["updates"]
+        assert (stretch["update"], stretch["reason"]) == ("packed", f"The compiled update failed. {reason}")
 
 
 def refuse_new_shapes(update):
