@@ -61,3 +61,13 @@ def test_whisper_learns_a_language_that_it_has_no_token_for(clips, tmp_path):
     samples = np.concatenate(list(Recording(tmp_path / clips[0]).blocks()))
     assert "".join(segment.text for segment in model.transcribe(samples, "en")[0]).strip() == INVENTED[0]
     assert "whose licence is apache-2.0" in (tmp_path / "exported/README.md").read_text().replace("\\", "")
+
+
+@pytest.mark.slow
+def test_whisper_learns_to_translate_into_another_language_than_english(clips, tmp_path):
+    write(tmp_path / "all.tsv", ["audio\tde", *map("\t".join, zip(clips[:2], GERMAN, strict=False))])
+    tuned = {"from": WHISPER, "target": "de", "finetune": {"steps": 14, "learning_rate": 1e-4, "batch_size": 1}}
+    data = {f"asr_{part}": "all.tsv" for part in ("train", "dev", "test")}
+    assert run(tmp_path, data=data, systems={"tuned": tuned})["tuned"] == GERMAN[:2]
+    cli("export", "study-demo", "tuned", "--out", "exported", cwd=tmp_path)
+    assert cli("speech", clips[0], "--asr", "exported", "--target", "de", cwd=tmp_path).stdout.strip() == GERMAN[0]
