@@ -51,7 +51,7 @@ test-launchers: test-opennmt-launcher test-espnet-launcher
 
 test-%-launcher: .venv/installed-dev
 	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(IN_RUNTIME) python -m pytest -p xdist -p pytest_forked -n 2 --forked \
-		--capture=no -W ignore --confcutdir $(LAUNCHER_TESTS) $(LAUNCHER_TESTS)/$* $(ARGS)
+		--capture=no -p no:logging -W ignore --confcutdir $(LAUNCHER_TESTS) $(LAUNCHER_TESTS)/$* $(ARGS)
 
 test-unit: .venv/installed-dev
 	$(BIN)/python -m pytest -n 2 -m 'not whole and not toolkits' $(ARGS)

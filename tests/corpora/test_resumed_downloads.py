@@ -115,7 +115,7 @@ def test_a_killed_download_goes_on(mirrors, tmp_path):
     mirror, partial = mirrors[0], tmp_path / "c/.partial/a.tgz"
     mirror.plan = ["hang"]
     program = (
-        "import pathlib, sys; from orchestrator.corpora import download, registry; "
+        "import pathlib, sys; from orchestrator.corpora.registered import download, registry; "
         "download.fetch('c', registry.Corpus.model_validate_json(sys.argv[1]), pathlib.Path(sys.argv[2]))"
     )
     with subprocess.Popen([sys.executable, "-c", program, corpus(mirror).model_dump_json(), tmp_path]) as process:

@@ -1,10 +1,10 @@
-"""The tutorial and the page on little data, command by command, with models that train in a moment."""
+"""The tutorial and the how-to pages, command by command, with models that train in a moment."""
 
 import re
 
 import pytest
 import sacrebleu
-from helpers import TINY_NMT, lines, parallel_text, sets, write
+from helpers import TINY_NMT, invented_names, lines, parallel_text, sets, write
 from manual import follow
 
 import orchestrator
@@ -76,3 +76,15 @@ def test_the_page_on_many_languages(tmp_path, toolkit_python):
     results = orchestrator.read_results(tmp_path / "work/results/americas-small")
     row = next(row for row in results.rows if (row.system, row.split) == ("gn/final", "test"))
     assert lines(tmp_path / "translated.gn") == lines(row.hypotheses)
+
+
+def test_the_page_on_names(tmp_path, toolkit_python):
+    for language, alphabet in (("ru", "бдклмнпрстаеиоу"), ("el", "βδκλμνπρσταειου")):
+        write(tmp_path / f"names/{language}.tsv", ["\t".join(pair) for pair in invented_names(60, alphabet)])
+
+    printed = follow("names.md", tmp_path, TINY)
+
+    results = orchestrator.read_results(tmp_path / "work/results/people-small")
+    assert results.value("ru/romanizer", "ned") < results.value("ru/multilingual", "ned")
+    (candidates,) = orchestrator.load_model(tmp_path / "people-model").candidates(["Марина"], 3, lang="ru")
+    assert "\t".join(candidates) in printed[1][0].splitlines()

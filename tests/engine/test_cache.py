@@ -267,9 +267,9 @@ def test_after_any_edits_the_results_are_those_of_a_fresh_work_folder(project, s
 def test_a_run_plans_again_once_a_choice_can_be_made(project, monkeypatch):
     make_plan = runner.make_plan
 
-    def transformer_waits_for_lstm(planning):
-        plan = make_plan(planning)
-        if not all(map(planning.result, plan.systems["lstm"].targets)):
+    def transformer_waits_for_lstm(recipe, catalog, keep, result, with_tests):
+        plan = make_plan(recipe, catalog, keep, result, with_tests)
+        if not all(map(result, plan.systems["lstm"].targets)):
             plan.undecided["transformer"] = "it waits for lstm"
             plan.systems["transformer"].targets = plan.systems["lstm"].targets
         return plan
