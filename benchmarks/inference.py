@@ -55,7 +55,7 @@ def _text_model(
         )
 
     spec, step = stored_spec(results.details["systems"][system]["spec"]), bench.step(results, system)
-    codec = make_codec(spec.text.units, "raw", "raw", step / "data")
+    codec = make_codec(spec.text.units, "raw", "raw", step / "data", DEFAULT_DIRECTION)
     write_lines(bench.scratch / "raw", lines)
     write_lines(bench.scratch / "tokens", (" ".join(codec.source_tokens(line)) for line in lines))
     config = opennmt.decode_config(spec) | {"model": str(step / "model.pt"), "src": "tokens"}

@@ -16,6 +16,7 @@ from orchestrator.specs.recipe import load_recipe
 from orchestrator.specs.yaml_files import dump_yaml, read_yaml
 from orchestrator.systems.definitions.resolving import system_specs
 from orchestrator.systems.table import stored_spec
+from orchestrator.text.direction import DEFAULT_DIRECTION
 from orchestrator.text.tokenizing.codec import make_codec
 from orchestrator.toolkits import runtime
 from orchestrator.toolkits.configs import espnet, opennmt
@@ -46,7 +47,7 @@ def _bare_decoding(steps: list[Path], model: Path, folder: Path) -> float:
     """onmt_translate, on the sets of one model's translate steps together."""
     step = steps[0]
     spec = stored_spec(read_json(step / "step.json")["settings"]["spec"])
-    codec = make_codec(spec.text.units, "raw", "raw", step / "model/data")
+    codec = make_codec(spec.text.units, "raw", "raw", step / "model/data", DEFAULT_DIRECTION)
     lines = [line for each in steps for path in each.glob("set-*") for line in stored_lines(path / "source.txt")]
     write_lines(folder / "tokens", (" ".join(codec.source_tokens(line)) for line in lines))
     (folder / "decode.yaml").write_text(dump_yaml(opennmt.decode_config(spec) | {"model": str(model), "src": "tokens"}))

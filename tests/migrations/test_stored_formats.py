@@ -10,6 +10,8 @@ from helpers import cli, lines, write
 from stand_in_toolkits import StandInToolkits
 
 import orchestrator
+from orchestrator.engine.answers import AnswerLog
+from orchestrator.engine.store import Store
 from orchestrator.experiments.runner import Run, RunOptions
 from orchestrator.specs.cluster import load_cluster
 
@@ -97,6 +99,13 @@ def test_a_model_from_before_the_averaging_fix_stays_until_it_is_retrained(tmp_p
     assert (toolkits.trained, link.resolve(), (link / "data").resolve()) == ([], old, data)
     assert "averag" not in notes(retrain="transformer") + notes()
     assert toolkits.trained == ["transformer"] and link.resolve() != old and (old / "model.pt").exists()
+
+
+def test_a_chat_models_answers(tmp_path):
+    shutil.copytree(STORED / "answers", tmp_path / "answers")
+    question = {"endpoint": "http://localhost:8080/v1", "llm": "small", "prompt": "Translate: {text}", "request": {}}
+    found = AnswerLog(Store(tmp_path), question).find(["Good morning.", "Good night."])
+    assert found == {"Good morning.": ["Guten Morgen.", "stop", None]}
 
 
 def test_a_cluster_file():

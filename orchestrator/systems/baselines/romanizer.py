@@ -52,5 +52,9 @@ class Romanizer(Kind[RomanizerSpec]):
     def open_translator(self, spec: RomanizerSpec, place: ModelPlace) -> Callable[[Route], LineTranslator]:
         # Scripts without case give no capitals, and some corpora have none in their targets either.
         capitals = any(line != line.lower() for line in islice(stored_lines(place.folder / "dev" / TARGET), 10_000))
-        codec = Codec(WholeLines(), WholeLines())
-        return lambda route: LineTranslator(codec, _Rules(route.source, capitals), Search(1, 2), max_input=1)
+        return lambda route: LineTranslator(
+            Codec(WholeLines(), WholeLines(), route.direction),
+            _Rules(route.source, capitals),
+            Search(1, 2),
+            max_input=1,
+        )

@@ -9,12 +9,13 @@ from pathlib import Path
 from orchestrator.files import stored_lines
 from orchestrator.scoring.metrics import score
 from orchestrator.scoring.table import METRICS
+from orchestrator.text.direction import Direction
 from orchestrator.text.languages import mostly_unspaced
 from orchestrator.text.tokenizing.codec import make_codec
 
 
 def main(metric: str, units: str, style: str) -> None:
-    codec = make_codec(units, style, style, Path("data"))
+    codec = make_codec(units, style, style, Path("data"), Direction("und", "und"))  # it only joins tokens
     hypotheses, references = (
         [codec.output("", [line.split()]) for line in lines] for lines in (sys.stdin, stored_lines("data/dev.tgt"))
     )

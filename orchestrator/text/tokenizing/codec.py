@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from orchestrator.text import names
-from orchestrator.text.direction import DEFAULT_DIRECTION, Direction
+from orchestrator.text.direction import Direction
 from orchestrator.text.lines import clean
 from orchestrator.text.normalize import normalizer
 from orchestrator.text.tokenizing import tokenizers
@@ -22,9 +22,9 @@ class Codec:
         self,
         source: tokenizers.Tokenizer,
         target: tokenizers.Tokenizer,
+        direction: Direction,
         source_style: str = "raw",
         target_style: str = "raw",
-        direction: Direction = DEFAULT_DIRECTION,
         keeps_spelling: bool = True,
     ) -> None:
         self._source, self._target, self.direction = source, target, direction
@@ -82,7 +82,7 @@ def make_codec(
     source_style: str,
     target_style: str,
     folder: Path,
-    direction: Direction = DEFAULT_DIRECTION,
+    direction: Direction,
     capitals: bool = True,
     keeps_spelling: bool = True,
 ) -> Codec:
@@ -97,7 +97,7 @@ def make_codec(
 
     source, target = tokenizer(source_style), tokenizer(target_style)
     if units != "name-words":
-        return Codec(source, target, source_style, target_style, direction, keeps_spelling)
-    codec = NameWordCodec(source, target, source_style, target_style, direction, keeps_spelling)
+        return Codec(source, target, direction, source_style, target_style, keeps_spelling)
+    codec = NameWordCodec(source, target, direction, source_style, target_style, keeps_spelling)
     codec.capitals = capitals
     return codec
