@@ -31,7 +31,7 @@ def is_under_way(work, kind, label):
 @pytest.fixture(scope="module")
 def study(tmp_path_factory, toolkit_python):
     folder = tmp_path_factory.mktemp("study")
-    command = ["run", write_study(folder, 200), "--workdir", folder / "work"]
+    command = ["run", write_study(folder, 450), "--workdir", folder / "work"]
 
     def run(*more, **options):
         return cli(*command, *more, **options)
@@ -89,9 +89,10 @@ def test_synthetic_pairs_are_the_backward_models_and_hold_no_test_line(study, tm
     trained_on = lines(data / "train.src")
     real = len(lines(study.work / "runs/study-demo/transformer/data/train.src"))
     assert (sum(line.startswith("<synthetic> ") for line in trained_on), len(trained_on)) == (
-        pytest.approx(made.lines, abs=5),
-        pytest.approx(2 * real + made.lines, abs=5),
+        len(sources),
+        2 * real + len(sources),
     )
+    assert 60 < len(sources) <= made.lines  # the filter drops those whose numbers disagree
     assert "French into English" in (tmp_path / "m/README.md").read_text()
     assert (
         "translates fr into en, not from en"
@@ -110,8 +111,8 @@ def test_outside_output_is_scored_like_our_own(study):
 
 def test_an_ensemble_exports_and_averages_its_members(study, tmp_path):
     row, scored = row_of(study.results, "together"), {}
-    # Models this weak seldom agree, so they get many lines.
-    sources = write(tmp_path / "sources.en", lines(row.sources) + lines(study.folder / "corpus/train.en"))
+    # Weak models seldom agree, so they get many lines.
+    sources = write(tmp_path / "sources.en", lines(row.sources) + lines(study.folder / "corpus/train.en")[:200])
     for system in ("together", "transformer", "deeper"):
         cli("export", "study-demo", system, "--out", tmp_path / system, "--workdir", study.work)
         printed = cli("translate", "--model", tmp_path / system, "--json", sources).stdout
@@ -119,10 +120,10 @@ def test_an_ensemble_exports_and_averages_its_members(study, tmp_path):
     assert [line["text"] for line in scored["together"][: row.n]] == lines(row.hypotheses)
     agreed = [each for each in zip(*scored.values(), strict=True) if len({line["text"] for line in each}) == 1]
     assert agreed
-    for together, first, second in ([line["candidates"][0]["score"] for line in each] for each in agreed):
-        assert (
-            0 < math.exp(together) < 1 and together >= (first + second) / 2 - 0.01 and together not in (first, second)
-        )
+    scores = [[line["candidates"][0]["score"] for line in each] for each in agreed]
+    for together, first, second in scores:
+        assert 0 < math.exp(together) < 1 and together >= (first + second) / 2 - 0.01
+    assert sum(together in members for together, *members in scores) < 0.1 * len(scores)  # rounding may make a tie
 
 
 def test_the_report_has_no_thesis_figures_for_another_pair(study):
