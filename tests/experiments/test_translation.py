@@ -59,8 +59,9 @@ def results(trained, name="translation-demo"):
 
 def test_both_models_learn(trained):
     assert min(results(trained).value(system, "bleu") for system in ("blstm", "transformer")) > 50
-    for text in ("demo profile", "1 empty side", "0 of 60 test lines", "--profile thesis"):
+    for text in ("demo profile", "1 empty side", "--profile thesis"):
         assert text in trained.first.stdout
+    assert {row.in_training for row in results(trained).record.rows} == {0}
 
 
 def test_anyone_can_check_a_number(trained):
