@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, NotRequired, TypedDict
 
-from orchestrator.corpora.corpus import CANDIDATES, SOURCE, TALKS, TARGET, further_references
+from orchestrator.corpora.corpus import CANDIDATES, CLIPS, SOURCE, TALKS, TARGET, further_references
 from orchestrator.corpora.facts import facts_of
 from orchestrator.engine.step import Step, revised
 from orchestrator.engine.worker import Job
@@ -161,6 +161,7 @@ def _reference_files(job: Job, side: str) -> list[list[Path]]:
     "Scores follow the language, and the spoken style keeps the value of amounts, ranges, fractions and units.",
     "It keeps each line's statistics, from which the report takes its intervals and tests.",
     SPELLING_IS_KEPT,
+    "A clip without a translation does not count against a system.",
 )
 def evaluate(job: Job) -> Scores:
     scoring = Scoring(**{key: value for key, value in job.settings.items() if key != "subfolders"}, **job.context)
@@ -178,6 +179,12 @@ def evaluate(job: Job) -> Scores:
     write_lines(SOURCES_FILE, sources)
     decoded = _decoding_facts(job)
     result = Scores(rows=[], unknown_words=decoded.unknown_words if len(outputs) == 1 else None, warnings=[])
+    # Output has the segments of the recognition that it came from.
+    is_aligned = facts_of(job, "recognition" if "recognition" in job.inputs else "output0").aligned
+    if is_aligned and scoring.side == TARGET and Path("corpus0", CLIPS).exists() and not all(references[0]):
+        # Emptied rather than dropped, so that the lines still match the clips.
+        hypotheses = [line if reference else "" for line, reference in zip(hypotheses, references[0], strict=True)]
+        result["warnings"].append(f"{references[0].count(''):,} clips have no translation, and are not scored.")
     if scoring.checks_output and scoring.language:
         result["output"] = _measures(hypotheses, sources, scoring.language) | {
             "length_ratio": output_checks.length_ratio(hypotheses, references[0])
@@ -187,8 +194,7 @@ def evaluate(job: Job) -> Scores:
         }
         result["reference_output"] = _measures(references[0], sources, scoring.language)
     marks = [f"style:{scoring.style}"] if scoring.style != "raw" else []
-    # Output has the segments of the recognition that it came from.
-    if not facts_of(job, "recognition" if "recognition" in job.inputs else "output0").aligned:
+    if not is_aligned:
         talks, reference_talks = lines_of([outputs[0] / TALKS]), lines_of([Path("corpus0", TALKS)])
         hypotheses = resegment_talks(hypotheses, talks, references[0], reference_talks)
         marks.append("resegmented:mwer")

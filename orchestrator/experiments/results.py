@@ -230,9 +230,10 @@ class _Writer:
         """Of a system's sets, the first that shows a fault is named. A choice does not repeat its winner's."""
         named = set()
         for name, system in self._plan.systems.items():
+            reads_text = bool(system.translator) or not system.route.is_spoken
             for step in self._scores[name] if system.candidate_of is None else ():
                 own, references = self.said(step).output, self.said(step).reference_output
-                if own and references and (faults := list(output_faults(own, references))):
+                if own and references and (faults := list(output_faults(own, references, reads_text))):
                     if not (system.choice and step.key in named):
                         yield f"{name} {step.label.rpartition(' ')[2]}: {' '.join(faults)}"
                     named.add(step.key)

@@ -361,6 +361,7 @@ def test_a_study_that_cannot_work_is_refused_with_its_line(planned, systems, mes
 def test_bad_output_is_named_with_a_setting():
     fine = {"length_ratio": 1.0, "looping": 0.01, "copied": 0.02, "at_limit": 0.0}
     assert list(output_faults(fine, fine)) == []
+    assert list(output_faults(fine | {"looping": 0.4}, fine, reads_text=False)) == ["40% of the lines loop."]
     looping, long = output_faults(fine | {"length_ratio": 1.49, "looping": 0.4}, fine)
     assert "40% of the lines loop" in looping and "no_repeat_ngram" in looping and "49% too long" in long
     assert list(output_faults(fine | {"copied": 0.3}, fine | {"copied": 0.3})) == []
