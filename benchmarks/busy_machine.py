@@ -33,7 +33,7 @@ def _espnet(folder: Path) -> None:
     (folder / "data").mkdir()
     write_lines(folder / "data/tokens.txt", ["<blank>", "<unk>", "<space>", *TONES, "<sos/eos>"])
     soundfile.write(folder / "clip.flac", tones("abcd"), 16000)
-    for part, count in (("train", 300), ("dev", 2)):
+    for part, count in (("train", 900), ("dev", 2)):
         write_lines(folder / f"data/{part}.scp", (f"u{number} clip.flac" for number in range(count)))
         write_lines(folder / f"data/{part}.text", (f"u{number} abcd" for number in range(count)))
 
@@ -41,7 +41,7 @@ def _espnet(folder: Path) -> None:
 def _transformers(folder: Path) -> None:
     """A Marian model of width 256, with random weights."""
     draw = random.Random(1)
-    examples = [{side: draw.choices(range(999), k=16) for side in ("input_ids", "labels")} for _ in range(800)]
+    examples = [{side: draw.choices(range(999), k=16) for side in ("input_ids", "labels")} for _ in range(2400)]
     write_lines(folder / "examples", map(json.dumps, examples))
     settings = {"parent": "parent", "weights": "weights", "converted": "converted", "train": "examples"}
     schedule = {"steps": 10**6, "checkpoint_steps": 10**6, "warmup_steps": 10, "learning_rate": 1e-4}

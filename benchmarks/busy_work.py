@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-_WARMING_SECONDS, _SECONDS = 0.6, 2.0
+_WARMING_SECONDS, _SECONDS = 1.0, 6.0
 Work = Callable[[Callable[..., None]], Any]  # it calls its argument after each update
 
 
