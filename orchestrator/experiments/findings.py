@@ -10,7 +10,7 @@ WORRYING_SHARE = 0.05  # of the lines, beyond the references' own share
 
 def output_faults(output: dict[str, float], references: dict[str, float], reads_text: bool = True) -> Iterator[str]:
     """A sentence on each sign of bad output. For a model that reads text, it names the setting that may mend it."""
-    return (fault + remedy * reads_text for fault, remedy in _faults(output, references))
+    return (fault + remedy if reads_text else fault for fault, remedy in _faults(output, references))
 
 
 def _faults(output: dict[str, float], references: dict[str, float]) -> Iterator[tuple[str, str]]:

@@ -3,12 +3,11 @@
 import datetime
 import gzip
 import io
-import zipfile
 
 import openpyxl
 import pytest
 from corpus_files import pairs_at, speech_at
-from helpers import write
+from helpers import write, zipped
 from openpyxl.utils.datetime import WINDOWS_EPOCH
 
 from orchestrator import OrchestratorError
@@ -144,11 +143,7 @@ def crafted(rows, strings="<si><t>en</t></si><si><r><t>d</t></r><r><t>e</t></r><
         "xl/1.xml": f'<worksheet><row><c t="s"><v>0</v></c><c t="s"><v>1</v></c></row>{rows}</worksheet>',
         "s.xml": f"<sst>{strings}<si><t>{'a b ' * 7500}</t></si></sst>",
     }
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return file.getvalue()
+    return zipped(members)
 
 
 def test_empty_cells_far_away_cost_nothing(tmp_path):

@@ -6,13 +6,12 @@ import gzip
 import io
 import json
 import lzma
-import zipfile
 from xml.sax.saxutils import escape
 
 import openpyxl
 import pytest
 from corpus_files import speech_at
-from helpers import archive, write
+from helpers import archive, write, zipped
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -39,14 +38,6 @@ def workbook(**sheets):
         for row in rows:
             sheet.append(row)
     book.save(saved)
-    return saved.getvalue()
-
-
-def zipped(members):
-    saved = io.BytesIO()
-    with zipfile.ZipFile(saved, "w", zipfile.ZIP_DEFLATED) as file:
-        for name, content in members.items():
-            file.writestr(name, content)
     return saved.getvalue()
 
 

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tarfile
 import time
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -90,6 +91,14 @@ def invented_names(count, alphabet="бдклмнпрстаеиоу"):
         for _ in range(count)
     )
     return [(word.capitalize(), word.translate(table).title()) for word in dict.fromkeys(words)]
+
+
+def zipped(members):
+    saved = io.BytesIO()
+    with zipfile.ZipFile(saved, "w", zipfile.ZIP_DEFLATED) as file:
+        for name, content in members.items():
+            file.writestr(name, content)
+    return saved.getvalue()
 
 
 def archive(members):
