@@ -112,7 +112,7 @@ def test_outside_output_is_scored_like_our_own(study):
 def test_an_ensemble_exports_and_averages_its_members(study, tmp_path):
     row, scored = row_of(study.results, "together"), {}
     # Weak models seldom agree, so they get many lines.
-    sources = write(tmp_path / "sources.en", lines(row.sources) + lines(study.folder / "corpus/train.en")[:200])
+    sources = write(tmp_path / "sources.en", lines(row.sources) + lines(study.folder / "corpus/train.en"))
     for system in ("together", "transformer", "deeper"):
         cli("export", "study-demo", system, "--out", tmp_path / system, "--workdir", study.work)
         printed = cli("translate", "--model", tmp_path / system, "--json", sources).stdout
@@ -120,10 +120,10 @@ def test_an_ensemble_exports_and_averages_its_members(study, tmp_path):
     assert [line["text"] for line in scored["together"][: row.n]] == lines(row.hypotheses)
     agreed = [each for each in zip(*scored.values(), strict=True) if len({line["text"] for line in each}) == 1]
     assert agreed
-    scores = [[line["candidates"][0]["score"] for line in each] for each in agreed]
-    for together, first, second in scores:
-        assert 0 < math.exp(together) < 1 and together >= (first + second) / 2 - 0.01
-    assert sum(together in members for together, *members in scores) < 0.1 * len(scores)  # rounding may make a tie
+    for together, first, second in ([line["candidates"][0]["score"] for line in each] for each in agreed):
+        assert (
+            0 < math.exp(together) < 1 and together >= (first + second) / 2 - 0.01 and together not in (first, second)
+        )
 
 
 def test_the_report_has_no_thesis_figures_for_another_pair(study):
