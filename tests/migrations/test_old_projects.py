@@ -1,9 +1,10 @@
-"""Whole projects that the release d4ec4a2 left, made with the stand-in toolkits: data, recipes, work and results."""
+"""Whole projects that earlier releases left, made with the stand-in toolkits: data, recipes, work and results."""
 
 import tarfile
 
 import pytest
-from helpers import ROOT, cli, lines, read
+from annotated_files import textgrid
+from helpers import ROOT, cli, lines, read, write
 from stand_in_toolkits import StandInToolkits
 
 import orchestrator
@@ -11,18 +12,30 @@ import orchestrator
 pytestmark = pytest.mark.whole
 
 RECIPES = {
-    "text": ["translation", "little-data", "tuning", "names", "each-language", "study/study"],
-    "speech": ["speech", "hub"],
+    "d4ec4a2/text-project": ["translation", "little-data", "tuning", "names", "each-language", "study/study"],
+    "d4ec4a2/speech-project": ["speech", "hub"],
+    "0071642/project": ["many", "direct"],
 }
+
+
+def enter(project, folder, monkeypatch):
+    with tarfile.open(ROOT / f"tests/stored/{project}.tar.xz") as packed:
+        packed.extractall(folder, filter="tar")
+    monkeypatch.chdir(folder)
+    monkeypatch.setenv("ORCHESTRATOR_CACHE", str(folder / "cache"))
 
 
 @pytest.fixture(params=RECIPES)
 def recipes(request, tmp_path, monkeypatch):
-    with tarfile.open(ROOT / f"tests/stored/d4ec4a2/{request.param}-project.tar.xz") as packed:
-        packed.extractall(tmp_path, filter="tar")
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("ORCHESTRATOR_CACHE", str(tmp_path / "cache"))
+    enter(request.param, tmp_path, monkeypatch)
     return [tmp_path / f"{name}.yaml" for name in RECIPES[request.param]]
+
+
+@pytest.fixture
+def exports(tmp_path, monkeypatch):
+    enter("0071642/project", tmp_path, monkeypatch)
+    StandInToolkits(monkeypatch)
+    return tmp_path / "exports"
 
 
 def test_their_results_open_whole(recipes):
@@ -41,3 +54,18 @@ def test_they_train_nothing_again(recipes, monkeypatch):
         results = orchestrator.run(recipe, profile="thesis", name=recipe.stem, workdir="work")
         assert "train" not in toolkits.steps, (recipe.name, toolkits.trained)
         assert {row.system for row in results.rows} >= before
+
+
+@pytest.mark.parametrize(("folder", "system"), [("joint", "transformer"), ("separate", "tuned")])
+@pytest.mark.parametrize("code", ["de", "qaa"])
+def test_an_export_of_several_directions_writes_what_was_scored(exports, folder, system, code):
+    row = next(row for row in orchestrator.read_results("work/results/many").rows if row.system == f"{code}/{system}")
+    assert orchestrator.load_model(exports / folder, target=code).translate(lines(row.sources)) == lines(row.hypotheses)
+
+
+@pytest.mark.parametrize("folder", ["cascade", "direct"])
+def test_an_export_that_translates_speech_drafts_a_segment(exports, folder):
+    model = orchestrator.load_model(exports / folder)
+    (cue,) = model.transcribe(write(exports.parent / "test0.TextGrid", textgrid({"tx": [(0, 0.5, "?")]})))
+    assert (model.language, model.target) == ("en", "de")
+    assert cue.translation and bool(cue.text) == (folder == "cascade")
