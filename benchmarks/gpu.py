@@ -12,8 +12,8 @@ from benchmarks.bench import Bench, stock, timed
 from benchmarks.made_up_text import NAMES, SENTENCES, Text, write_text
 from orchestrator.engine.devices import find_gpus
 from orchestrator.files import link, read_json
+from orchestrator.specs.opennmt import NmtSpec, TransformerSpec
 from orchestrator.specs.recipe import load_recipe
-from orchestrator.specs.systems import NmtSpec, TransformerSpec
 from orchestrator.specs.yaml_files import dump_yaml
 from orchestrator.systems.definitions.resolving import system_specs
 from orchestrator.toolkits import runtime

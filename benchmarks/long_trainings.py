@@ -1,27 +1,17 @@
-"""Trainings of several core-hours on benchmarks that have outside figures, and one of them shortened."""
+"""Trainings of several core-hours on benchmarks that have outside figures."""
 
 import statistics
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from benchmarks.bench import Bench
 from benchmarks.equal_time import training_seconds
 from orchestrator import Results
-from orchestrator.files import stored_lines, write_lines
+from orchestrator.files import stored_lines
 from orchestrator.scoring.output_checks import length_ratio
-from orchestrator.text.lines import read_lines
 
 AMERICAS = ["aym", "bzd", "cni", "gn", "nah", "oto", "shp", "tar"]
 LINEAR = {"decay_method": "linear", "learning_rate": 0.005}
-SHORTENED = {
-    "systems.joint": {
-        **{"layers": 2, "d_model": 128, "d_ff": 384, "dropout": 0.0, "batch_size": 1536},
-        **{"decay_method": "linear", "learning_rate": 0.006},
-        **{"steps": 3600, "warmup_steps": 200, "checkpoint_steps": 600, "average": 1},
-        "decoding": {"length_penalty": 1.4},
-    },
-}
 
 
 def _scores(results: Results, system: str, split: str) -> tuple[float, float, float] | None:
@@ -56,13 +46,9 @@ def americas(bench: Bench) -> None:
     _americas(bench, "americas", {})
 
 
-def americas_short(bench: Bench) -> None:
-    """A smaller model for fewer updates, with every fourth line of dev."""
-    for code in AMERICAS:
-        for side in ("es", code):
-            whole = read_lines(next((bench.data("text/americasnlp-all") / code).glob(f"dev.{side}*")))
-            write_lines(bench.workdir / f"americas-dev-{code}.{side}", islice(whole, 0, None, 4))
-    _americas(bench, "americas-short", SHORTENED | {"data.dev": f"{bench.workdir}/americas-dev-{{target}}"})
+def americas_consensus(bench: Bench) -> None:
+    """Without the fine-tunings."""
+    _americas(bench, "americas-consensus", dict.fromkeys(("systems.tuned", "systems.both", "systems.final")))
 
 
 def americas_separate(bench: Bench) -> None:
@@ -108,7 +94,7 @@ def names_long(bench: Bench) -> None:
 
 ROWS = {
     "americas": americas,
-    "americas-short": americas_short,
+    "americas-consensus": americas_consensus,
     "americas-separate": americas_separate,
     "multi30k-long": multi30k_long,
     "iwslt15": iwslt15,

@@ -78,20 +78,38 @@ def _mboshi_tables(bench: Bench) -> dict[str, Path]:
     return {f"data.{task}_{part}": kept / f"{part}.tsv" for task in ("asr", "mt") for part in parts}
 
 
-def mboshi(bench: Bench) -> None:
-    settings = {
-        "source": "mdw",
-        "target": "fr",
-        "systems.whisper": None,
-        "systems.asr.sweep": {"decoding.lm_weight": [0.3, 0.8], "decoding.penalty": [0.0, 1.2]},
-    }
-    trained = ("asr", "lm", "transformer", "direct")
-    results = _run(bench, "speech-cascade-tuned", "mboshi", settings | _mboshi_tables(bench), *trained)
+def _mboshi(bench: Bench, name: str, systems: dict[str, Any], trained: list[str], shown: list[str]) -> None:
+    settings = {"source": "mdw", "target": "fr", "systems": {"whisper": None} | systems} | _mboshi_tables(bench)
+    results = _run(bench, "speech-cascade-tuned", name, settings, "asr", "lm", "transformer", *trained)
     for metric in ("cer", "wer"):
         _stages(results, metric, "asr")
     print(f"final is {results.record.systems['final'].choice.chosen}")
     for metric in ("bleu", "chrf"):
-        _stages(results, metric, "asr+transformer", "direct", "final", "gold+transformer")
+        _stages(results, metric, "asr+transformer", *shown, "final")
 
 
-ROWS = {"aymara": aymara, "multi30k-tok": multi30k_tok, "names-from-english": names_from_english, "mboshi": mboshi}
+def mboshi(bench: Bench) -> None:
+    """The recipe's cascade, and four others with a second translator, consensus or both translators together."""
+    consensus = {"consensus": 64, "length_penalty": [0.9, 1.2, 1.5, 1.8]}
+    translators = {
+        "rdrop": {"like": "transformer", "r_drop": 3, "dropout": 0.2, "passes": 80},  # its updates cost twice
+        "agreed": {"from": "transformer", "decoding": consensus},
+        "rdrop-agreed": {"from": "rdrop", "decoding": consensus},
+        "together": {"ensemble": ["transformer", "rdrop"]},
+    }
+    cascades = [f"asr+{name}" for name in translators]
+    systems = translators | {"direct": None, "final": {"best_of": ["asr+transformer", *cascades]}}
+    _mboshi(bench, "mboshi", systems, ["rdrop"], [*cascades, "gold+together"])
+
+
+def mboshi_direct(bench: Bench) -> None:
+    _mboshi(bench, "mboshi-direct", {}, ["direct"], ["direct"])
+
+
+ROWS = {
+    "aymara": aymara,
+    "multi30k-tok": multi30k_tok,
+    "names-from-english": names_from_english,
+    "mboshi": mboshi,
+    "mboshi-direct": mboshi_direct,
+}

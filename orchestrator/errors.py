@@ -19,7 +19,9 @@ def suggest(word: str, known: Iterable[str]) -> str:
     return f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {', '.join(choices)}."
 
 
-def explain(error: OSError) -> str:
+def explain(error: Exception) -> str:
+    if not isinstance(error, OSError):
+        return str(error)
     if error.errno in (errno.ENOSPC, errno.EDQUOT):
         return DISK_IS_FULL
     return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."

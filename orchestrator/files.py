@@ -56,16 +56,22 @@ def stored_lines(path: Path | str) -> Iterator[str]:
             yield line[:-1]
 
 
-def write_atomically(path: Path, text: str) -> None:
-    draft = path.with_name(f".{path.name}.{os.urandom(6).hex()}.tmp")
+@contextmanager
+def _replacing(path: Path, suffix: str = "") -> Iterator[Path]:
+    """Yield a draft, which takes path's place if all goes well."""
+    draft = path.with_name(f".{os.urandom(6).hex()}.tmp{suffix}")
     try:
-        with create_text(draft) as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
+        yield draft
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, text: str) -> None:
+    with _replacing(path) as draft, create_text(draft) as file:
+        file.write(text)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def write_json(path: Path, value: Any) -> None:
@@ -73,9 +79,9 @@ def write_json(path: Path, value: Any) -> None:
     write_atomically(path, json.dumps(value, indent=1) + "\n")
 
 
-def checksum(path: Path) -> str:
+def checksum(path: Path, algorithm: str = "sha256") -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        return hashlib.file_digest(file, algorithm).hexdigest()
 
 
 def _receipt(path: Path) -> Path:
@@ -90,12 +96,11 @@ def is_own_output(path: Path) -> bool:
     return False
 
 
-def move_aside(path: Path) -> Path:
+def _move_aside(path: Path) -> None:
     """Rename talk.txt to talk.txt.bak, or talk.txt.bak2 if that is taken, and say so."""
     names = (path.with_name(f"{path.name}.bak{count if count > 1 else ''}") for count in itertools.count(1))
     aside = path.rename(next(name for name in names if not os.path.lexists(name)))
     log.warning(f"{path} was in the way, and is now {aside.name}.")
-    return aside
 
 
 @contextmanager
@@ -104,15 +109,11 @@ def output_file(path: Path) -> Iterator[Path]:
 
     What is at path is moved aside first, unless it is our own earlier output or equal to the new.
     """
-    draft = path.with_name(f".{os.urandom(6).hex()}.tmp{path.suffix}")
-    try:
+    with _replacing(path, path.suffix) as draft:
         yield draft
         written = checksum(draft)
         if os.path.lexists(path) and not (is_own_output(path) or (path.is_file() and checksum(path) == written)):
-            move_aside(path)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+            _move_aside(path)
     with suppress(OSError):  # without a receipt, the file is only moved aside once too often
         _receipt(path).parent.mkdir(parents=True, exist_ok=True)
         _receipt(path).write_text(written)
@@ -180,9 +181,8 @@ def link(path: Path, target: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         if not path.is_symlink():
             remove(path)
-        draft = path.with_name(f".{os.urandom(6).hex()}.tmp")
-        draft.symlink_to(relative)
-        draft.replace(path)
+        with _replacing(path) as draft:
+            draft.symlink_to(relative)
 
 
 @contextmanager

@@ -18,5 +18,5 @@ published:
     value: 10.9
     direction: [mdw, fr]
     lines: 514
-    source: ESPnet2's mboshi_french recipe, from lossless audio, in lower case and without punctuation.
+    source: ESPnet2's mboshi_french recipe, from lossless audio, in lower case and without punctuation. Its training set has 65 of the test translations.
   - {<<: *direct, system: the same with HuBERT's features, value: 11.6}

@@ -28,6 +28,7 @@ systems:
   tuned: {from: joint, finetune: {}, each_direction: true}
   consensus:
     from: joint
-    decoding: &agreed {consensus: 64, length_penalty: [0.9, 1.2, 1.35, 1.5, 1.65, 1.8], retry_loops: false}
+    each_direction: true  # the languages differ much in the length penalty that they need
+    decoding: &agreed {consensus: 64, length_penalty: [0.6, 0.9, 1.2, 1.35, 1.5, 1.65, 1.8, 2.1], retry_loops: false}
   both: {from: tuned, decoding: *agreed}
   final: {best_of: [joint, tuned, consensus, both]}

@@ -215,14 +215,14 @@ translation-multilingual:
       attention_dropout: 0.0
       embedding_init: cooccurrence
       batch_size: 2048
-      learning_rate: 1.7
-      warmup_steps: 600
-      steps: 12000
+      decay_method: linear
+      learning_rate: 0.005
+      warmup_steps: 400
+      steps: 7500
       passes: 30
-      start_decay_steps: 9600
-      decay_steps: 800
-      checkpoint_steps: 1000
-      text: {vocabulary: 4000, max_length: 100}
+      checkpoint_steps: 1250
+      average: 1
+      text: {vocabulary: 4000, max_length: 80, subword_dropout: 0.05}
     tuned: {finetune: {steps: 300}}
     consensus: {decoding: {consensus: 32}}
     both: {decoding: {consensus: 32}}

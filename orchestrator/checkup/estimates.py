@@ -1,11 +1,12 @@
 """From a few timed updates to the hours and the memory of whole trainings."""
 
-from collections import defaultdict
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 from orchestrator.checkup.workloads import ASSUMPTIONS, Training
+from orchestrator.collecting import distinct, grouped
 from orchestrator.messages import size
 
 
@@ -29,21 +30,6 @@ class Timings:
     reason: str = ""
 
 
-@dataclass(frozen=True)
-class Estimate:
-    training: Training
-    update_seconds: float | None  # None if not even the smallest batch fitted
-    peak_bytes: float
-    extrapolated: bool
-    fits: bool
-    update: str = ""
-    reason: str = ""
-
-    @property
-    def hours(self) -> float:
-        return (self.update_seconds or 0) * self.training.updates / 3600
-
-
 def _at(examples: int, timed: Sequence[Timed], value: Callable[[Timed], float]) -> float:
     """Linear between the nearest sizes. Beyond the largest it is between flat and proportional, whatever the noise."""
     for lower, upper in pairwise(timed):
@@ -53,61 +39,52 @@ def _at(examples: int, timed: Sequence[Timed], value: Callable[[Timed], float]) 
     return value(timed[0]) * examples / timed[0].examples
 
 
-def estimate(training: Training, timings: Timings) -> Estimate:
-    if not timings.timed:
-        return Estimate(training, None, timings.device_bytes, extrapolated=False, fits=False)
-    batch = _at(training.examples, timings.timed, lambda each: each.batch_seconds)
-    peak = _at(training.examples, timings.timed, lambda each: each.peak_bytes)
-    return Estimate(
-        training,
-        training.batches * batch + min(each.optimizer_seconds for each in timings.timed),
-        peak,
-        extrapolated=training.examples > timings.timed[-1].examples,
-        fits=peak <= timings.device_bytes and (timings.too_large is None or training.examples < timings.too_large),
-        update=timings.update,
-        reason=timings.reason,
-    )
+class Estimate:
+    def __init__(self, training: Training, timings: Timings) -> None:
+        self.training, self.timings, examples, timed = training, timings, training.examples, timings.timed
+        self.update_seconds: float | None = None  # stays None if not even the smallest batch fitted
+        self.peak_bytes, self.extrapolated, self.fits = timings.device_bytes, False, False
+        if timed:
+            batch = _at(examples, timed, lambda each: each.batch_seconds)
+            self.update_seconds = training.batches * batch + min(each.optimizer_seconds for each in timed)
+            self.peak_bytes = _at(examples, timed, lambda each: each.peak_bytes)
+            self.extrapolated = examples > timed[-1].examples
+            self.fits = self.peak_bytes <= timings.device_bytes and examples < (timings.too_large or math.inf)
+        self.hours = (self.update_seconds or 0) * training.updates / 3600
 
 
 def _row(group: list[Estimate]) -> list[str]:
     first, languages = group[0], [each.training.language for each in group]
-    timed, mark = first.update_seconds is not None, "*" if first.extrapolated else " "
-    return [
-        first.training.recipe,
-        first.training.system,
-        " ".join(languages) if len(languages) < 7 else f"{len(languages)} languages",
-        first.update,
-        f"{first.training.updates:,}",
-        f"{first.update_seconds:.3f}{mark}" if timed else "",
-        f"{first.hours:,.1f}" if timed else "",
-        size(first.peak_bytes) if timed else "",
-        "" if first.fits else "does not fit",
-    ]
+    named = " ".join(languages) if len(languages) < 7 else f"{len(languages)} languages"
+    update, figures = "", ["", "", ""]
+    if first.update_seconds is not None:
+        update, mark = first.timings.update, "*" if first.extrapolated else " "
+        figures = [f"{first.update_seconds:.3f}{mark}", f"{first.hours:,.1f}", size(first.peak_bytes)]
+    work, remark = first.training, "" if first.fits else "does not fit"
+    return [work.recipe, work.system, named, update, f"{work.updates:,}", *figures, remark]
 
 
-def table(estimates: Sequence[Estimate], device: str) -> Iterator[str]:
+def _total(recipe: str, estimates: list[Estimate]) -> str:
+    if any(each.update_seconds is None for each in estimates):
+        return f"{recipe} has a training that could not be timed"
+    return f"{recipe} {sum(each.hours for each in estimates):,.0f} hours"
+
+
+def table(estimates: Sequence[Estimate]) -> Iterator[str]:
     """Plain lines. Languages whose trainings are alike share a row."""
-    groups: dict[tuple[str, str, int], list[Estimate]] = defaultdict(list)
-    hours: dict[str, float] = defaultdict(float)
-    for each in estimates:
-        groups[each.training.recipe, each.training.system, each.training.examples].append(each)
-        hours[each.training.recipe] += each.hours
-    recipes = list(hours)
+    recipes = grouped((each.training.recipe, each) for each in estimates)
     rows = [["recipe", "system", "languages", "update", "updates", "s/update ", "hours each", "memory", ""]]
-    rows += [_row(groups[key]) for key in sorted(groups, key=lambda key: (recipes.index(key[0]), key[1], -key[2]))]
+    for of_recipe in recipes.values():
+        alike = grouped(((each.training.system, -each.training.examples), each) for each in of_recipe)
+        rows += [_row(alike[key]) for key in sorted(alike)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    yield f"Estimates for the thesis profile, for one training at a time on {device}:"
+    yield f"Estimates for the thesis profile, for one training at a time on {estimates[0].timings.device}:"
     for row in rows:
         cells = zip(row, "<<<<>>>><", widths, strict=True)
         yield "  ".join(f"{cell:{side}{width}}" for cell, side, width in cells).rstrip()
-    untimed = {each.training.recipe for each in estimates if each.update_seconds is None}
-    totals = [
-        f"{recipe} has a training that could not be timed" if recipe in untimed else f"{recipe} {total:,.0f} hours"
-        for recipe, total in hours.items()
-    ]
-    yield f"In all: {'; '.join(totals)}."
-    for update, reason in dict.fromkeys((each.update, each.reason) for each in estimates if each.update):
-        yield f"Why {update}: {reason}"
+    yield f"In all: {'; '.join(_total(*each) for each in recipes.items())}."
+    timings = (each.timings for each in estimates if each.timings.timed and each.timings.update)
+    yield from distinct(f"Why {each.update}: {each.reason}" for each in timings)
     if any(each.extrapolated for each in estimates):
         yield "* From smaller batches, since a full one takes too long here or does not fit."
     if not all(each.fits for each in estimates):

@@ -9,17 +9,13 @@ from pathlib import Path
 from orchestrator.checkup.estimates import table
 from orchestrator.checkup.placement import Placement
 from orchestrator.checkup.timing import estimate_trainings
-from orchestrator.checkup.trials import TRIALS, CheckResult, run_trial
+from orchestrator.checkup.trials import TRIALS, run_trial
 from orchestrator.checkup.workloads import thesis_trainings
 from orchestrator.errors import OrchestratorError
 from orchestrator.files import remove
 from orchestrator.messages import duration
 
 _OUTCOMES = {True: "pass", False: "FAIL", None: "not tried"}
-
-
-def _line(verdict: CheckResult) -> str:
-    return f"{verdict.toolkit:11} {verdict.check:7} {_OUTCOMES[verdict.passed]}  {verdict.detail}".rstrip()
 
 
 def check_training(placement: Placement) -> Iterator[str]:
@@ -31,17 +27,17 @@ def check_training(placement: Placement) -> Iterator[str]:
     kept = f"The logs are in {scratch.workdir}; delete that folder afterwards."
     failed = []
     for trial in TRIALS:
-        for verdict in run_trial(trial, scratch):
-            yield _line(verdict)
-            if verdict.passed is False:
-                failed.append(f"{verdict.toolkit} {verdict.check}")
+        for check, passed, detail in run_trial(trial, scratch):
+            yield f"{trial.toolkit:11} {check:7} {_OUTCOMES[passed]}  {detail}".rstrip()
+            if passed is False:
+                failed.append(f"{trial.toolkit} {check}")
     if failed:
         raise OrchestratorError(f"Failed: {', '.join(failed)}. {kept}")
     try:
-        estimates, device = estimate_trainings(list(thesis_trainings()), scratch)
+        estimates = estimate_trainings(list(thesis_trainings()), scratch)
     except OrchestratorError as error:
         raise OrchestratorError(f"The thesis' networks could not be timed: {error} {kept}") from None
     remove(scratch.workdir)
     yield ""
-    yield from table(estimates, device)
+    yield from table(estimates)
     yield f"Every check passed, in {duration(time.monotonic() - started)}."

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from orchestrator.checkup.estimates import Estimate, Timed, Timings, estimate
+from orchestrator.checkup.estimates import Estimate, Timed, Timings
 from orchestrator.checkup.placement import Placement
 from orchestrator.checkup.workloads import Network, Training
 from orchestrator.engine.devices import find_gpus
@@ -50,8 +50,8 @@ def _run(step: Step, placement: Placement) -> dict[str, Any]:
     return store.step(step.key).result()
 
 
-def estimate_trainings(trainings: Sequence[Training], placement: Placement) -> tuple[list[Estimate], str]:
-    """An estimate for each training, and the device that they hold for. Each distinct network is timed once."""
+def estimate_trainings(trainings: Sequence[Training], placement: Placement) -> list[Estimate]:
+    """Each distinct network is timed once, up to the largest batch that any of its trainings has."""
     networks: list[Network] = []
     requests = []
     for training in sorted(trainings, key=lambda each: -each.examples):
@@ -59,8 +59,6 @@ def estimate_trainings(trainings: Sequence[Training], placement: Placement) -> t
             networks.append(training.network)
             requests.append(asdict(training.network) | {"examples": training.examples, "batches": training.batches})
     step = Step("time", "the thesis' networks", "train", time_networks, {"requests": requests}, gpu_gb=_A_WHOLE_GPU)
-    timings = [
-        Timings(**answer | {"timed": [Timed(**each) for each in answer["timed"]]})
-        for answer in _run(step, placement)["timings"]
-    ]
-    return [estimate(each, timings[networks.index(each.network)]) for each in trainings], timings[0].device
+    answers = _run(step, placement)["timings"]
+    timings = [Timings(**answer | {"timed": [Timed(**each) for each in answer["timed"]]}) for answer in answers]
+    return [Estimate(each, timings[networks.index(each.network)]) for each in trainings]

@@ -4,7 +4,6 @@ import random
 from pathlib import Path
 
 from orchestrator.files import write_lines
-from orchestrator.text.direction import DEFAULT_DIRECTION
 
 _RATE = 16_000
 _HERTZ = {"a": 300, "b": 700, "c": 1300, "d": 2200, "e": 3400, " ": 0}
@@ -18,8 +17,8 @@ def write_sentences(folder: Path) -> dict[str, Path]:
     for part, count in (("train", 2000), ("dev", 30), ("test", 30)):
         sentences = [draw.sample(_WRITTEN_WORDS, draw.randint(4, 6)) for _ in range(count)]
         translations = [[word[::-1] for word in sentence] for sentence in sentences]
-        for language, side in zip(DEFAULT_DIRECTION, (sentences, translations), strict=True):
-            write_lines(folder / f"{part}.{language}", map(" ".join, side))
+        write_lines(folder / f"{part}.en", map(" ".join, sentences))
+        write_lines(folder / f"{part}.de", map(" ".join, translations))
     return {part: folder / part for part in ("train", "dev", "test")}
 
 
@@ -31,7 +30,7 @@ def write_tones(folder: Path) -> dict[str, Path]:
     draw, noise, moments = random.Random(1), np.random.default_rng(1), np.arange(int(0.12 * _RATE)) / _RATE
     tones = {letter: 0.3 * np.sin(2 * np.pi * hertz * moments) for letter, hertz in _HERTZ.items()}
     for part, count in (("train", 100), ("dev", 16), ("test", 4)):
-        rows = [f"audio\t{DEFAULT_DIRECTION.source}"]
+        rows = ["audio\ten"]
         for number in range(count):
             text = " ".join(draw.choices(_SPOKEN_WORDS, k=draw.randint(1, 2)))
             samples = np.concatenate([tones[letter] for letter in f" {text} "])

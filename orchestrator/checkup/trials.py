@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from orchestrator.checkup import toy_data
 from orchestrator.checkup.placement import Placement
@@ -15,7 +16,7 @@ from orchestrator.engine.store import StepFolder, Store
 from orchestrator.errors import OrchestratorError
 from orchestrator.files import shipped
 from orchestrator.messages import log
-from orchestrator.scoring.results import Results, read_results
+from orchestrator.scoring.results import read_results
 from orchestrator.specs.yaml_files import read_yaml
 
 # A fast machine may end the training before we can kill it. It is then tried again, this many times as long.
@@ -28,10 +29,9 @@ class Trial:
     toolkit: str
     recipe: str  # under configs/checkup
     write_data: Callable[[Path], dict[str, Path]]
-    killed: str  # the system whose training is killed
+    systems: tuple[str, ...]  # those that are scored. The first one's training is killed
     length_key: str  # its setting that makes the training longer
     resumed_sign: str  # what the toolkit logs when it loads a checkpoint
-    scored: tuple[str, ...]
     metric: str
     passing: tuple[float, float]  # wide: an untrained model scores about 0 BLEU, or 100 WER
 
@@ -41,10 +41,9 @@ TRIALS = (
         toolkit="OpenNMT-py",
         recipe="text",
         write_data=toy_data.write_sentences,
-        killed="transformer",
+        systems=("transformer", "lstm"),
         length_key="steps",
         resumed_sign="Loading checkpoint from",
-        scored=("transformer", "lstm"),
         metric="bleu",
         passing=(50, 101),
     ),
@@ -52,19 +51,16 @@ TRIALS = (
         toolkit="ESPnet",
         recipe="speech",
         write_data=toy_data.write_tones,
-        killed="asr",
+        systems=("asr",),
         length_key="epochs",
         resumed_sign="The training was resumed",
-        scored=("asr",),
         metric="wer",
         passing=(0, 50),
     ),
 )
 
 
-@dataclass(frozen=True)
-class CheckResult:
-    toolkit: str
+class CheckResult(NamedTuple):
     check: str
     passed: bool | None  # None: not tried, since an earlier check failed
     detail: str
@@ -75,27 +71,22 @@ class _TrialRun:
 
     def __init__(self, trial: Trial, placement: Placement) -> None:
         self._trial, self._placement, self._store = trial, placement, Store(placement.workdir)
-        self._data = trial.write_data(self._store.root)
+        self._killed, self._data = trial.systems[0], trial.write_data(self._store.root)
         self._recipe = shipped(f"configs/checkup/{trial.recipe}.yaml")
         self._driver: subprocess.Popen[bytes] | None = None
-        self._stretch, self._saved = 1, 0
+        self._saved = 0
+        self._set_stretch(1)
 
-    @property
-    def _name(self) -> str:
-        return f"{self._trial.recipe}-{self._stretch}"
-
-    @property
-    def _training(self) -> StepFolder:
-        return StepFolder(self._store.run(self._name).path / self._trial.killed)
-
-    @property
-    def _driver_log(self) -> Path:
-        return self._store.root / f"{self._name}.log"
+    def _set_stretch(self, stretch: int) -> None:
+        """Each length of the training is a run of its own."""
+        self._name = f"{self._trial.recipe}-{stretch}"
+        self._length = stretch * read_yaml(self._recipe)["systems"][self._killed][self._trial.length_key]
+        self._training = StepFolder(self._store.run(self._name).path / self._killed)
+        self._driver_log = self._store.root / f"{self._name}.log"
 
     def _start(self, *options: str) -> "subprocess.Popen[bytes]":
-        system, key = self._trial.killed, self._trial.length_key
         settings = [f"data.{name}={json.dumps(str(path), ensure_ascii=False)}" for name, path in self._data.items()]
-        settings.append(f"systems.{system}.{key}={self._stretch * read_yaml(self._recipe)['systems'][system][key]}")
+        settings.append(f"systems.{self._killed}.{self._trial.length_key}={self._length}")
         command = [sys.executable, "-m", "orchestrator", "run", str(self._recipe), "--profile", "thesis"]
         command += ["--no-test", "--name", self._name, *self._placement.run_options(), *options]
         command += [word for setting in settings for word in ("--set", setting)]
@@ -108,7 +99,7 @@ class _TrialRun:
         _, found, cause = output.rpartition("\nError: ")
         return OrchestratorError(" ".join(cause.split()) if found else output.rpartition("\n")[2])
 
-    def _kill(self) -> None:
+    def kill(self) -> None:
         """As a power cut would. Slurm jobs outlive their driver, so they are cancelled."""
         if self._driver:
             self._driver.kill()
@@ -125,27 +116,24 @@ class _TrialRun:
 
     def train(self) -> str:
         for stretch in _STRETCHES:
-            self._stretch = stretch
-            driver = self._start("--only", self._trial.killed)  # alone, so that it takes all the GPUs it can
+            self._set_stretch(stretch)
+            driver = self._start("--only", self._killed)  # alone, so that it takes all the GPUs it can
             while driver.poll() is None and not self._training.progress().get("saved"):
                 time.sleep(0.05)
             if driver.returncode:
                 raise self._failure()
-            self._kill()
+            self.kill()
             self._wait_until_dead()
             progress = self._training.progress()
             self._saved = progress.get("saved", 0)
             if self._saved < progress.get("total", 0) and not self._training.is_done():
-                return f"{self._trial.killed} wrote a checkpoint at step {self._saved:,} of {progress['total']:,}"
+                return f"{self._killed} wrote a checkpoint at step {self._saved:,} of {progress['total']:,}"
         raise OrchestratorError(
             "No checkpoint was seen while the training ran. Does this file system show writes late?"
         )
 
-    def _results(self) -> Results:
-        return read_results(self._store.results / self._name)
-
     def resume(self) -> str:
-        self._start("--only", self._trial.killed).wait()
+        self._start("--only", self._killed).wait()
         if not self._training.is_done():
             raise self._failure()
         if self._trial.resumed_sign not in self._training.log.read_text(encoding="utf-8", errors="replace"):
@@ -161,29 +149,24 @@ class _TrialRun:
         if self._start().wait():
             raise self._failure()
         metric, (lowest, highest) = self._trial.metric, self._trial.passing
-        scores = {system: self._results().value(system, metric, "dev") for system in self._trial.scored}
+        results = read_results(self._store.results / self._name)
+        scores = {system: results.value(system, metric, "dev") for system in self._trial.systems}
         seen = ", ".join(f"{system} {metric.upper()} {value:.1f}" for system, value in scores.items())
         if not all(lowest <= value <= highest for value in scores.values()):
             raise OrchestratorError(f"{seen}: the model did not learn a task that it always learns on a sound machine.")
         return seen
 
-    def close(self) -> None:
-        self._kill()
-
 
 def run_trial(trial: Trial, placement: Placement) -> Iterator[CheckResult]:
     """One verdict each for training, resuming and decoding, as soon as it is known."""
-    run, failed = _TrialRun(trial, placement), False
+    run = _TrialRun(trial, placement)
     log.info(f"Trying {trial.toolkit} on toy data.")
+    checks = iter([("train", run.train), ("resume", run.resume), ("decode", run.decode)])
     try:
-        for check, attempt in (("train", run.train), ("resume", run.resume), ("decode", run.decode)):
-            if failed:
-                yield CheckResult(trial.toolkit, check, None, "")
-                continue
-            try:
-                yield CheckResult(trial.toolkit, check, True, attempt())
-            except OrchestratorError as error:
-                failed = True
-                yield CheckResult(trial.toolkit, check, False, str(error))
+        for check, attempt in checks:
+            yield CheckResult(check, True, attempt())
+    except OrchestratorError as error:
+        yield CheckResult(check, False, str(error))
+        yield from (CheckResult(later, None, "") for later, _ in checks)
     finally:
-        run.close()
+        run.kill()

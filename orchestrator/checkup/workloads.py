@@ -7,8 +7,9 @@ from typing import Any, Literal
 
 from orchestrator.corpora.registered.registry import load_registry
 from orchestrator.specs.base import Spec
+from orchestrator.specs.espnet import AsrSpec, LmSpec
+from orchestrator.specs.opennmt import NmtSpec
 from orchestrator.specs.recipe import load_recipe
-from orchestrator.specs.systems import AsrSpec, LmSpec, NmtSpec
 from orchestrator.systems.definitions.resolving import system_specs
 from orchestrator.toolkits.configs import espnet, opennmt
 
@@ -46,24 +47,16 @@ class Training:
     updates: int
 
 
-def _translation(spec: NmtSpec) -> tuple[Network, int, int, int]:
-    names = spec.text.units == "characters"
-    length, vocabulary = (_NAME_CHARACTERS, _ALPHABET) if names else (_SENTENCE_TOKENS, spec.text.vocabulary)
-    examples = spec.batch_size // length if spec.batch_unit == "tokens" else spec.batch_size
-    # The timing makes its own batches, so systems that differ only in their batch size share one network.
-    config = opennmt.train_config(spec.model_copy(update={"batch_size": 1}), seed=1)
-    return (
-        Network("opennmt", config, vocabulary, length, precision=spec.precision),
-        examples,
-        spec.batches_per_update,
-        spec.steps,
-    )
-
-
 def _work(spec: Spec, clips: int) -> tuple[Network, int, int, int] | None:
     """A Training's last four fields, or None for a system that does not train."""
     if isinstance(spec, NmtSpec):
-        return _translation(spec)
+        names = spec.text.units == "characters"
+        length, vocabulary = (_NAME_CHARACTERS, _ALPHABET) if names else (_SENTENCE_TOKENS, spec.text.vocabulary)
+        examples = spec.batch_size // length if spec.batch_unit == "tokens" else spec.batch_size
+        # The timing makes its own batches, so systems that differ only in their batch size share one network.
+        config = opennmt.train_config(spec.model_copy(update={"batch_size": 1}), seed=1)
+        network = Network("opennmt", config, vocabulary, length, precision=spec.precision)
+        return network, examples, spec.batches_per_update, spec.steps
     if isinstance(spec, AsrSpec):
         network = Network("asr", espnet.asr_config(spec, 1), _SPOKEN_ALPHABET, _CLIP_CHARACTERS, 16_000 * _CLIP_SECONDS)
         return network, spec.batchsize, 1, spec.epochs * math.ceil(clips / spec.batchsize)

@@ -8,20 +8,22 @@ import sys
 import click
 
 from orchestrator import __version__
-from orchestrator.cli import doctor, experiments, filter, manage, models, report, speech, text
+from orchestrator.cli import experiments, manage, models, speech, text
 from orchestrator.errors import OrchestratorError, explain
 from orchestrator.messages import log
 
+_COMMANDS = [
+    *(experiments.run, experiments.render, experiments.report),
+    *(manage.status, manage.logs, manage.stop, manage.clean, manage.doctor),
+    *(models.export, models.transliterate, models.translate, models.serve, speech.speech),
+    *(text.normalize, text.filter_command, text.score),
+]
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+
+@click.group(commands=_COMMANDS, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(__version__)
 def cli() -> None:
     """Transliteration, translation and speech translation experiments over OpenNMT-py and ESPnet."""
-
-
-for _module in (doctor, experiments, filter, manage, models, report, speech, text):
-    for _command in _module.COMMANDS:
-        cli.add_command(_command)
 
 
 class _ToStandardError(logging.Handler):
@@ -47,10 +49,7 @@ def main() -> None:
     except click.Abort:
         print("Interrupted.", file=sys.stderr)
         status = 130
-    except OrchestratorError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        status = 1
-    except OSError as error:
+    except (OrchestratorError, OSError) as error:
         print(f"Error: {explain(error)}", file=sys.stderr)
         status = 1
     sys.exit(status)

@@ -1,4 +1,4 @@
-"""run and render."""
+"""run, render and report."""
 
 from pathlib import Path
 from typing import Any
@@ -40,19 +40,19 @@ def run(dry_run: bool, download_only: bool, **given: Any) -> None:
 
     planned = Run(RunOptions(**given))
     if dry_run:
-        options.print_lines(describe(planned))
+        options.print_lines(*describe(planned))
         return
     if download_only:
         planned.download()
         return
     results, problem = planned.execute()
-    options.print_lines([*run_summary(results), f"Results: {results.path}"])
+    options.print_lines(*run_summary(results), f"Results: {results.path}")
     if problem:
         raise OrchestratorError(problem)
     redirected = any(setting.partition("=")[0].strip() in ("source", "target") for setting in given["settings"])
     if results.profile == "demo" and given["recipe"] in _THESIS_RECIPES and not redirected:
         full_size = RunOptions(given["recipe"], "thesis").command()
-        options.print_lines([f"The thesis' own settings and data (meant for GPUs): {full_size}"])
+        options.print_lines(f"The thesis' own settings and data (meant for GPUs): {full_size}")
 
 
 @click.command()
@@ -64,9 +64,27 @@ def render(recipe: str, profile: str, settings: tuple[str, ...], out: Path) -> N
     """Write each system's OpenNMT-py or ESPnet configs. Needs neither data nor toolkits."""
     from orchestrator.experiments.render import render as write_configs
 
-    log.info(
-        f"Wrote {len(write_configs(recipe, profile, settings, out))} systems' configs ({profile} profile) to {out}"
-    )
+    count = len(write_configs(recipe, profile, settings, out))
+    log.info(f"Wrote {count} systems' configs ({profile} profile) to {out}")
 
 
-COMMANDS = [run, render]
+@click.command()
+@click.argument("names", nargs=-1, metavar="[NAME]...")
+@click.option("--profile", type=options.PROFILE, help="Only the runs of this profile.")
+@click.option("--all", "everything", is_flag=True, help="Print every table, not only each run's main one.")
+@options.workdir
+def report(names: tuple[str, ...], profile: str | None, everything: bool, workdir: Path) -> None:
+    """Say which system won each run, and write a page with the details. By default, for all runs."""
+    from orchestrator.report.build import build_report, legend
+    from orchestrator.report.rendering import terminal
+
+    built = build_report(workdir, names, profile)
+    if everything:
+        lines = [line for section in built.sections for line in terminal.everything(section)]
+        lines += ["", f"{legend(built.sections)} Here, * stands for bold."]
+    else:
+        shown = [section for section in built.sections if section.run or section.key == "compared"] or built.sections
+        lines = [line for section in shown for line in terminal.brief(section)]
+        lines += ["", "* is the best or not significantly worse, and ± gives the 95% interval."]
+    more = "" if everything else " --all prints every table."
+    options.print_lines(*lines[1:], f"Page: {built.page}", f"Markdown, LaTeX, CSV and plots are beside it.{more}")

@@ -12,7 +12,6 @@ from typing import Any
 import click
 
 from orchestrator.cli import options
-from orchestrator.cli.subtitle_options import retime, subtitle_rules
 from orchestrator.errors import OrchestratorError
 from orchestrator.messages import log
 
@@ -48,14 +47,13 @@ def load_for(model: str, method: str, wanted: str, **settings: Any) -> Any:
 def _opened(file: Path, plain: bool) -> tuple[Iterator[list[str]], bool]:
     """The raw lines as they arrive, and whether they are subtitles. Any other structured file is refused."""
     from orchestrator.inference import structured
-    from orchestrator.inference.subtitles.files import SUFFIXES, starts_like_subtitles
-    from orchestrator.text import packed
+    from orchestrator.inference.subtitles.files import are_subtitles
 
     if not plain:
         structured.refuse_by_name(file)
     name, batches = options.input_name(file), options.raw_batches(file)
     first = next(batches, [])
-    is_subtitles = not plain and (packed.plain_suffix(file) in SUFFIXES or starts_like_subtitles(first))
+    is_subtitles = not plain and are_subtitles(first, name)
     if not (plain or is_subtitles):
         structured.refuse_by_content(name, first)
     return chain([first], batches), is_subtitles
@@ -74,7 +72,7 @@ def _print_candidates(scored: Callable[..., Any], batches: Iterable[list[str]], 
 
     line = 1
     for batch in batches:
-        options.print_lines(map(shown, scored(batch, n_best, first_line=line)))
+        options.print_lines(*map(shown, scored(batch, n_best, first_line=line)))
         line += len(batch)
 
 
@@ -147,8 +145,8 @@ def transliterate(
 @click.option("--no-split", is_flag=True, help="Give the model each line whole, not sentence by sentence.")
 @click.option("--no-safeguards", is_flag=True, help="Write the model's own output, whatever that loses.")
 @_input_and_output
-@subtitle_rules
-@retime
+@options.subtitle_rules
+@click.option("--retime", is_flag=True, help="Let subtitles use the free time around them, to stay readable.")
 def translate(
     model: str, no_split: bool, no_safeguards: bool, rules: Any, retime: bool,
     n_best: int, as_json: bool, column: str | None, out: Path | None, plain: bool, file: Path, **settings: Any,
@@ -170,7 +168,7 @@ def translate(
     from orchestrator.inference.subtitles.translation import translate_subtitles
 
     subtitles = file if file.is_file() else chain.from_iterable(batches)
-    options.print_lines([translate_subtitles(subtitles, load(), rules, retime=retime).removesuffix("\n")])
+    options.print_lines(translate_subtitles(subtitles, load(), rules, retime=retime).removesuffix("\n"))
 
 
 @click.command()
@@ -184,6 +182,3 @@ def serve(models: tuple[str, ...], **settings: Any) -> None:
     from orchestrator.systems.exports.serving import serve as serve_models
 
     serve_models(models, **settings)
-
-
-COMMANDS = [export, transliterate, translate, serve]

@@ -1,14 +1,14 @@
 """speech."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from orchestrator.cli import options
 from orchestrator.cli.models import load_for
-from orchestrator.cli.subtitle_options import subtitle_rules
 from orchestrator.errors import OrchestratorError, explain
 from orchestrator.inference.subtitles.rules import SubtitleRules
 from orchestrator.messages import log, some
@@ -16,7 +16,6 @@ from orchestrator.messages import log, some
 if TYPE_CHECKING:
     from orchestrator.inference.speech.recognizer import Recognizer
     from orchestrator.inference.speech.transcript import Transcript
-    from orchestrator.inference.speech.translating import Translators
 
 
 def _files(transcript: "Transcript", forms: Sequence[str], both: bool) -> Iterator[tuple[str, str, "Transcript"]]:
@@ -30,28 +29,22 @@ def _files(transcript: "Transcript", forms: Sequence[str], both: bool) -> Iterat
             yield f".{form}".replace("textgrid", "TextGrid"), form, transcript
 
 
-def _load(asr: str, mt: str | None, lang: str | None, target: str | None) -> "tuple[Recognizer, Translators | None]":
-    from orchestrator.inference.speech.recognizer import check_cascade
-    from orchestrator.inference.speech.translating import Translators
+def _load(asr: str, mt: str | None, lang: str | None, target: str | None) -> "Recognizer":
     from orchestrator.text.languages import same_language
-    from orchestrator.toolkits.hub.whisper import AUTO
+    from orchestrator.toolkits.hub.whisper_tasks import AUTO
 
-    recognizer = load_for(asr, "transcribe", "recognition", source=lang, target=None if mt else target)
-    if not mt:
-        if target and not same_language(recognizer.target or recognizer.language, target):
-            raise OrchestratorError(f"{asr} does not translate into '{target}'. Add a translation model with --mt.")
-        return recognizer, None
-    source = None if recognizer.language == AUTO else recognizer.language
-    first = load_for(mt, "translate", "translation", source=source, target=target)
-    translators = Translators(
-        first, lambda spoken: load_for(mt, "translate", "translation", source=spoken, target=first.target)
-    )
-    check_cascade(recognizer, translators)
-    return recognizer, translators
+    recognizer: Recognizer = load_for(asr, "transcribe", "recognition", source=lang, target=None if mt else target)
+    if mt:
+        load = partial(load_for, mt, "translate", "translation")
+        first = load(source=None if recognizer.language == AUTO else recognizer.language, target=target)
+        return recognizer.followed_by(first, lambda spoken: load(source=spoken, target=first.target))
+    if target and not same_language(recognizer.target or recognizer.language, target):
+        raise OrchestratorError(f"{asr} does not translate into '{target}'. Add a translation model with --mt.")
+    return recognizer
 
 
 @click.command()
-@click.argument("audio", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.argument("audio", nargs=-1, required=True, type=options.PATH)
 @click.option("--asr", required=True, metavar="DIR_OR_HUB_ID", help="An exported model of speech, or Whisper.")
 @click.option("--mt", metavar="DIR_OR_HUB_ID", help="An exported or a pretrained model, to translate what is said.")
 @click.option("--lang", metavar="CODE|auto", help="The spoken language. Without it, Whisper detects it.")
@@ -67,24 +60,13 @@ def _load(asr: str, mt: str | None, lang: str | None, target: str | None) -> "tu
     help="With --out, it may be given several times.  [default: txt, or an annotated file's own]",
 )
 @click.option("--paragraphs", is_flag=True, help="Write txt as paragraphs with their times, and not as one line.")
-@subtitle_rules
+@options.subtitle_rules
 @click.option("--both", is_flag=True, help="With --mt and --out, write the spoken language too.")
 @click.option("--out", type=options.FOLDER, help="Write files here, named after the inputs.")
 def speech(
-    audio: tuple[Path, ...],
-    asr: str,
-    mt: str | None,
-    lang: str | None,
-    target: str | None,
-    track: int | None,
-    prompt: str | None,
-    tiers: tuple[str, ...],
-    forms: tuple[str, ...],
-    paragraphs: bool,
-    rules: SubtitleRules,
-    both: bool,
-    out: Path | None,
-) -> None:
+    audio: tuple[Path, ...], asr: str, mt: str | None, lang: str | None, target: str | None,
+    forms: tuple[str, ...], paragraphs: bool, rules: SubtitleRules, both: bool, out: Path | None, **listening: Any,
+) -> None:  # fmt: skip
     """Turn recordings into text, subtitles or annotations, and translate them.
 
     AUDIO is an audio or video file, a folder of them, or an ELAN or Praat file whose segments are to be drafted.
@@ -95,13 +77,12 @@ def speech(
         raise click.UsageError("Several formats need --out.")
     from orchestrator.inference.speech import outputs
     from orchestrator.inference.speech.inputs import named_inputs
-    from orchestrator.inference.speech.recognizer import transcript_of
 
     inputs, layout = list(named_inputs(audio, forms, out)), outputs.Layout(paragraphs, rules)
     wanted = {file: list(dict.fromkeys(forms)) or [outputs.usual_form(file)] for file, _ in inputs}
     if not out and len(inputs) > 1 and any(each[0] in ("eaf", "textgrid") for each in wanted.values()):
         raise click.UsageError("Several ELAN or Praat files need --out.")
-    recognizer, translators = _load(asr, mt, lang and lang.lower(), target)
+    recognizer = _load(asr, mt, lang and lang.lower(), target)
     if out:
         out.mkdir(parents=True, exist_ok=True)
     failed = []
@@ -110,22 +91,19 @@ def speech(
         try:
             for form in wanted[file]:
                 outputs.check_form(form, file)
-            transcript = transcript_of(file, recognizer, translators, track, prompt, tiers)
+            transcript = recognizer.transcript(file, **listening)
         except (OrchestratorError, OSError) as error:
-            log.error(explain(error) if isinstance(error, OSError) else str(error))
+            log.error(explain(error))
             failed.append(str(file))
             if is_printed_text:
-                options.print_lines([""])  # the other files keep their lines
+                options.print_lines("")  # the other files keep their lines
             continue
         for ending, form, content in _files(transcript, wanted[file], both):
             if out:
                 log.info(f"{file} -> {outputs.write(content, form, out / f'{stem}{ending}', layout)}")
             elif is_printed_text and paragraphs and len(inputs) > 1:
-                options.print_lines([click.format_filename(file), "", outputs.formatted(content, form, layout), ""])
+                options.print_lines(click.format_filename(file), "", outputs.formatted(content, form, layout), "")
             else:
-                options.print_lines([outputs.formatted(content, form, layout)])
+                options.print_lines(outputs.formatted(content, form, layout))
     if failed:
         raise OrchestratorError(f"{len(failed)} of {len(inputs)} files could not be used: {some(failed)}")
-
-
-COMMANDS = [speech]

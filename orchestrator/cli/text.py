@@ -1,4 +1,4 @@
-"""normalize and score."""
+"""normalize, filter and score."""
 
 import json
 from dataclasses import asdict
@@ -42,11 +42,7 @@ def _warn_about(lang: str, style: str | None) -> None:
 @click.command()
 @click.option("--lang", metavar="CODE", required=True, help="The language of the text, such as en, fr or aym.")
 @click.option(
-    "--style",
-    type=STYLE,
-    default="thesis",
-    show_default=True,
-    help="spoken also writes out numbers and abbreviations.",
+    "--style", type=STYLE, default="thesis", show_default=True, help="spoken also writes out numbers and abbreviations."
 )
 @options.input_file
 def normalize(lang: str, style: str, file: Path) -> None:
@@ -57,16 +53,40 @@ def normalize(lang: str, style: str, file: Path) -> None:
     _warn_about(lang, style)
     normalized = normalizer(lang, style)
     for batch in options.raw_batches(file):
-        options.print_lines(normalized(clean(line)) for line in batch)
+        options.print_lines(*(normalized(clean(line)) for line in batch))
+
+
+@click.command("filter")
+@click.argument("corpus", type=options.PATH)
+@click.option("--source", metavar="CODE", required=True, help="The first language, such as en.")
+@click.option("--target", metavar="CODE", required=True, help="The second language, such as de or gn.")
+@click.option("--out", metavar="DIR", type=options.FOLDER, required=True, help="The folder to write to.")
+@click.option(
+    "--exclude",
+    metavar="CORPUS",
+    type=options.PATH,
+    multiple=True,
+    help="Also drop pairs that share a line with this corpus or text, such as a test set. May be repeated.",
+)
+def filter_command(corpus: Path, source: str, target: str, out: Path, exclude: tuple[Path, ...]) -> None:
+    """Clean a parallel corpus, and show what was dropped and why.
+
+    CORPUS is a table, or the prefix of two files. This writes kept.SOURCE, kept.TARGET, and decisions.tsv, which has
+    each pair's score and the reason why it was dropped.
+    """
+    from orchestrator.corpora.decisions import DECISIONS
+    from orchestrator.filtering.corpus import filter_corpus
+
+    filtered = filter_corpus(corpus, source=source, target=target, out=out, exclude=exclude)
+    options.print_lines(str(filtered), "", f"The kept pairs are {out / 'kept'}.*. {out / DECISIONS} lists all.")
 
 
 def _segments(file: Path) -> list[Any]:
     """A subtitle file's cues, or any other file's lines with their tabs."""
     from orchestrator.inference.subtitles.styling import plain_cues
 
-    name, batches = options.input_name(file), options.raw_batches(file)
-    raw = [line for batch in batches for line in batch]
-    if (cues := plain_cues(raw, name)) is None:
+    raw = [line for batch in options.raw_batches(file) for line in batch]
+    if (cues := plain_cues(raw, options.input_name(file))) is None:
         return raw
     return [SimpleNamespace(start=cue.start / 1000, end=cue.end / 1000, text="\n".join(cue.lines)) for cue in cues]
 
@@ -113,7 +133,4 @@ def score(metric: str, hyp: Path, refs: tuple[Path, ...], sources: Path | None, 
     if metric == "accuracy" and not given["top"] and any("\t" in str(line).strip() for line in hypotheses):
         log.warning(f"{hyp} has tabs, and each line was scored whole. If they separate candidates, give --top N.")
     plain = f"{metric.upper()} {result.value:.2f}  n={result.n}  {result.signature}"
-    options.print_lines([json.dumps(asdict(result)) if as_json else plain])
-
-
-COMMANDS = [normalize, score]
+    options.print_lines(json.dumps(asdict(result)) if as_json else plain)

@@ -18,14 +18,12 @@ from orchestrator.corpora.registered.registry import Corpus
 from orchestrator.corpora.registered.steps import RegisteredCorpora
 from orchestrator.corpora.request import Request
 from orchestrator.corpora.speech import layouts
-from orchestrator.corpora.splits import select_step
+from orchestrator.corpora.splits import select_step, split_steps
 from orchestrator.engine.step import USERS_FILE, Step
 from orchestrator.errors import OrchestratorError, suggest
 from orchestrator.specs.recipe import DataSets, DataValue
-from orchestrator.text.direction import Direction
+from orchestrator.text.direction import DEFAULT_NAME_LANGUAGE, Direction
 from orchestrator.text.packed import is_packed
-
-MAX_HELD_OUT = 2000  # sentences or clips; names keep the thesis' full tenth
 
 
 class Splits(NamedTuple):
@@ -40,18 +38,13 @@ class Catalog:
     def __init__(self, fingerprints: Fingerprints, data_dir: Path) -> None:
         self.fingerprints, self.data_dir = fingerprints, data_dir
         self._corpora = RegisteredCorpora(fingerprints, data_dir)
-        self.registry = self._corpora.registry
-        # A table that does not name its languages has the recipe's source first, also for a backward system.
+        self.registry, self.to_fetch = self._corpora.registry, self._corpora.to_fetch
         self.recipe_directions: set[Direction] = set()
         self.tiers: dict[str, str] = {}  # the recipe's data.tiers
 
     def _registered(self, value: DataValue) -> Corpus | None:
         """A name in the registry means that corpus; a path of the same name is written ./NAME."""
         return self.registry.get(value.text)
-
-    def to_fetch(self, name: str) -> Corpus:
-        """A registered corpus with only the files that the steps planned so far read."""
-        return self._corpora.to_fetch(name)
 
     def languages(self, value: DataValue, fixed: str, wanted: list[str] | None = None) -> list[str]:
         """The languages whose names are paired with `fixed`: those wanted, after a check, or else the usual ones."""
@@ -85,7 +78,7 @@ class Catalog:
 
     def exists(self, value: DataValue, kind: str, direction: Direction) -> bool:
         """Whether optional data is there, of this kind and in these languages. Nothing is read or fetched."""
-        request = Request.of(kind, "train", None, direction)
+        request = Request(kind, "train", direction)
         if corpus := self._registered(value):
             return self._corpora.refusal(value.text, corpus, request) is None
         if kind == "names":
@@ -123,7 +116,7 @@ class Catalog:
         return list(map(Path, recordings)), lacks
 
     def _from_path(self, value: DataValue, request: Request) -> Step:
-        kind, part, language, direction = request
+        kind, part, direction, language, _ = request
         path = self._existing(value, kind)
         try:
             layout, files = reading.locate(path, request)
@@ -135,10 +128,9 @@ class Catalog:
             checksums.append(self.fingerprints.checksum(audio))
             files = files + audio
         # The suffix decides how a file is read, so it is a setting.
-        settings = request.settings(files[0]) | {"checksums": checksums, "suffixes": files[0].suffixes[-2:]}
+        settings: dict[str, object] = {"checksums": checksums, "suffixes": files[0].suffixes[-2:]}
         is_table = has_own_structure(files[0]) if kind == "text" else len(files) == 1
-        is_backward = direction not in self.recipe_directions and direction.reversed() in self.recipe_directions
-        if (is_table or layout == layouts.ANNOTATIONS) and kind == "parallel" and is_backward:
+        if request.is_backward and (is_table or layout == layouts.ANNOTATIONS):
             settings["backward"] = True
         if self.tiers and layout == layouts.ANNOTATIONS:
             settings["tiers"] = self.tiers
@@ -146,7 +138,7 @@ class Catalog:
         size = sum(file.stat().st_size * (4 if is_packed(file) else 1) for file in files)
         own_part = part if self.has_part(value, kind, part, direction) else None
         label = " ".join(filter(None, [path.name, language, own_part]))
-        step = reading.read_step(label, settings, {}, context, size, files[0] if is_table else None)
+        step = reading.read_step(request, files[0], label, settings, {}, context, size, is_table)
         if layout == "kaldi":
             # As a setting, it would part a training from its data where an earlier release read no speakers.
             speakers = files[0].with_name(layouts.SPEAKER_LIST)
@@ -154,8 +146,12 @@ class Catalog:
             return replace(step, versions={USERS_FILE + speakers.name: version})
         return step
 
-    def _sources(self, values: list[DataValue], request: Request) -> list[Step]:
-        steps = []
+    def _sources(
+        self, values: list[DataValue], kind: str, part: str, direction: Direction, language: str | None
+    ) -> list[Step]:
+        is_backward = direction not in self.recipe_directions and direction.reversed() in self.recipe_directions
+        ranging, steps = language if kind == "names" else None, []
+        request = Request(kind, part, direction, ranging, is_backward and kind == "parallel")
         for value in values:
             if self._registered(value):
                 steps += self._corpora.steps(value.key, value.text, request)
@@ -167,24 +163,18 @@ class Catalog:
         self, values: list[DataValue], kind: str, part: str, direction: Direction, language: str | None = None
     ) -> Step:
         """One corpus: the values' own `part` where they have parts, and otherwise all of them."""
-        sources = self._sources(values, Request.of(kind, part, language, direction))
+        sources = self._sources(values, kind, part, direction, language)
         return sources[0] if len(sources) == 1 else select_step(sources, kind, "train")
 
-    def test_sets(self, kind: str, tests: DataSets, direction: Direction, part: str = "test") -> dict[str, Step]:
+    def test_sets(
+        self, kind: str, tests: DataSets, direction: Direction, part: str = "test", language: str | None = None
+    ) -> dict[str, Step]:
         """Sets to score on, by name, with no need of training data."""
-        return {name or part: self.read(values, kind, part, direction) for name, values in tests.items()}
-
-    @staticmethod
-    def _split(sources: list[Step], kind: str, held_out: list[str], seed: int) -> dict[str, Step]:
-        at_most = None if kind == "names" else MAX_HELD_OUT
-        return {
-            part: select_step(sources, kind, part, held_out=held_out, seed=seed, at_most=at_most)
-            for part in ["train", *held_out]
-        }
+        return {name or part: self.read(values, kind, part, direction, language) for name, values in tests.items()}
 
     def held_out(self, corpus: Step, kind: str, seed: int) -> tuple[Step, Step]:
         """Any corpus, split into a train and a dev part."""
-        parts = self._split([corpus], kind, ["dev"], seed)
+        parts = split_steps([corpus], kind, ["dev"], seed)
         return parts["train"], parts["dev"]
 
     def splits(
@@ -201,32 +191,25 @@ class Catalog:
 
         The same pairs are held out in both directions.
         """
-        parts = {"dev": dev, "test": tests}
-        for part, given in parts.items():
-            if not given and self.has_part(train[0], kind, part, direction):
-                parts[part] = {"": train[:1]}
-        sets = {
-            part: {name or part: self.read(values, kind, part, direction, language) for name, values in given.items()}
-            for part, given in parts.items()
-            if given
-        }
-        if held_out := [part for part in parts if part not in sets]:
-            sources = self._sources(train, Request.of(kind, "train", language, direction))
-            sets |= {part: {part: step} for part, step in self._split(sources, kind, held_out, seed).items()}
-        else:
-            sets["train"] = {"train": self.read(train, kind, "train", direction, language)}
-        return Splits(sets["train"]["train"], sets["dev"]["dev"], sets["test"])
+        sets = {}
+        for part, given in (("dev", dev), ("test", tests)):
+            if given or self.has_part(train[0], kind, part, direction):
+                sets[part] = self.test_sets(kind, given or {"": train[:1]}, direction, part, language)
+        if held_out := [part for part in ("dev", "test") if part not in sets]:
+            parts = split_steps(self._sources(train, kind, "train", direction, language), kind, held_out, seed)
+            sets |= {part: {part: parts[part]} for part in held_out}
+        training = parts["train"] if held_out else self.read(train, kind, "train", direction, language)
+        return Splits(training, sets["dev"]["dev"], sets["test"])
 
     def splits_by_person(self, value: DataValue, seed: int, direction: Direction, language: str) -> Splits:
         """Cleaned names, with each person in one part only. A corpus's own dev and test sets are kept whole."""
-        request = Request.of("names", "train", language, direction)
-        own = [part for part in ("dev", "test") if self.has_part(value, "names", part, direction)]
         how: dict[str, object] = {"by_person": True, "seed": seed}
-        if own:
+        if own := [part for part in ("dev", "test") if self.has_part(value, "names", part, direction)]:
             how["own_parts"] = own
-        if request.direction.source == request.identifying_language():
+        # The side that tells persons apart is the same whichever way the pair goes: English, or else the fixed one.
+        if direction.source == DEFAULT_NAME_LANGUAGE or direction.target == language != DEFAULT_NAME_LANGUAGE:
             how["person_in_source"] = True
-        sources = self._sources([value], request)
+        sources = self._sources([value], "names", "train", direction, language)
         train, dev, test = (
             self.read([value], "names", part, direction, language)
             if part in own

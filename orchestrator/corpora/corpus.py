@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from itertools import count, repeat, takewhile
+from itertools import count, repeat, takewhile, zip_longest
 from pathlib import Path
 from typing import NamedTuple, Required, TextIO, TypedDict
 
@@ -39,7 +39,7 @@ class Entry(NamedTuple):
 
 
 class CorpusResult(TypedDict, total=False):
-    """What a step that leaves a corpus says about it."""
+    """What a step that leaves a corpus says about it. Later steps read it through facts_of."""
 
     lines: Required[int]
     dropped: dict[str, int]  # by reason
@@ -90,12 +90,6 @@ def clips_in(folder: Path | str) -> list[Clip]:
     ]
 
 
-def utterances_in(folder: Path | str) -> Iterator[tuple[Pair, Clip | None]]:
-    """Each pair with its clip, if the corpus is speech."""
-    clips = clips_in(folder) if Path(folder, CLIPS).exists() else repeat(None)
-    return zip(pairs_in(folder), clips, strict=False)
-
-
 def _reference_file(folder: Path | str, number: int) -> Path:
     return Path(folder, f"target.ref{number}.txt")
 
@@ -112,19 +106,30 @@ def entries_in(folder: Path | str) -> Iterator[Entry]:
     return map(Entry, pairs_in(folder), references, clips)
 
 
-def _storing_references(entries: Iterable[Entry]) -> Iterator[Pair]:
-    """Pass the pairs on. A missing reference is stored as the first one, since an empty one would lower scores."""
-    files: list[TextIO] = []
+def utterances_in(folder: Path | str) -> Iterator[tuple[Pair, Clip | None]]:
+    """Each pair with its clip, if the corpus is speech."""
+    return ((entry.pair, entry.clip) for entry in entries_in(folder))
+
+
+def write_entries(entries: Iterable[Entry], reference_count: int = 0) -> int:
+    """Store pairs, further references and clips. reference_count is needed if later entries have more than the first.
+
+    A missing reference is stored as the first one, since an empty one would lower scores.
+    """
+    files, clips = list[TextIO](), list[Clip]()
+
+    def pairs() -> Iterator[Pair]:
+        for pair, references, clip in entries:
+            while len(files) < (reference_count or len(references)):
+                files.append(stack.enter_context(create_text(_reference_file(Path(), len(files) + 1))))
+            for file, reference in zip_longest(files, references) if files else ():
+                file.write(f"{reference or pair.target}\n")
+            if clip:
+                clips.append(clip)
+            yield pair
+
     with ExitStack() as stack:
-        for entry in entries:
-            if entry.references:
-                while len(files) < len(entry.references):
-                    files.append(stack.enter_context(create_text(_reference_file(Path(), len(files) + 1))))
-                for file, reference in zip(files, entry.references, strict=True):
-                    file.write(f"{reference or entry.pair.target}\n")
-            yield entry.pair
-
-
-def write_entries(entries: Iterable[Entry]) -> int:
-    """Store the pairs and their further references, of which every entry must have the same number."""
-    return write_pairs(_storing_references(entries))
+        lines = write_pairs(pairs())
+    if clips:
+        write_clips(clips)
+    return lines

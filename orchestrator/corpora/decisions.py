@@ -64,7 +64,8 @@ class DecisionLog:
         self._file, self._draw, self.summary = file, random.Random(1), Filtered()
         file.write("line\treason\tscore\tsource\ttarget\n")
 
-    def add(self, decision: Decision) -> None:
+    def add(self, decision: Decision) -> bool:
+        """Record the next pair, and say whether it is kept."""
         reason, score, source, target, repaired = decision
         summary = self.summary
         summary.pairs += 1
@@ -73,10 +74,11 @@ class DecisionLog:
         if not reason:
             summary.kept += 1
             summary.repaired += repaired
-            return
+            return True
         count = summary.dropped[reason] = summary.dropped.get(reason, 0) + 1
         # The examples are drawn evenly from the whole corpus, whose start is seldom typical.
         place = count - 1 if count <= _EXAMPLES else self._draw.randrange(count)
         if place < _EXAMPLES:
             example = ListedPair(summary.pairs, shortened(source, _EXAMPLE_LENGTH), shortened(target, _EXAMPLE_LENGTH))
             summary.examples.setdefault(reason, [])[place : place + 1] = [example]
+        return False

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.errors import OrchestratorError
-from orchestrator.files import read_json, write_json
+from orchestrator.files import checksum, read_json, write_json
 from orchestrator.messages import log, size
 
 
@@ -44,10 +44,7 @@ class Fingerprints:
         def compute() -> str:
             if (total := sum(file.stat().st_size for file in files)) > 1e9:
                 log.info(f"Taking the checksum of {files[0]} ({size(total)}), once.")
-            digests = []
-            for file in files:
-                with file.open("rb") as content:
-                    digests.append(hashlib.file_digest(content, algorithm).hexdigest())
+            digests = [checksum(file, algorithm) for file in files]
             return digests[0] if len(files) == 1 else hashlib.new(algorithm, " ".join(digests).encode()).hexdigest()
 
         return f"{algorithm}:{self.remembered(algorithm, files, compute)}"

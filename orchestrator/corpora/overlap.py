@@ -14,7 +14,6 @@ from orchestrator.corpora.corpus import (
     entries_in,
     further_references,
     pairs_in,
-    write_clips,
     write_entries,
 )
 from orchestrator.corpora.facts import facts_of
@@ -82,20 +81,19 @@ def set_inputs(sets: Iterable[Step]) -> dict[str, Step]:
 
 
 def exclude(job: Job) -> dict[str, Any]:
-    sets, (total, aligned), clips = _Sets(job), facts_of(job, _CORPUS), list[Clip]()
+    sets, (total, aligned) = _Sets(job), facts_of(job, _CORPUS)
 
     def kept() -> Iterator[Entry]:
         for number, entry in enumerate(entries_in(_CORPUS), 1):
             if number % _LINES_IN_A_REPORT == 0:
                 job.report(number, total)
             if not (aligned and sets.matches(entry)):
-                clips.extend(filter(None, [entry.clip]))
                 yield entry
 
     lines = write_entries(kept())
     result: dict[str, Any] = {"lines": lines, "aligned": aligned}
     if Path(_CORPUS, CLIPS).exists():
-        write_clips(clips)
+        Path(CLIPS).touch()  # it is still speech if no clip is left
         # In place of points_to_inputs, under which another test set would count as other training data.
         speech = records.load(StepFolder(Path(_CORPUS)))
         result["audio"] = speech and speech.digest

@@ -20,7 +20,6 @@ from orchestrator.errors import OrchestratorError
 from orchestrator.text.lines import read_lines
 from orchestrator.text.packed import plain_suffix
 
-AUDIO_LIBRARIES = ("av", "soundfile")
 _WORDS_TO_BE_SURE = 500  # that the sides are swapped
 
 
@@ -35,7 +34,7 @@ def _annotated(path: Path, request: Request) -> list[Path]:
 
 def locate(path: Path, request: Request) -> tuple[str, list[Path]]:
     """The layout's name and its text files, without reading them."""
-    kind, part, language, direction = request
+    kind, part, direction, language, _ = request
     if kind == "parallel" and (files := _annotated(path, request)):
         return layouts.ANNOTATIONS, files
     if kind == "parallel":
@@ -53,22 +52,17 @@ def locate(path: Path, request: Request) -> tuple[str, list[Path]]:
     return kind, files
 
 
-def _unpacked_path(pattern: str) -> Path:
-    folder = Path("corpus/files").resolve()
-    return min(folder.glob(pattern), default=folder / pattern) if "*" in pattern else folder / pattern
-
-
 def _column(path: Path, code: str, warnings: list[str]) -> Iterator[str]:
     """A table's text in one language."""
     table = open_table(path, lambda header: bool(columns.source_cells(header, code)), [code])
-    if (index := table.column(*columns.source_cells(table.header or [], code))) is None:
+    if (index := table.column(*columns.source_cells(table.header, code))) is None:
         raise OrchestratorError(f"{path} has no column '{code}' or 'text'. Add a header that names one.")
     warnings += table.unused_warnings([index])
     return (row[index] for _, row in table.rows("", [index]))
 
 
 def _tier_pairs(files: list[Path], request: Request, job: Job, warnings: list[str]) -> Iterator[Pair]:
-    backward = job.settings.get("backward", False)
+    backward = request.is_backward
     written = request.direction.reversed() if backward else request.direction
     for _, utterances in utterances_of(files, written, job.settings.get("tiers", {}), warnings):
         yield from (each.pair.reversed() if backward else each.pair for each in utterances)
@@ -78,7 +72,7 @@ def _text_entries(files: list[Path], request: Request, job: Job, warnings: list[
     if is_annotated(files[0]):
         return map(Entry, _tier_pairs(files, request, job, warnings))
     if request.kind == "parallel":
-        return parallel.read_entries(files, request.direction, job.settings.get("backward", False), warnings)
+        return parallel.read_entries(files, request.direction, request.is_backward, warnings)
     if request.language:
         pairs = names.read_pairs(files[0], request.language, request.fixed_language(), warnings)
         return (Entry(pair if request.direction.source == request.language else pair.reversed()) for pair in pairs)
@@ -88,19 +82,21 @@ def _text_entries(files: list[Path], request: Request, job: Job, warnings: list[
     return (Entry(Pair(line.removesuffix("</s>").removeprefix("<s>").strip())) for line in lines)
 
 
-def note_count_difference(job: Job, result: CorpusResult, rounded: bool = False) -> None:
-    """Add a warning and a deviation to the result if its corpus is not of the published size."""
-    published, lines = job.context.get("published_count"), result["lines"]
-    if published and published != (float(f"{lines:.2g}") if rounded else lines):
-        difference = f"{job.label} has {lines:,} entries; the published count is {published:,}."
-        result["warnings"] = [*result.get("warnings", []), difference]
-        result["deviations"] = [*result.get("deviations", []), difference]
+def count_difference(job: Job, lines: int, rounded: bool = False) -> list[str]:
+    """A sentence if the corpus is not of the published size."""
+    published = job.context.get("published_count")
+    if not published or published == (float(f"{lines:.2g}") if rounded else lines):
+        return []
+    return [f"{job.label} has {lines:,} entries; the published count is {published:,}."]
 
 
 def _located(job: Job) -> tuple[Request, str, list[Path]]:
-    request = Request(job.settings["kind"], job.context["part"], job.settings["language"], direction_in(job.settings))
-    path = _unpacked_path(job.settings["path"]) if "corpus" in job.inputs else Path(job.context["path"])
-    return request, *locate(path, request)
+    kind, language = job.settings["kind"], job.settings["language"]
+    request = Request(kind, job.context["part"], direction_in(job.settings), language, job.context["backward"])
+    if "corpus" not in job.inputs:
+        return request, *locate(Path(job.context["path"]), request)
+    folder, pattern = Path("corpus/files").resolve(), job.settings["path"]
+    return request, *locate(min(folder.glob(pattern) if "*" in pattern else [], default=folder / pattern), request)
 
 
 def _checked(job: Job, request: Request, files: list[Path], result: CorpusResult) -> CorpusResult:
@@ -118,7 +114,9 @@ def _checked(job: Job, request: Request, files: list[Path], result: CorpusResult
         if sum(len(pair.source.split()) for pair in sample) >= _WORDS_TO_BE_SURE:
             raise OrchestratorError(f"{swapped} Swap the files or columns, or name the columns in a header.")
         result["warnings"].append(swapped)
-    note_count_difference(job, result)
+    difference = count_difference(job, result["lines"])
+    result["warnings"] += difference
+    result["deviations"] += difference
     return result
 
 
@@ -158,20 +156,27 @@ def read_speech(job: Job) -> CorpusResult:
 
 
 def read_step(
+    request: Request,
+    file: Path,
     label: str,
     settings: dict[str, Any],
     inputs: dict[str, Step],
     context: dict[str, Any],
     size: float,
-    table: Path | None = None,
+    is_table: bool,
 ) -> Step:
-    """The step that reads a corpus of about `size` bytes. table is its file, if it is a table of text."""
+    """The step that reads a corpus of about `size` bytes, whose first file this is."""
+    settings = settings | {"kind": request.kind, "language": request.language}
+    if request.kind != "text" or has_own_structure(file):  # plain text is read alike in any language
+        settings |= request.direction_setting()
+    # It is a setting only for a known table: an archive's layout is not known yet, and two files must keep their step.
+    context = context | {"backward": request.is_backward}
     action: Callable[[Job], CorpusResult] = read
     libraries: tuple[str, ...] = ()
-    if settings["kind"] == "speech":
-        action, libraries = read_speech, AUDIO_LIBRARIES
-    elif table:
-        action, libraries = read_table, ("openpyxl",) if plain_suffix(table) in WORKBOOKS else ()
+    if request.kind == "speech":
+        action, libraries = read_speech, ("av", "soundfile")
+    elif is_table:
+        action, libraries = read_table, ("openpyxl",) if plain_suffix(file) in WORKBOOKS else ()
     return Step(
         "read", label, "prepare", action, settings, inputs, context, libraries=libraries, disk_bytes=size, cost=size
     )

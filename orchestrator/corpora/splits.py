@@ -16,11 +16,11 @@ from orchestrator.corpora.corpus import (
     entries_in,
     further_references,
     pairs_in,
-    write_clips,
     write_entries,
 )
 from orchestrator.corpora.decisions import DECISIONS, Decision, DecisionLog
-from orchestrator.corpora.reading import note_count_difference
+from orchestrator.corpora.facts import facts_of
+from orchestrator.corpora.reading import count_difference
 from orchestrator.corpora.speech.speakers import parts_by_speaker
 from orchestrator.engine.step import Step, revised
 from orchestrator.engine.worker import Job
@@ -30,6 +30,7 @@ from orchestrator.text.matching import line_key
 from orchestrator.text.names import clean_pair
 
 MIN_TO_SPLIT = 10
+MAX_HELD_OUT = 2000  # sentences or clips; names keep the thesis' full tenth
 
 
 def _complete(job: Job, dropped: Counter[str]) -> Iterator[Entry]:
@@ -95,70 +96,46 @@ def _at_random(job: Job, dropped: Counter[str], notes: list[str]) -> Iterator[En
     return (each for index, each in enumerate(_complete(job, dropped)) if parts.get(index, "train") == part)
 
 
-def person_part(name: str, seed: int) -> str:
+def _person_part(name: str, seed: int) -> str:
     """Decided by the name in one language alone, so that a person is in the same part in every other."""
     tenth = int.from_bytes(hashlib.sha256(f"{seed} {name.casefold()}".encode()).digest()[:8]) % 10
     return ("dev", "test")[tenth] if tenth < 2 else "train"
 
 
-def _name_decisions(job: Job) -> Iterator[Decision]:
-    seen, in_source = set(), job.settings.get("person_in_source", False)
-    for source, target, *_ in chain.from_iterable(map(pairs_in, job.inputs)):
-        if cleaned := clean_pair(source, target, reverse=in_source):
-            yield Decision("duplicate" if cleaned in seen else "", 1, *cleaned)
-            seen.add(cleaned)
-        else:
-            yield Decision("not a transliteration" if source and target else "empty", 0, source, target)
-
-
 def _by_person(job: Job, decided: DecisionLog) -> Iterator[Entry]:
     """Nothing is held out for a part that the corpus has of its own."""
-    for decision in _name_decisions(job):
-        decided.add(decision)
-        person = decision.source if job.settings.get("person_in_source") else decision.target
-        part = person_part(person, job.settings["seed"])
-        part = "train" if part in job.settings.get("own_parts", []) else part
-        if not decision.reason and part == job.settings["part"]:
-            yield Entry(Pair(decision.source, decision.target))
+    seen, in_source = set(), job.settings.get("person_in_source", False)
+    for source, target, *_ in chain.from_iterable(map(pairs_in, job.inputs)):
+        if not (cleaned := clean_pair(source, target, reverse=in_source)):
+            decided.add(Decision("not a transliteration" if source and target else "empty", 0, source, target))
+        elif decided.add(Decision("duplicate" if cleaned in seen else "", 1, *cleaned)):
+            seen.add(cleaned)
+            part = _person_part(cleaned[0 if in_source else 1], job.settings["seed"])
+            if job.settings["part"] == ("train" if part in job.settings.get("own_parts", []) else part):
+                yield Entry(Pair(*cleaned))
 
 
-def _store(entries: Iterable[Entry], reference_count: int) -> int:
-    clips = []
-
-    def padded() -> Iterator[Entry]:
-        for entry in entries:
-            if entry.clip:
-                clips.append(entry.clip)
-            missing = reference_count - len(entry.references)
-            yield entry._replace(references=entry.references + ("",) * missing) if missing else entry
-
-    lines = write_entries(padded())
-    if clips:
-        write_clips(clips)
-    return lines
-
-
-def _checked(job: Job, result: CorpusResult) -> CorpusResult:
-    if not result["lines"]:
+def _store(job: Job, entries: Iterable[Entry], reference_count: int = 0) -> int:
+    if not (lines := write_entries(entries, reference_count)):
         raise OrchestratorError(
             f"{job.context['name']} has too few usable entries to split: its {job.settings['part']} part is empty."
         )
-    note_count_difference(job, result, rounded=True)
-    return result
+    return lines
 
 
 def select(job: Job) -> CorpusResult:
-    if not all(job.result_of(name).get("aligned", True) for name in job.inputs):
+    if not all(facts_of(job, name).aligned for name in job.inputs):
         raise OrchestratorError(
             f"{job.context['name']} has no transcript for each segment, so it can only be a test set."
         )
-    dropped: Counter[str] = Counter()
-    notes: list[str] = []
-    lines = _store(_at_random(job, dropped, notes), max(len(further_references(name)) for name in job.inputs))
+    dropped, notes = Counter[str](), list[str]()
+    lines = _store(job, _at_random(job, dropped, notes), max(len(further_references(name)) for name in job.inputs))
     result: CorpusResult = {"lines": lines, "dropped": dropped if job.settings["part"] == "train" else {}}
     if notes:
         result["notes"] = notes
-    return _checked(job, result)
+    if difference := count_difference(job, lines, rounded=True):
+        result["warnings"] = result["deviations"] = difference
+    return result
 
 
 @revised("clean_names keeps more names in Greek and other scripts, and those with a hyphen on one side only.")
@@ -167,8 +144,8 @@ def select_names(job: Job) -> dict[str, Any]:
     is_train = job.settings["part"] == "train"
     with create_text(DECISIONS if is_train else os.devnull) as table:
         decided = DecisionLog(table)
-        lines = write_entries(_by_person(job, decided))
-    return {**_checked(job, {"lines": lines}), **(decided.summary.drops() if is_train else {})}
+        lines = _store(job, _by_person(job, decided))
+    return {"lines": lines} | (decided.summary.drops() if is_train else {})
 
 
 @revised("Clips that are held out are of other speakers, where there are enough of them.")
@@ -198,3 +175,9 @@ def select_step(sources: list[Step], kind: str, part: str, **how: Any) -> Step:
         disk_bytes=sum(source.disk_bytes for source in sources) if part == "train" and kind != "speech" else 0,
         points_to_inputs=kind == "speech",
     )
+
+
+def split_steps(sources: list[Step], kind: str, held_out: list[str], seed: int) -> dict[str, Step]:
+    """The step for the train part, and for each part that is held out at random."""
+    how = {"held_out": held_out, "seed": seed, "at_most": None if kind == "names" else MAX_HELD_OUT}
+    return {part: select_step(sources, kind, part, **how) for part in ["train", *held_out]}

@@ -138,12 +138,9 @@ class Keeper:
                 return step
         return next(filter(None, (self._same_content(planned, each) for each in self._existing(planned.kind))), None)
 
-    def keep(self, planned: Step, formerly: Step | None = None) -> Step:
-        """The training as planned, or pinned to an earlier folder, with its ancestors pinned to what it read.
-
-        formerly is the same training as the release before revisions planned it, if that had other settings.
-        """
-        step = self._find(planned) or planned
+    def keep(self, planned: Step) -> Step:
+        """The training as planned, or pinned to an earlier folder, with its ancestors pinned to what it read."""
+        step, formerly = self._find(planned) or planned, planned.formerly
         if formerly and step is planned and not self._is_settled(planned):
             earlier = self._find(formerly)
             if earlier and earlier.key == formerly.lineage:  # only that release named folders so

@@ -60,6 +60,7 @@ class Step:
     points_to_inputs: bool = False  # its outputs name files of its inputs, whose content so counts as its own
     refines: str | None = None  # the input that it only improves, so that a training on that input still stands
     alike: "Step | None" = None  # a training with other settings that, if it exists, stands for this one
+    formerly: "Step | None" = None  # the same training as the release before revisions planned it
     pinned: str | None = None  # an existing folder that stands for this step; see keeping.py
 
     @property

@@ -49,7 +49,7 @@ def describe(run: Run) -> Iterator[str]:
             yield f"  to do  {step.kind:14}  {step.label}: {reasons.why(step)}"
         else:
             yield f"  done   {step.kind:14}  {step.label}"
-    yield from (f"{name} is left out: {reason}" for name, reason in run.plan.left_out.items())
+    yield from run.plan.left_out_notes()
     if run.undecided():
         yield "Not known yet:"
         yield from (f"  {name}: {why}" for name, why in run.undecided().items())

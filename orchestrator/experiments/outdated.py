@@ -5,7 +5,6 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from orchestrator.engine.keeping import Keeper
-from orchestrator.engine.step import Step
 from orchestrator.experiments.plan import Plan
 from orchestrator.messages import some
 
@@ -17,23 +16,11 @@ class Outdated:
     by_step: dict[str, str]  # for the results of each system that uses the training with this key
 
 
-def trainings_of(plan: Plan) -> dict[str, list[Step]]:
-    """Each system's own trainings: those that it lists as its model, and those that carry its name."""
-    found = {
-        name: [steps["model"] for steps in each.models.values() if "model" in steps]
-        for name, each in plan.systems.items()
-    }
-    for step in plan.steps():
-        if step.stage == "train" and step not in (own := found.setdefault(step.label.partition(" ")[0], [])):
-            own.append(step)
-    return found
-
-
 def find_outdated(keeper: Keeper, plan: Plan, command: str) -> Outdated:
     changes = {step.key: " ".join(each) for step, each in keeper.changes(plan.steps()).items()}
     if not changes:
         return Outdated(None, [], {})
-    trainings = {name: steps for name, steps in trainings_of(plan).items() if steps}
+    trainings = {name: steps for name, steps in plan.trainings.items() if steps}
     systems = defaultdict(list)
     for name, steps in trainings.items():
         for change in dict.fromkeys(changes[step.key] for step in steps if step.key in changes):

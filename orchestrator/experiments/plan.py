@@ -62,6 +62,7 @@ class Plan:
     evaluations: dict[tuple[str, str, Seed], Step] = field(default_factory=dict)  # by system, split, seed
     overlaps: dict[tuple[str, str, Seed], OverlapCount] = field(default_factory=dict)  # of those evaluations
     names: dict[str, dict[str, Step]] = field(default_factory=dict)  # each language's train, dev and test
+    trainings: dict[str, list[Step]] = field(default_factory=dict)  # by system: its models, and those made for it
     warnings: dict[str, list[str]] = field(default_factory=dict)  # by system: said before anything runs
     # Systems that wait for a choice on dev, and why. Until it is made, their targets are what decides it.
     undecided: dict[str, str] = field(default_factory=dict)

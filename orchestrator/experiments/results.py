@@ -4,11 +4,12 @@ import os
 import shutil
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from orchestrator import __version__
+from orchestrator.collecting import distinct, grouped
 from orchestrator.corpora.corpus import SPEAKERS
 from orchestrator.corpora.decisions import DECISIONS
 from orchestrator.engine.ledger import Ledger
@@ -32,7 +33,6 @@ from orchestrator.systems.kind import Seed
 from orchestrator.thesis.comparability import differences, notes_that_hold
 from orchestrator.toolkits.hub import hub_cache
 
-T = TypeVar("T")
 _TRAINING_FACTS = (
     *("device", "versions", "precision", "training_seconds", "chosen", "chosen_by", "curve"),
     *("parameters", "trained_with", "updates"),
@@ -44,10 +44,6 @@ _PLAIN_FIELDS = (
 )
 
 
-def _distinct(items: Iterable[T | None]) -> list[T]:
-    return list(dict.fromkeys(item for item in items if item))
-
-
 def _size_and_time(path: Path) -> tuple[int, int] | None:
     return (path.stat().st_size, path.stat().st_mtime_ns) if path.is_file() else None
 
@@ -56,9 +52,9 @@ class _Writer:
     def __init__(self, ledger: Ledger, folder: Path, plan: Plan, outdated: dict[str, str]) -> None:
         self._ledger, self._store, self._folder, self._plan = ledger, ledger.store, folder, plan
         self._outdated = outdated
-        self._scores: dict[str, list[Step]] = defaultdict(list)
-        for (system, _, _), step in plan.evaluations.items():
-            self._scores[system].append(step)
+        self._scores: dict[str, dict[Step, str]] = defaultdict(dict)  # by system, each with its set
+        for (system, split, _), step in plan.evaluations.items():
+            self._scores[system][step] = split
 
     def result(self, step: Step) -> dict[str, Any]:
         """Empty for a step that is not done, or not current."""
@@ -100,7 +96,7 @@ class _Writer:
         for (count, lines, split, is_old), systems in alike.items():
             remedy = " An earlier release trained on them, and --retrain gives a clean model." if is_old else ""
             yield (
-                f"{some(_distinct(systems))}: {count:,} of the {lines:,} lines of {split} are also training data, "
+                f"{some(distinct(systems))}: {count:,} of the {lines:,} lines of {split} are also training data, "
                 f"which flatters the scores.{remedy}"
             )
 
@@ -145,7 +141,7 @@ class _Writer:
         """A kept training names the commit that it started from. A voice that made up data is no part of a system."""
         steps = [step for step in steps if step.kind != "generate"]
         versions = (self._store.step(step.key).described().versions if step.pinned else step.versions for step in steps)
-        found = _distinct(pair for each in versions for pair in hub_cache.commits_in(each).items())
+        found = distinct(pair for each in versions for pair in hub_cache.commits_in(each).items())
         models = {
             each: records.HubModel(id=each[0], commit=each[1], licence=hub_cache.licence(*each)) for each in found
         }
@@ -208,6 +204,7 @@ class _Writer:
             if step.kind in ("read", "generate")
         ]
         notes = [note for step in steps for note in (step.context.get("note"), self._outdated.get(step.key))]
+        notes += [f"{step.label}: {note}" for step in steps for note in self.said(step).notes]
         return records.SystemRecord(
             **{key: getattr(system, key) for key in _PLAIN_FIELDS},
             direction=as_stored(system.route.direction),
@@ -218,7 +215,7 @@ class _Writer:
             complete=name not in self._plan.undecided and all(self.result(step) for step in system.targets),
             differences=reasons,
             data=sources,
-            notes=_distinct(notes + [f"{step.label}: {note}" for step in steps for note in self.said(step).notes]),
+            notes=distinct(filter(None, notes)),
             hub_models=self._hub_models(steps),
             runs=runs,
             parameters=runs[0].parameters if runs else None,
@@ -231,11 +228,11 @@ class _Writer:
         named = set()
         for name, system in self._plan.systems.items():
             reads_text = bool(system.translator) or not system.route.is_spoken
-            for step in self._scores[name] if system.candidate_of is None else ():
+            for step, split in self._scores[name].items() if system.candidate_of is None else ():
                 own, references = self.said(step).output, self.said(step).reference_output
                 if own and references and (faults := list(output_faults(own, references, reads_text))):
                     if not (system.choice and step.key in named):
-                        yield f"{name} {step.label.rpartition(' ')[2]}: {' '.join(faults)}"
+                        yield f"{name} {split}: {' '.join(faults)}"
                     named.add(step.key)
                     break
             if compared := system.against_parent:
@@ -264,9 +261,7 @@ def _data_record(step: Step, result: dict[str, Any]) -> records.DataRecord:
 
 
 def _summary(rows: list[records.RowRecord]) -> list[records.SummaryRecord]:
-    values = defaultdict(list)
-    for row in rows:
-        values[row.system, row.split, row.metric].append(row.value)
+    values = grouped(((row.system, row.split, row.metric), row.value) for row in rows)
     return [
         records.SummaryRecord(
             system=system,
@@ -306,8 +301,8 @@ def write_results(ledger: Ledger, name: str, recipe: Recipe, plan: Plan, command
             command=command,
             seeds=recipe.seeds,
             choose_by=plan.choose_by,
-            notes=_distinct([*notes_that_hold(recipe), *notes, *outdated.notes]),
-            warnings=_distinct(warnings),
+            notes=distinct(filter(None, [*notes_that_hold(recipe), *notes, *outdated.notes])),
+            warnings=distinct(warnings),
             rows=rows,
             summary=_summary(rows),
             published=[

@@ -23,7 +23,7 @@ from orchestrator.engine.store import Store
 from orchestrator.errors import OrchestratorError, suggest
 from orchestrator.experiments.evaluation import prepare_metric
 from orchestrator.experiments.naming import claim_name
-from orchestrator.experiments.outdated import find_outdated, trainings_of
+from orchestrator.experiments.outdated import find_outdated
 from orchestrator.experiments.planning.planner import make_plan
 from orchestrator.experiments.resolved_recipe import RECIPE_FILE, resolved_recipe
 from orchestrator.experiments.results import write_results
@@ -106,7 +106,7 @@ class Run:
         keep, with_tests = self._keeper.keep, not self.options.no_test
         with hub_cache.holding(self._commits):
             self.plan = make_plan(self.recipe, self.catalog, keep, self.ledger.result, with_tests)
-        trainings = trainings_of(self.plan) if self.options.retrain else {}
+        trainings = self.plan.trainings
         named = [step for name in _matching("--retrain", self.options.retrain, trainings) for step in trainings[name]]
         if refused := {step.lineage for step in named if step.pinned} - self._keeper.refused:
             self._keeper.refused |= refused
@@ -194,7 +194,7 @@ class Run:
                 log.warning(warning)
 
     def _record(self) -> None:
-        own = trainings_of(self.plan)
+        own = self.plan.trainings
         systems = {name: runs.SystemSteps(system.targets, own[name]) for name, system in self.plan.systems.items()}
         runs.record_run(self.store, self._folder, systems, list(map(str, self.plan.directions)), bool(self._cluster))
 

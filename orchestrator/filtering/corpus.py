@@ -11,7 +11,6 @@ from tqdm import tqdm
 from orchestrator.corpora.corpus import Pair
 from orchestrator.corpora.decisions import DECISIONS, DecisionLog, Filtered
 from orchestrator.corpora.formats import parallel
-from orchestrator.corpora.formats.tables import has_own_structure
 from orchestrator.errors import OrchestratorError
 from orchestrator.files import create_text, output_file, plain_name
 from orchestrator.filtering.repair import repaired
@@ -35,10 +34,15 @@ def _excluded_lines(path: Path, direction: Direction) -> Iterator[str]:
         if not path.is_file():
             raise
         files = [path]
-    if len(files) == 1 and not has_own_structure(files[0]) and not any("\t" in line for line in raw_lines(files[0])):
+    if len(files) == 1 and parallel.is_plain_text(files[0], direction):
         return raw_lines(files[0])
     entries = parallel.read_entries(files, direction, False, [], raw_lines)
     return (line for entry in entries for line in (*entry.pair[:2], *entry.references))
+
+
+def _held_out_sets(path: Path, direction: Direction) -> list[Path]:
+    """A folder with train, dev and test in it stands for the last two."""
+    return [found for part in ("dev", "test") if (found := parallel.part_path(path, part, direction))] or [path]
 
 
 def _with_bar(pairs: Iterable[Pair], doing: str, total: int | None = None) -> Iterable[Pair]:
@@ -58,7 +62,8 @@ def filter_corpus(
     if any(path.exists() and path.samefile(file) for path in outputs for file in files):
         raise OrchestratorError(f"{corpus} would be replaced by its cleaned copy. Choose another folder than {out}.")
     others = [exclude] if isinstance(exclude, str | Path) else exclude
-    excluded = {line_key(repaired(line, False)) for path in others for line in _excluded_lines(Path(path), direction)}
+    sets = [each for path in others for each in _held_out_sets(Path(path), direction)]
+    excluded = {line_key(repaired(line, False)) for path in sets for line in _excluded_lines(path, direction)}
     Path(out).mkdir(parents=True, exist_ok=True)
     warnings: list[str] = []
     sieve = Sieve(_with_bar(_pairs(files, direction, warnings), "Reading"))
@@ -74,8 +79,7 @@ def filter_corpus(
         decided = DecisionLog(table)
         pairs = _with_bar(_pairs(files, direction, []), "Filtering", sieve.count)
         for decision in sieve.decisions(pairs, excluded - {""}):
-            decided.add(decision)
-            if not decision.reason:
+            if decided.add(decision):
                 sources.write(f"{decision.source}\n")
                 targets.write(f"{decision.target}\n")
     for warning in warnings:

@@ -13,6 +13,8 @@ _ADDRESS = re.compile(r"(?:https?://|www\.)\S+")
 _DIGITS = re.compile("[0-9]+")
 _UNSPACED = re.compile(UNSPACED)
 _THOUSANDS = re.compile(r"(?<=\d)[ ,.'’](?=\d{3}(?!\d))")
+# The two numbers of one hour, on the 12-hour and the 24-hour clock.
+_HOURS = {frozenset((str(hour).strip("0"), str(hour + 12).strip("0"))) for hour in range(1, 12)} - {frozenset("12")}
 
 
 class Side(NamedTuple):
@@ -58,14 +60,7 @@ class Sides(NamedTuple):
         if sorted("".join(own).replace("0", "")) == sorted("".join(other).replace("0", "")) and len(own) != len(other):
             return len(self.source.numbers), 0, 0  # the same digits in other groups
         for number in own[:]:
-            if hour := next((each for each in other if _same_hour(number, each)), None):
+            if hour := next((each for each in other if frozenset((number, each)) in _HOURS), None):
                 own.remove(number)
                 other.remove(hour)
         return len(self.source.numbers) - len(own), len(own), len(other)
-
-
-def _same_hour(one: str, other: str) -> bool:
-    return frozenset((one, other)) in _HOURS
-
-
-_HOURS = {frozenset((str(hour).strip("0"), str(hour + 12).strip("0"))) for hour in range(1, 12)} - {frozenset("12")}

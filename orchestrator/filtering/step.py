@@ -20,11 +20,10 @@ def filter_pairs(job: Job) -> dict[str, Any]:
 
     def kept(decided: DecisionLog) -> Iterator[Pair]:
         for pair, decision in zip(pairs_in(_CORPUS), sieve.decisions(pairs_in(_CORPUS)), strict=True):
-            decided.add(decision)
+            if decided.add(decision):
+                yield pair._replace(source=decision.source, target=decision.target)
             if decided.summary.pairs % _PAIRS_IN_A_REPORT == 0:
                 job.report(decided.summary.pairs, sieve.count)
-            if not decision.reason:
-                yield pair._replace(source=decision.source, target=decision.target)
 
     with create_text(DECISIONS) as table:
         decided = DecisionLog(table)

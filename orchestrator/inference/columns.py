@@ -4,13 +4,13 @@ import csv
 import io
 import re
 import zipfile
-from collections.abc import Callable, Sequence
+from collections import defaultdict
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from orchestrator.corpora.formats import workbooks
 from orchestrator.corpora.formats.cells import Unusable
-from orchestrator.corpora.formats.tables import DataTable, has_own_structure, open_table
+from orchestrator.corpora.formats.tables import WORKBOOKS, DataTable, has_own_structure, open_table
 from orchestrator.errors import OrchestratorError
 from orchestrator.text.lines import clean, raw_lines
 from orchestrator.text.packed import plain_suffix
@@ -21,20 +21,12 @@ Cells = list[str | float]
 _SIGNED_NUMBER = re.compile(r"[-+]?[\d.,]*")
 
 
-class CellInput(NamedTuple):
-    number: int  # of its line or row
-    text: str
-    lang: str
-
-
-class CellOutput(NamedTuple):
-    candidates: list[Translation]
-    note: str = ""
-
-
-def _text_copy(table: DataTable, widths: dict[int, int], added: dict[int, Cells]) -> bytes:
+def _text_copy(table: DataTable, rows: dict[int, list[str]], added: dict[int, Cells]) -> bytes:
     """Each row's own text, and then the new cells."""
-    lines, width = list(raw_lines(table.path)), max(widths.values())
+    lines = list(raw_lines(table.path))
+    header = next(csv.reader([lines[table.header_line - 1]], delimiter=table.separator or ","))
+    widths = {number: len(row) for number, row in [(table.header_line, header), *rows.items()]}
+    width = max(widths.values())
     usual = "," if plain_suffix(table.path) == ".csv" else "\t"
     separator = table.separator if width > 1 and table.separator else usual
     has_quotes = separator != "\t" or any(re.search(r'(?:^|\t)"[^\t]*(?:"\t|"\r?$|""|$)', line) for line in lines)
@@ -103,7 +95,7 @@ def _workbook_copy(path: Path, name: str, added: dict[int, Cells]) -> bytes:
 
 
 def _opened(path: Path, names: list[str]) -> DataTable:
-    if has_own_structure(path) and plain_suffix(path) not in (".xlsx", ".xlsm"):
+    if has_own_structure(path) and plain_suffix(path) not in WORKBOOKS:
         raise OrchestratorError(f"{path}: --column takes CSV, TSV and .xlsx files. Save the table as one of them.")
     table = open_table(path, lambda header: set(names) <= set(header), ())
     if not table.header:
@@ -113,33 +105,34 @@ def _opened(path: Path, names: list[str]) -> DataTable:
     return table
 
 
-def with_columns(
-    path: Path,
-    column: str,
-    lang_column: str | None,
-    suffix: str,
-    n_best: int,
-    work: Callable[[Sequence[CellInput]], list[CellOutput]],
-) -> bytes:
-    """The file with columns for the candidates of each cell in `column`, for their confidence, and for a note."""
-    names = [clean(name).lower() for name in filter(None, (column, lang_column))]
-    table = _opened(path, names)
-    stems = [f"{column}_{suffix}", *(f"{column}_{suffix}_{rank}" for rank in range(2, n_best + 1))]
-    headings: Cells = [*(name for stem in stems for name in (stem, f"{stem}_confidence")), f"{stems[0]}_note"]
-    if table.column(stems[0].lower()) is not None:
-        raise OrchestratorError(f"{path}: already has the column '{stems[0]}'. Rename or remove it.")
-    places, rows, entries = [table.column(name) or 0 for name in names], dict(table.body()), []
-    for number, row in rows.items():
-        text, lang, *_ = [*(row[place] if place < len(row) else "" for place in places), ""]
-        if isinstance(text, Unusable):
-            raise OrchestratorError(f"{table.place(number)}: {text}")
-        if any(map(str.strip, row)):
-            entries.append(CellInput(number, text, clean(lang)))
-    added = {table.header_line: headings}
-    for entry, (candidates, note) in zip(entries, work(entries), strict=True):
-        cells: Cells = [cell for each in candidates if entry.text.strip() for cell in (each.text, each.confidence)]
-        added[entry.number] = [*cells, *[""] * (2 * n_best - len(cells)), note]
-    if table.sheet:
-        return _workbook_copy(path, table.sheet, added)
-    header = next(csv.reader([list(raw_lines(path))[table.header_line - 1]], delimiter=table.separator or ","))
-    return _text_copy(table, {table.header_line: len(header)} | {n: len(row) for n, row in rows.items()}, added)
+class TableCopy:
+    """A table that gets columns for the candidates of each cell in `column`, for their confidence, and for a note.
+
+    `texts` has those cells by the number of their line or row, grouped by the language in `lang_column`.
+    """
+
+    def __init__(self, path: Path, column: str, suffix: str, n_best: int, lang_column: str | None = None) -> None:
+        names = [clean(name).lower() for name in filter(None, (column, lang_column))]
+        table = _opened(path, names)
+        stems = [f"{column}_{suffix}", *(f"{column}_{suffix}_{rank}" for rank in range(2, n_best + 1))]
+        if table.column(stems[0].lower()) is not None:
+            raise OrchestratorError(f"{path}: already has the column '{stems[0]}'. Rename or remove it.")
+        headings: Cells = [*(name for stem in stems for name in (stem, f"{stem}_confidence")), f"{stems[0]}_note"]
+        self._table, self._rows, self._added = table, dict(table.body()), {table.header_line: headings}
+        self.n_best, self.texts = n_best, defaultdict[str, list[tuple[int, str]]](list)
+        places = [table.column(name) or 0 for name in names]
+        for number, row in self._rows.items():
+            text, lang, *_ = [*(row[place] if place < len(row) else "" for place in places), ""]
+            if isinstance(text, Unusable):
+                raise OrchestratorError(f"{table.place(number)}: {text}")
+            if any(map(str.strip, row)):
+                self.texts[clean(lang)].append((number, text))
+
+    def add(self, number: int, candidates: list[Translation], note: str) -> None:
+        cells: Cells = [cell for each in candidates for cell in (each.text, each.confidence)]
+        self._added[number] = [*cells, *[""] * (2 * self.n_best - len(cells)), note]
+
+    def content(self) -> bytes:
+        if self._table.sheet:
+            return _workbook_copy(self._table.path, self._table.sheet, self._added)
+        return _text_copy(self._table, self._rows, self._added)

@@ -1,12 +1,11 @@
 """Models that take lines of text."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
 from orchestrator.errors import OrchestratorError, suggest
-from orchestrator.inference.columns import CellInput, CellOutput, with_columns
+from orchestrator.inference.columns import TableCopy
 from orchestrator.inference.confidence import judged
 from orchestrator.inference.safeguards.translator import Safeguarded
 from orchestrator.inference.spelling import Speller
@@ -18,12 +17,6 @@ from orchestrator.toolkits.decoding.line_translator import LineTranslator, Numbe
 
 LINES_AT_ONCE = 2000
 _Engine = Callable[[Numbered, Oddities, int], list[list[Translation]]]
-
-
-def _batches(lines: Iterable[str], first_line: int) -> Iterator[Numbered]:
-    if isinstance(lines, str | bytes):
-        raise OrchestratorError("Pass a list of lines, not one string.")
-    return batched(enumerate(map(clean, lines), first_line), LINES_AT_ONCE)
 
 
 class _TextModel:
@@ -40,20 +33,18 @@ class _TextModel:
             log.warning(warning)
         return found
 
-    def _by_line(self, engine: _Engine, lines: Iterable[str], first_line: int, n_best: int) -> list[list[Translation]]:
-        batches = _batches(lines, first_line)
+    def _by_line(self, engine: _Engine, lines: Iterable[str], n_best: int, first_line: int) -> list[list[Translation]]:
+        if isinstance(lines, str | bytes):
+            raise OrchestratorError("Pass a list of lines, not one string.")
+        batches = batched(enumerate(map(clean, lines), first_line), LINES_AT_ONCE)
         return [each for batch in batches for each in self._found(engine, Oddities(), n_best, batch)]
 
-    def _by_cell(self, engine: _Engine, entries: Sequence[CellInput], n_best: int) -> list[CellOutput]:
-        outcomes = []
-        for batch in batched(entries, LINES_AT_ONCE):
+    def _fill(self, copy: TableCopy, texts: Numbered, engine: _Engine) -> None:
+        for batch in batched(texts, LINES_AT_ONCE):
             oddities = Oddities()
-            texts = [(entry.number, entry.text) for entry in batch]
-            found = translated_texts(texts, partial(self._found, engine, oddities, n_best), n_best)
-            outcomes += [
-                CellOutput(each, oddities.note(entry.number)) for entry, each in zip(batch, found, strict=True)
-            ]
-        return outcomes
+            found = translated_texts(batch, partial(self._found, engine, oddities, copy.n_best), copy.n_best)
+            for (number, text), candidates in zip(batch, found, strict=True):
+                copy.add(number, candidates if text.strip() else [], oddities.note(number))
 
 
 class Translator(_TextModel):
@@ -72,17 +63,17 @@ class Translator(_TextModel):
 
     def scored_candidates(self, lines: Iterable[str], n_best: int, *, first_line: int = 1) -> list[list[Translation]]:
         """Up to n_best translations of each line, best first, each with its `text`, `score` and `confidence`."""
-        return self._by_line(self._judged, lines, first_line, n_best)
+        return self._by_line(self._judged, lines, n_best, first_line)
 
-    def translate(self, lines: Iterable[str], *, first_line: int = 1) -> list[str]:
-        """One line for each line. first_line is the number that warnings give the first."""
-        return [best.text for best, *_ in self._by_line(self._translator.translate, lines, first_line, 1)]
+    def translate(self, lines: Iterable[str]) -> list[str]:
+        """One line for each line."""
+        return [best.text for best, *_ in self._by_line(self._translator.translate, lines, 1, first_line=1)]
 
     def translate_table(self, table: str | Path, column: str, *, n_best: int = 1) -> bytes:
         """The content of a CSV, TSV or .xlsx file, with new columns for the translations of one of its columns."""
-        return with_columns(
-            Path(table), column, None, self.target, n_best, lambda entries: self._by_cell(self._judged, entries, n_best)
-        )
+        copy = TableCopy(Path(table), column, self.target, n_best)
+        self._fill(copy, copy.texts[""], self._judged)
+        return copy.content()
 
 
 class Transliterator(_TextModel):
@@ -105,14 +96,11 @@ class Transliterator(_TextModel):
         self, names: Iterable[str], n_best: int, *, lang: str | None = None, first_line: int = 1
     ) -> list[list[Translation]]:
         """Up to n_best spellings of each name, best first, each with its `text`, `score` and `confidence`."""
-        return self._by_line(self._engine_for(lang), names, first_line, n_best)
+        return self._by_line(self._engine_for(lang), names, n_best, first_line)
 
-    def candidates(
-        self, names: Iterable[str], n_best: int, *, lang: str | None = None, first_line: int = 1
-    ) -> list[list[str]]:
+    def candidates(self, names: Iterable[str], n_best: int, *, lang: str | None = None) -> list[list[str]]:
         """The n_best spellings of each name, best first."""
-        scored = self.scored_candidates(names, n_best, lang=lang, first_line=first_line)
-        return [[candidate.text for candidate in candidates] for candidates in scored]
+        return [[each.text for each in found] for found in self.scored_candidates(names, n_best, lang=lang)]
 
     def transliterate(self, names: Iterable[str], *, lang: str | None = None) -> list[str]:
         return [best for best, *_ in self.candidates(names, 1, lang=lang)]
@@ -132,19 +120,14 @@ class Transliterator(_TextModel):
         """
         if lang or not lang_column:
             self._engine_for(lang)
-
-        def work(entries: Sequence[CellInput]) -> list[CellOutput]:
-            by_language, outcomes = defaultdict(list), dict[CellInput, CellOutput]()
-            for entry in entries:
-                by_language[entry.lang or lang].append(entry)
-            for language, group in by_language.items():
-                try:
-                    engine = self._engine_for(language)
-                except OrchestratorError as error:
-                    log.warning(f"Left out: line {some([str(entry.number) for entry in group])}. {error}")
-                    outcomes |= dict.fromkeys(group, CellOutput([], str(error)))
-                else:
-                    outcomes |= zip(group, self._by_cell(engine, group, n_best), strict=True)
-            return [outcomes[entry] for entry in entries]
-
-        return with_columns(Path(table), column, lang_column, "transliterated", n_best, work)
+        copy = TableCopy(Path(table), column, "transliterated", n_best, lang_column)
+        for language, texts in copy.texts.items():
+            try:
+                engine = self._engine_for(language or lang)
+            except OrchestratorError as error:
+                log.warning(f"Left out: line {some([str(number) for number, _ in texts])}. {error}")
+                for number, _ in texts:
+                    copy.add(number, [], str(error))
+            else:
+                self._fill(copy, texts, engine)
+        return copy.content()

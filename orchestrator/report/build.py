@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from orchestrator.collecting import distinct
 from orchestrator.errors import OrchestratorError, suggest
 from orchestrator.files import remove_outputs, write_output
 from orchestrator.report.analysis.between_runs import comparison
@@ -33,13 +34,13 @@ def _read_runs(folder: Path, names: Sequence[str], profile: str | None) -> list[
             raise OrchestratorError(
                 f"{folder} has no run '{name}'. {suggest(name, known) if known else 'Check --workdir.'}"
             )
-    found = [read_results(folder / name) for name in dict.fromkeys(names or known)]
+    found = [read_results(folder / name) for name in distinct(names or known)]
     return [MeasuredRun(results) for results in found if profile in (None, results.profile)]
 
 
 def _sections(runs: list[MeasuredRun], with_unrun_tasks: bool) -> list[Section]:
     sections = []
-    for task in dict.fromkeys([*_TASK_ORDER, *(run.record.task for run in runs)]):
+    for task in distinct([*_TASK_ORDER, *(run.record.task for run in runs)]):
         of_task = [run_section(run) for run in runs if run.record.task == task]
         for section in of_task:
             section.parts += additions.parts(section.run) if section.run else []
@@ -49,11 +50,7 @@ def _sections(runs: list[MeasuredRun], with_unrun_tasks: bool) -> list[Section]:
 
 
 def legend(sections: list[Section]) -> str:
-    return " ".join(dict.fromkeys([LEGEND, *(part.legend for each in sections for part in each.parts if part.legend)]))
-
-
-def _path(section: Section, key: str) -> str:
-    return f"tables/{section.key}/{section.file_stem(key)}"
+    return " ".join(distinct([LEGEND, *(part.legend for each in sections for part in each.parts if part.legend)]))
 
 
 def _markdown(sections: list[Section]) -> str:
@@ -63,7 +60,7 @@ def _markdown(sections: list[Section]) -> str:
         blocks += [plain_tables.markdown_sentence(text) + "\n" for text in section.answer]
         blocks += [f"> {plain_tables.markdown_sentence(text)}\n" for text in section.warnings]
         blocks += map(plain_tables.markdown, section.tables())
-        blocks += [f"![{markdown_text(plot.title)}](<{_path(section, plot.key)}.svg>)\n" for plot in section.plots()]
+        blocks += [f"![{markdown_text(plot.title)}](<{section.path(plot.key, 'svg')}>)\n" for plot in section.plots()]
     return "\n".join(blocks)
 
 
@@ -73,7 +70,7 @@ def _latex(sections: list[Section]) -> str:
         blocks.append(rf"\section*{{{latex.text(section.title)}}}")
         blocks += [latex.sentence(text) + "\n" for text in [*section.answer, *section.warnings]]
         blocks += [latex_tables.exported(table, section) for table in section.tables() if not table.detail]
-        blocks += [latex.picture(plot.title, f"{_path(section, plot.key)}.pdf") for plot in section.plots()]
+        blocks += [latex.picture(plot.title, section.path(plot.key, "pdf")) for plot in section.plots()]
     return "\n".join([*blocks, "\\end{document}\n"])
 
 
@@ -83,15 +80,14 @@ def build_report(workdir: Path, names: Sequence[str], profile: str | None = None
     sections, folder = _sections(_read_runs(results, names, profile), with_unrun_tasks=not names), results / "report"
     remove_outputs(folder / "tables")
     for section in sections:
-        files = folder / "tables" / section.key
-        files.mkdir(parents=True, exist_ok=True)
+        (folder / "tables" / section.key).mkdir(parents=True, exist_ok=True)
         for plot in section.plots():
-            plots.save(plot, section, files)
+            plots.save(plot, section, folder)
         for table in section.tables():
-            stem, sheet = section.file_stem(table.key), plain_tables.csv_text(table, section.caption(table))
-            write_output(files / f"{stem}.csv", f"\ufeff{sheet}")  # without that mark, Excel guesses the encoding
-            write_output(files / f"{stem}.tex", latex_tables.exported(table, section))
+            sheet = "\ufeff" + plain_tables.csv_text(table, section)  # without that mark, Excel guesses the encoding
+            write_output(folder / section.path(table.key, "csv"), sheet)
+            write_output(folder / section.path(table.key, "tex"), latex_tables.exported(table, section))
     write_output(folder / "report.md", _markdown(sections))
     write_output(folder / "report.tex", _latex(sections))
-    write_output(folder / "index.html", render_page(sections, folder / "tables"))
+    write_output(folder / "index.html", render_page(sections, folder))
     return Report(sections, folder / "index.html")

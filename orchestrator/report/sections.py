@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 from orchestrator.report.analysis.explain import Explanation
@@ -40,14 +41,17 @@ class DotPlot:
 
 @dataclass
 class Part:
-    """What one click opens on the page."""
+    """What one click opens on the page. Tables without rows are left out."""
 
     key: str
     title: str
-    tables: list[Table] = field(default_factory=list)
+    tables: list[Table]
     plots: list[Plot] = field(default_factory=list)
     dot_plots: list[DotPlot] = field(default_factory=list)
     legend: str = ""  # for marks that only this part uses
+
+    def __post_init__(self) -> None:
+        self.tables = [table for table in self.tables if table.rows]
 
 
 @dataclass
@@ -68,17 +72,17 @@ class Section:
         """Files of several runs end up in one paper's folder."""
         return f"{self.key}-{key}"
 
+    def path(self, key: str, suffix: str) -> str:
+        """Of a table's or a plot's file, in the report's folder."""
+        return f"tables/{self.key}/{self.file_stem(key)}.{suffix}"
+
     def caption(self, table: Table) -> str:
         origin = f" Run {self.title}, {direction_name(self.run.record.direction)}." if self.run else ""
         return f"{table.caption or table.title}.{origin}"
 
     def tables(self) -> list[Table]:
-        explained = [table for each in self.explanations for table in each.tables]
-        return [
-            *filter(None, [self.main, self.samples]),
-            *(each for part in self.parts for each in part.tables),
-            *explained,
-        ]
+        further = [each.tables for each in self.parts] + [each.tables for each in self.explanations]
+        return [*filter(None, [self.main, self.samples]), *chain.from_iterable(further)]
 
     def plots(self) -> list[Plot]:
         return [plot for part in self.parts for plot in part.plots]

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Self
 
+from orchestrator.collecting import distinct, grouped
 from orchestrator.report.wording import metric_heading, spelled_out
 from orchestrator.scoring.results import Row
 
@@ -88,6 +89,7 @@ class Quoted(str):
 
 
 Cell = str | Figure
+Text = tuple[str, list[str], str]  # a name, the lines and their language
 
 
 @dataclass
@@ -103,6 +105,14 @@ class Table:
     scored: list[Row] = field(default_factory=list)  # the scores behind it that no cell shows as they are
     caption: str = ""  # in a paper, if the title will not do
 
+    def add(self, *cells: Cell) -> None:
+        self.rows.append(list(cells))
+
+    def quote(self, label: str, line: int, texts: Iterable[Text]) -> None:
+        """A row for this line of each text. Only the first has the label."""
+        for place, (name, lines, language) in enumerate(texts):
+            self.add("" if place else label, name, Quoted(lines[line], language))
+
     def is_numeric(self, column: int) -> bool:
         return any(isinstance(row[column], Figure) for row in self.rows)
 
@@ -117,12 +127,10 @@ class Table:
 
     def signatures(self) -> list[str]:
         """The sets that its scores are on, and how each metric was computed."""
-        sizes: dict[str, set[int]] = {}
-        for row in self._scores():
-            sizes.setdefault(row.split, set()).add(row.n)
+        sizes = grouped((row.split, row.n) for row in self._scores())
         spans = {split: " to ".join(f"{n:,}" for n in sorted({min(each), max(each)})) for split, each in sizes.items()}
         sets = ", ".join(f"{split} ({span} lines)" for split, span in spans.items())
-        signed = dict.fromkeys(f"{metric_heading(row.metric)}: {row.signature}" for row in self._scores())
+        signed = distinct(f"{metric_heading(row.metric)}: {row.signature}" for row in self._scores())
         return [f"Scored on {sets}.", *signed] if sets else []
 
     def all_notes(self) -> list[str]:
@@ -157,3 +165,7 @@ def bare(measurement: "Measurement") -> Figure:
 def number(value: float | None, digits: int = 2, signed: bool = False) -> Figure:
     """A plain number, or an empty cell."""
     return Figure(expected=False) if value is None else Figure(value, digits=digits, signed=signed)
+
+
+def published_only(value: float | None) -> Figure:
+    return Figure(published=value, expected=False)

@@ -1,11 +1,13 @@
 """The steps that decode with a model of any kind. Each streams its output into a corpus."""
 
+import math
 import statistics
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, NotRequired, TypedDict
 
@@ -37,6 +39,7 @@ from orchestrator.text.written import as_written
 from orchestrator.toolkits.decoding.line_translator import LineTranslator, Oddities, Translation
 
 LINES_AT_ONCE = 1000
+PENALTY_LINES = 250  # of each direction's dev set, for a model of several: each line is decoded for each penalty
 WHOLE_BEAM = "The length penalty of an ensemble or an LSTM chooses from the whole beam."
 SOUND_SEARCH = "Consensus does not depend on other lines, no special token is sampled, and hub models search longer."
 
@@ -116,11 +119,18 @@ def with_search(translator: LineTranslator, **changes: Any) -> LineTranslator:
 
 
 def _translations(
-    job: Job, translator: LineTranslator, folder: str, oddities: Oddities, n_best: int = 1, is_heard: bool = False
+    job: Job,
+    translator: LineTranslator,
+    folder: str,
+    oddities: Oddities,
+    n_best: int = 1,
+    is_heard: bool = False,
+    stride: int = 1,
 ) -> Iterator[tuple[Pair, list[Translation]]]:
     total, language = job.result_of(folder)["lines"], translator.codec.direction.source
     engine = Safeguarded(replace(translator, by_sentence=True)) if "safeguards" in job.settings else translator
-    for batch in batched(enumerate(pairs_in(folder), 1), LINES_AT_ONCE * (10 if job.gpus else 1)):
+    numbered = islice(enumerate(pairs_in(folder), 1), 0, None, stride)
+    for batch in batched(numbered, LINES_AT_ONCE * (10 if job.gpus else 1)):
         job.report(batch[0][0] - 1, total)
         if is_heard and translator.reads_written_text:
             batch = [(number, pair._replace(source=as_written(pair.source, language))) for number, pair in batch]
@@ -145,15 +155,19 @@ def with_penalty(label: str, model: Model, dev: dict[str, ModelInput], metric: s
     WHOLE_BEAM,
     "For a model of several directions, it is chosen by the mean of their scores.",
     SOUND_SEARCH,
+    f"A model of several directions chooses it on at most {PENALTY_LINES} lines of each.",
 )
 def choose_penalty(job: Job) -> dict[str, Any]:
     spec, metric, opened = stored_spec(job.settings["spec"]), job.settings["metric"], RouteTranslators(job)
-    sets = {f"set-{name}": opened.along(route) for name, route in job.settings["routes"].items()}
+    routes = {f"set-{name}": Route(*route) for name, route in job.settings["routes"].items()}
+    sets = {folder: opened.along(route) for folder, route in routes.items()}
 
     def on_set(folder: str, translator: LineTranslator) -> tuple[float, float]:
         files, language = [Path(folder, TARGET), *further_references(folder)], translator.codec.direction.target
-        references = [list(map(translator.codec.style_target, stored_lines(file))) for file in files]
-        hypotheses = [best.text for _, (best, *_) in _translations(job, translator, folder, Oddities())]
+        is_one_of_many = len(routes) > 1 or routes[folder].tag
+        stride = math.ceil(job.result_of(folder)["lines"] / PENALTY_LINES) if is_one_of_many else 1
+        references = [list(map(translator.codec.style_target, stored_lines(file)))[::stride] for file in files]
+        hypotheses = [best.text for _, (best, *_) in _translations(job, translator, folder, Oddities(), stride=stride)]
         value = score(metric, hypotheses, *references, lang=language, tokenize=job.settings["tokenize"]).value
         return value, length_ratio(hypotheses, references[0])
 

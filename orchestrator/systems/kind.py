@@ -12,7 +12,6 @@ from orchestrator.errors import OrchestratorError
 from orchestrator.specs.own_data import USUAL_TEMPERATURE
 from orchestrator.specs.routes import Medium, Purpose, Route, route_between
 from orchestrator.specs.systems import Finetune, SystemSpec
-from orchestrator.text.direction import DEFAULT_DIRECTION
 from orchestrator.toolkits.decoding.line_translator import LineTranslator
 
 if TYPE_CHECKING:
@@ -105,8 +104,8 @@ class Setup(Protocol):
     def refusal(self, cause: str) -> OrchestratorError:
         """An error that names the system and its line in the recipe."""
 
-    def keep(self, training: Step, formerly: Step | None = None) -> Step:
-        """The training, or an earlier release's that stands for it. `formerly` is how that release planned it."""
+    def keep(self, training: Step, owner: str | None = None) -> Step:
+        """The training, or an earlier release's that stands for it. `owner` is a system that this one plans along."""
 
     def training_data(self, parent: Model | None = None, mix: float = 0.0) -> TrainingData:
         """Its own data or the recipe's, with the dev sets that choose the checkpoint.
@@ -227,10 +226,6 @@ class Kind(Generic[S]):
     def open_recognizer(self, spec: S, place: ModelPlace, source: str | None, target: str | None) -> "Recognizer":
         """Load a model that takes speech, for whole recordings. Only a hub model can be told no languages."""
         raise NotImplementedError
-
-    def hub_route(self, spec: S, source: str | None, target: str | None) -> Route:
-        """The direction of a hub model that is asked for these languages, or for none."""
-        return Route(source or DEFAULT_DIRECTION.source, target or DEFAULT_DIRECTION.target)
 
     def has_weights(self, spec: S) -> bool:
         """Whether there is a model of its own to export."""

@@ -25,9 +25,12 @@ _SPACED_OUT = re.compile(f"{UNSPACED} {UNSPACED}")
 
 @cache
 def _splitter(code: str) -> Any:
-    from sentence_splitter import SentenceSplitter
+    from sentence_splitter import SentenceSplitter, SentenceSplitterException
 
-    return SentenceSplitter(code)
+    try:
+        return SentenceSplitter(code)
+    except SentenceSplitterException:  # it lacks the language
+        return None
 
 
 @lru_cache(maxsize=1 << 16)
@@ -39,9 +42,8 @@ def _is_abbreviation(word: str, before_number: bool, lang: str) -> bool:
         return True
     if stem in rules.number_abbreviations.split():
         return before_number
-    if not rules.splitter:
-        return False
-    return len(_splitter(rules.splitter).split(f"{word} {'1' if before_number else 'A'}")) == 1
+    splitter = _splitter(rules.code)
+    return bool(splitter) and len(splitter.split(f"{word} {'1' if before_number else 'A'}")) == 1
 
 
 def ends_sentence(word: str, following: str, lang: str) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 from orchestrator.report.analysis.measurements import MeasuredRun
 from orchestrator.report.sections import Part, Section
 from orchestrator.report.tables import Table
-from orchestrator.report.wording import listed
+from orchestrator.report.wording import names
 from orchestrator.scoring.results import FORMAT, Results
 from orchestrator.specs.layers import PROFILES
 from orchestrator.specs.recipe import load_recipe
@@ -51,7 +51,7 @@ def _is_of_the_thesis(run: MeasuredRun) -> bool:
 def parts(run: MeasuredRun) -> list[Part]:
     if not _is_of_the_thesis(run):
         return []
-    tables = [table for table in _TABLES[run.record.task](run) if table.rows]
+    tables = _TABLES[run.record.task](run)
     return [Part("thesis", "The thesis' tables, beside its published figures", tables, figures(run), legend=_legend())]
 
 
@@ -64,9 +64,8 @@ def not_run(runs: list[MeasuredRun]) -> list[Section]:
     found = []
     for task in missing:
         stored = {"format": FORMAT, "recipe": task, "profile": "thesis", "rows": []}
-        tables = _TABLES[task](MeasuredRun(Results(task, task, "thesis", Path(), [], stored)))
-        found.append(
-            Part("thesis", f"{task}: not run yet", [each for each in tables if not each.prose], legend=_legend())
-        )
-    answer = f"There is no run yet of {listed([f'`{task}`' for task in missing])} in the thesis' languages."
+        run = MeasuredRun(Results(task, task, "thesis", Path(), [], stored))
+        tables = [table for table in _TABLES[task](run) if not table.prose]
+        found.append(Part("thesis", f"{task}: not run yet", tables, legend=_legend()))
+    answer = f"There is no run yet of {names(missing)} in the thesis' languages."
     return [Section("not-run", "The thesis' tasks that are not run yet", [answer], parts=found)]

@@ -24,16 +24,16 @@ def test_a_trial_passes(tmp_path, toolkit_python):
 def test_a_wider_network_is_estimated_to_cost_more(tmp_path, toolkit_python):
     wanted = [("mk", "transformer-e"), ("mk", "transformer-b")]
     trainings = [next(each for each in thesis_trainings() if (each.language, each.system) == key) for key in wanted]
-    (narrow, wide), _ = estimate_trainings(trainings, Placement(tmp_path, "none"))
+    narrow, wide = estimate_trainings(trainings, Placement(tmp_path, "none"))
     assert narrow.fits and wide.fits and 0 < narrow.hours < wide.hours
-    assert (narrow.update, narrow.reason) == ("plain", "There is no GPU.")
+    assert (narrow.timings.update, narrow.timings.reason) == ("plain", "There is no GPU.")
 
 
 def test_the_update_that_a_training_would_take_is_timed(tmp_path, toolkit_python, monkeypatch):
     monkeypatch.setenv("ORCHESTRATOR_UPDATE", "packed")
     training = next(each for each in thesis_trainings() if (each.language, each.system) == ("mk", "transformer-e"))
-    (estimate,), _ = estimate_trainings([training], Placement(tmp_path, "none"))
-    assert estimate.update == "packed" and estimate.fits and estimate.hours > 0
+    (estimate,) = estimate_trainings([training], Placement(tmp_path, "none"))
+    assert estimate.timings.update == "packed" and estimate.fits and estimate.hours > 0
 
 
 @pytest.mark.slow
@@ -76,7 +76,7 @@ def test_trials_and_timing_run_as_slurm_jobs(tmp_path, toolkit_python):
     with running_cluster():
         verdicts = list(run_trial(TRIALS[0], placement))
         assert [verdict.passed for verdict in verdicts] == [True] * 3, verdicts
-        (estimate,), _ = estimate_trainings(smallest, placement)
+        (estimate,) = estimate_trainings(smallest, placement)
         jobs = slurm("squeue", "-h", "-t", "all", "--sort=i", "-p", "gpu", "-o", "%T %j").splitlines()
     assert jobs[0].startswith("CANCELLED") and "-train-" in jobs[0] and "-time-" in jobs[-1]
     assert estimate.fits and estimate.hours > 0

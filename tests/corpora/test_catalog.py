@@ -2,6 +2,7 @@
 
 import contextlib
 import gzip
+import json
 from types import SimpleNamespace
 
 import pytest
@@ -119,6 +120,19 @@ def test_a_backward_system_gets_a_table_turned_around(catalog, tmp_path, pairs, 
     table = [value(write(tmp_path / "a.tsv", [*header, "agua\tuma"]))]
     assert pairs(catalog.read(table, "parallel", "train", direction=ES_AYM)) == [("agua", "uma")]
     assert pairs(catalog.read(table, "parallel", "train", direction=AYM_ES)) == [("uma", "agua")]
+
+
+@pytest.mark.parametrize(("part", "is_known_table"), [("train.tsv", True), (".", False)])
+def test_a_registered_table_is_turned_around_too(tmp_path, pairs, monkeypatch, part, is_known_table):
+    write(tmp_path / "own/train.tsv", ["agua\tuma"])
+    entry = {"kind": "parallel", "licence": "none", "citation": "none", "parts": {"all": part}}
+    entry["files"] = [{"urls": ["http://127.0.0.1:1/train.tsv"]}]
+    monkeypatch.setenv("ORCHESTRATOR_CORPORA", str(write(tmp_path / "corpora.yaml", json.dumps({"own": entry}))))
+    catalog = Catalog(Fingerprints(tmp_path / "fingerprints.json"), tmp_path)
+    catalog.recipe_directions = {ES_AYM}
+    forward, backward = (catalog.read([value("own")], "parallel", "train", each) for each in (ES_AYM, AYM_ES))
+    assert (pairs(forward), pairs(backward)) == ([("agua", "uma")], [("uma", "agua")])
+    assert ("backward" in backward.settings) == is_known_table
 
 
 def test_further_references(catalog, tmp_path, done):

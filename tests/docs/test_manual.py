@@ -100,7 +100,7 @@ def test_the_examples_of_studies_add_up_to_one_recipe(tmp_path):
         return {"rows": [{"metric": "chrf", "value": 1.0}]} if step.kind == "score" else None
 
     loaded = load_recipe(str(write(tmp_path / "study.yaml", dump_yaml(recipe))))
-    plan = make_plan(loaded, Catalog(Fingerprints(tmp_path / "f.json"), tmp_path), lambda step, _: step, result)
+    plan = make_plan(loaded, Catalog(Fingerprints(tmp_path / "f.json"), tmp_path), lambda step: step, result)
     assert (set(recipe["systems"]) - set(plan.systems), list(plan.left_out), plan.undecided) == (
         {"mixed"},
         ["mixed"],

@@ -114,12 +114,12 @@ def test_a_kept_training_follows_a_retrained_one(run):
 
 def test_a_training_with_former_settings_is_kept_until_its_successor_has_begun(run):
     formerly = replace(step("train", "train"), action=better_copy)
-    planned = replace(formerly, settings={"points": False, "fitted": True})
+    planned = replace(formerly, settings={"points": False, "fitted": True}, formerly=formerly)
     run(step("train", "train"))
-    assert Keeper(Ledger(run.store)).keep(planned, formerly).key == formerly.lineage
+    assert Keeper(Ledger(run.store)).keep(planned).key == formerly.lineage
     run(planned)
     run.store.step(planned.key).marker.unlink()
-    assert Keeper(Ledger(run.store)).keep(planned, formerly) is planned
+    assert Keeper(Ledger(run.store)).keep(planned) is planned
 
 
 def test_long_cpu_trainings_are_estimated_and_then_measured(run):

@@ -34,7 +34,7 @@ def planned(folder):
             return value and {"rows": [{"metric": "bleu", "value": value}]}
 
         recipe = load_recipe(str(write_recipe(folder, *systems)), "demo", settings)
-        return make_plan(recipe, Catalog(Fingerprints(folder / "f.json"), folder), lambda step, *_, **__: step, result)
+        return make_plan(recipe, Catalog(Fingerprints(folder / "f.json"), folder), lambda step: step, result)
 
     return plan
 
@@ -51,6 +51,12 @@ def parts(plan, name, which="train"):
         return origin(step.inputs[step.refines]) if step.refines else step.context.get("name", step.kind)
 
     return [(*route[:3], origin(data.inputs[part])) for part, route in data.context[which].items()]
+
+
+def test_a_factor_is_not_taken_for_the_peak_of_a_straight_line(planned):
+    with pytest.raises(OrchestratorError, match=r"the peak itself, and 1\.7 would diverge"):
+        planned("transformer: {decay_method: linear, learning_rate: 1.7}")
+    assert training(planned("transformer: {decay_method: linear, learning_rate: 0.005}"), "transformer")
 
 
 def test_one_training_learns_and_is_validated_on_every_direction(planned):
@@ -208,3 +214,22 @@ def test_a_table_that_names_no_languages_is_not_taken_for_all_of_them(project, t
     table = write(tmp_path / "pairs.tsv", [f"Line {number}.\tZeile {number}." for number in range(30)])
     with pytest.raises(OrchestratorError, match="The same pairs are given for en into de and for en into qaa"):
         project.run(settings={"data.train": table}, only="transformer")
+
+
+@pytest.mark.whole
+def test_each_direction_tries_its_penalties_on_evenly_spread_lines(project, tmp_path, monkeypatch):
+    monkeypatch.setattr("orchestrator.systems.decoding.PENALTY_LINES", 4)
+    project.recipe = write_recipe(
+        tmp_path,
+        "transformer: {text.clean: false, decoding: {length_penalty: 1.0, safeguards: false}}",
+        "own: {from: transformer, each_direction: true, decoding.length_penalty: [0.5, 2.0]}",
+    )
+    results = project.run(settings={"choose_by": "chrf"}, no_test=True)
+    for code in ("de", "qaa"):
+        (row,) = (row for row in results.rows if (row.system, row.metric) == (f"{code}/own", "chrf"))
+        choice = read(
+            project.work / "steps" / results.record.systems[row.system].runs[0].steps["penalty"] / "done.json"
+        )
+        tried = {penalty: value for penalty, value, _ in choice["dev_scores"]}
+        on_a_third = orchestrator.score("chrf", lines(row.hypotheses)[::3], lines(row.references)[::3])
+        assert tried[choice["chosen"]] == pytest.approx(on_a_third.value) != row.value

@@ -41,7 +41,7 @@ def planned(folder):
 
         path = write(folder / "study.yaml", head + "".join(f"  {system}\n" for system in systems))
         catalog = Catalog(Fingerprints(folder / "fingerprints.json"), folder)
-        return make_plan(load_recipe(str(path), "demo", settings), catalog, lambda step, _: step, result, with_tests)
+        return make_plan(load_recipe(str(path), "demo", settings), catalog, lambda step: step, result, with_tests)
 
     return plan
 
@@ -135,7 +135,7 @@ def test_padded_output_does_not_win_by_chrf(folder, metric, ratios, chosen):
             return {"rows": rows, "output": {"length_ratio": ratios[is_better]}}
 
     recipe = load_recipe(str(write(folder / "padded.yaml", f"choose_by: {metric}\n{HEAD}  {GRID}")))
-    plan = make_plan(recipe, Catalog(Fingerprints(folder / "f.json"), folder), lambda step, _: step, result)
+    plan = make_plan(recipe, Catalog(Fingerprints(folder / "f.json"), folder), lambda step: step, result)
     assert plan.systems["grid"].choice.chosen == f"grid@dropout={chosen}"
 
 
@@ -155,7 +155,7 @@ def test_the_mean_of_the_seeds_decides(folder):
             return {"rows": [{"metric": "bleu", "value": values[str(trained["spec"]["dropout"]), trained["seed"]]}]}
 
     recipe = load_recipe(str(write(folder / "seeds.yaml", f"seeds: [1, 2]\n{HEAD}  {GRID}")))
-    plan = make_plan(recipe, Catalog(Fingerprints(folder / "f.json"), folder), lambda step, _: step, result)
+    plan = make_plan(recipe, Catalog(Fingerprints(folder / "f.json"), folder), lambda step: step, result)
     assert [
         (each.dev, each.system == plan.systems["grid"].choice.chosen) for each in plan.systems["grid"].choice.candidates
     ] == [(20, True), (18.5, False)]

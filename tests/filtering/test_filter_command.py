@@ -71,6 +71,38 @@ def test_a_table_and_files_from_windows_give_the_same_result(tmp_path):
     assert (plain.kept, plain.repaired, sum(plain.histogram)) == (20, 0, 20)
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("test.csv", ['"Yes, please.",Ja bitte.']),
+        ("test.csv", ["xyz;en", "Anders.;Yes please"]),
+        ("test.txt", ["source,target", "Other.,Ja bitte."]),
+        ("test.txt", ["Yes, please.", "No, thank you very much."]),
+    ],
+)
+def test_each_side_of_an_excluded_table_counts(tmp_path, name, content):
+    crawl = corpus(tmp_path / "crawl", [("Yes, please.", "Ja, bitte."), ("No.", "Nein.")])
+    filtered(crawl, tmp_path, exclude=write(tmp_path / name, content))
+    assert [row["reason"] for row in decisions(tmp_path)] == ["excluded", ""]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [("test.csv", "Yes;Ja", "split by ','"), ("test.sgm", '<seg id="1">Yes</seg>', "XML or SGML")],
+)
+def test_an_excluded_file_that_would_match_nothing_is_refused(tmp_path, name, content, cause):
+    with pytest.raises(OrchestratorError, match=cause):
+        filtered(corpus(tmp_path / "crawl", [("Yes", "Ja")]), tmp_path, exclude=write(tmp_path / name, [content]))
+
+
+def test_an_excluded_folder_stands_for_its_dev_and_test_sets(tmp_path):
+    parts = {"train": ("Yes.", "Ja."), "dev": ("No.", "Nein."), "test": ("Please.", "Bitte.")}
+    for part, pair in parts.items():
+        corpus(tmp_path / "own" / part, [pair])
+    filtered(corpus(tmp_path / "crawl", list(parts.values())), tmp_path, exclude=tmp_path / "own")
+    assert [row["reason"] for row in decisions(tmp_path)] == ["", "excluded", "excluded"]
+
+
 def test_mojibake_is_repaired_before_its_invisible_characters_are_lost(tmp_path):
     damaged = "Eine große Straße.".encode().decode("latin-1")
     result = filtered(corpus(tmp_path / "crawl", [("A big street.", damaged)]), tmp_path)

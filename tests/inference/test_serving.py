@@ -11,8 +11,7 @@ from stand_in_models import scripted, word_for_word
 from orchestrator.errors import OrchestratorError
 from orchestrator.inference.safeguards.translator import Safeguarded
 from orchestrator.inference.serving.api import application
-from orchestrator.inference.serving.listening import key_for
-from orchestrator.text.direction import Direction
+from orchestrator.systems.exports.serving import key_for
 
 GERMAN = word_for_word(red="rot", old="alt", café="Café")
 ASKED = {"q": "red", "source": "en", "target": "de"}
@@ -20,8 +19,7 @@ ASKED = {"q": "red", "source": "en", "target": "de"}
 
 def served(answer=lambda text: [GERMAN(text), "anders"], key=None):
     models = {("en", "de"): scripted(answer), ("fr", "de"): scripted(lambda text: text.title(), ("fr", "de"))}
-    offers = {Direction(*direction): lambda model=model: Safeguarded(model) for direction, model in models.items()}
-    return application(offers, key), models["en", "de"].decoder
+    return application(models, lambda direction: Safeguarded(models[direction]), key), models["en", "de"].decoder
 
 
 @pytest.fixture(scope="module")

@@ -25,6 +25,7 @@ from orchestrator.inference.speech import recognizer as speech
 from orchestrator.inference.speech.translating import Translators
 from orchestrator.inference.speech.whisper_passes import Passes
 from orchestrator.toolkits.hub import hub_cache
+from orchestrator.toolkits.hub.schedule import HubFinetune
 from orchestrator.toolkits.hub.whisper import Hypothesis, Whisper, Word
 from orchestrator.toolkits.hub.whisper_examples import WhisperText
 
@@ -143,7 +144,7 @@ def test_each_passage_is_written_in_its_language_and_translated_from_it(whisper,
         whisper._whisper, "recognize", lambda clips, code, *rest: told.append(code) or recognize(clips, "en", *rest)
     )
     from_english = SimpleNamespace(source="en", target="de", _reads_written_text=True, translate=lambda _: ["Wetter"])
-    transcript = speech.transcript_of(wav(tmp_path, talk[: 10 * RATE]), whisper, None)
+    transcript = whisper.transcript(wav(tmp_path, talk[: 10 * RATE]))
     assert told == [cue.language for cue in transcript.cues()] == ["en", "fr"]
     assert "the language changes to French (fr) at 0:00:06" in messages.text
     transcript, french = replace(transcript, language="en"), transcript.sentences[1].text
@@ -160,13 +161,13 @@ def test_german_and_spanish_are_written_as_they_are_and_translated(whisper, tmp_
     blocks = [block for name in ("de-003", "es-004") for block in Recording(folder / f"fleurs-{name}.ogg").blocks()]
     german, *_, spanish = whisper.transcribe(wav(tmp_path, np.concatenate(blocks)))
     assert (german.language, spanish.language) == ("de", "es") and "Männer" in german.text and " en " in spanish.text
-    direct = speech.WhisperRecognizer(hub_cache.ensure_converted(WHISPER)[0], 1, None, target="en")
+    direct = orchestrator.load_model(WHISPER, target="en")
     assert "women" in direct.transcribe(tmp_path / "talk.wav")[0].translation
 
 
 def test_whisper_is_told_to_translate_and_only_into_english(talk, tmp_path, monkeypatch, toolkit_python):
     folder, _ = hub_cache.ensure_converted(WHISPER)
-    direct, tasks = speech.WhisperRecognizer(folder, 1, "de", target="en"), []
+    direct, tasks = orchestrator.load_model(WHISPER, source="de", target="en"), []
     prompt = direct._whisper._model.get_prompt
     monkeypatch.setattr(
         direct._whisper._model,
@@ -175,11 +176,11 @@ def test_whisper_is_told_to_translate_and_only_into_english(talk, tmp_path, monk
     )
     [cue] = direct.transcribe(wav(tmp_path, talk[: 5 * RATE]))
     assert cue.text == "" and "weather" in cue.translation
-    text = WhisperText(folder)
+    text = WhisperText(folder, HubFinetune())
     assert tasks[0][1:] == text.utterance("", 1, "a", "de", "en")["start"] != text.utterance("", 1, "a", "de")["start"]
     assert text.utterance("", 1, "a", "mdw", "fr")["start"] == text.utterance("", 1, "a", "fr")["start"]
     with pytest.raises(OrchestratorError, match="only into English, not into 'fr'"):
-        speech.WhisperRecognizer(folder, 1, "de", target="fr")
+        orchestrator.load_model(WHISPER, source="de", target="fr")
 
 
 def test_the_end_of_a_clip_is_not_the_end_of_a_sentence():
@@ -208,7 +209,7 @@ def test_a_language_that_whisper_lacks_needs_a_stand_in(toolkit_python):
     folder, _ = hub_cache.ensure_converted(WHISPER)
     with pytest.raises(OrchestratorError, match=r"does not know the language 'mdw' \(Mboshi\)"):
         Whisper(folder, 1, 1, "mdw")
-    assert speech.WhisperRecognizer(folder, 1, "mdw", stand_in="ln").language == "mdw"
+    assert Whisper(folder, 1, 1, "mdw", finetune=HubFinetune(stand_in="ln")).language == "mdw"
 
 
 def test_a_recognizer_without_punctuation_ends_sentences_at_pauses(talk, tmp_path):

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from orchestrator import OrchestratorError
-from orchestrator.inference.subtitles.files import starts_like_subtitles
+from orchestrator.inference.subtitles.files import are_subtitles
 from orchestrator.inference.subtitles.rules import Screen, SubtitleRules
 from orchestrator.inference.subtitles.styling import plain_cues
 from orchestrator.inference.subtitles.translation import translate_subtitles
@@ -214,7 +214,7 @@ def test_ass_keeps_all_but_its_text(tmp_path):
 
 @pytest.mark.parametrize("content", [srt("Go."), "\ufeff\n" + VTT.format("en", "Go.", "Go."), ASS % (("Go.",) * 5)])
 def test_subtitles_are_known_by_their_content(content):
-    assert starts_like_subtitles(content.splitlines())
+    assert are_subtitles(content.splitlines(), "standard input")
     assert "GO." in translate_subtitles(content.splitlines(keepends=True), SHOUTER)
     assert plain_cues(["1", "We meet at 10:30 -> be there."], "notes.txt") is None
 

@@ -6,7 +6,7 @@ from text_steps import run_on_pairs
 
 from orchestrator.corpora.corpus import Pair
 from orchestrator.inference.safeguards.stand_ins import STAND_IN_NAMES, STAND_IN_NUMBERS
-from orchestrator.specs.systems import TextSpec
+from orchestrator.specs.opennmt import TextSpec
 from orchestrator.systems.opennmt.copies import Copies
 from orchestrator.systems.opennmt.tokenizing import prepare
 from orchestrator.text.direction import Direction

@@ -74,12 +74,12 @@ def _long_cells(header: list[str], fixed: str) -> list[str]:
 
 def _long_rows(table: DataTable, fixed: str, warnings: list[str]) -> Iterator[tuple[str, Pair]]:
     """Each pair with the code of its language."""
-    used = [(table.header or []).index(cell) for cell in _long_cells(table.header or [], fixed)]
-    warnings += table.unused_warnings([*used])
+    used = [table.header.index(cell) for cell in _long_cells(table.header, fixed)]
+    warnings += table.unused_warnings(used)
     for number, row in table.rows("Expected the language, the name and its other form.", used):
         written, *sides = (row[index] for index in used)
         if not (code := written.lower() if _CODE.fullmatch(written.lower()) else language_code(written)):
-            raise OrchestratorError(f"{table.place(number)}: '{written}' is no language. Give a code, such as ru.")
+            raise table.error(f"'{written}' is no language. Give a code, such as ru.", number)
         yield code, Pair(*sides)
 
 
@@ -118,12 +118,10 @@ def _holds_names(values: list[tuple[str, str]]) -> bool:
 
 def _language_columns(table: DataTable, fixed: str) -> dict[int, str]:
     """The code of each column that holds names in another language than the fixed one."""
-    header, shared = table.header or [], table.column(*_fixed_cells(table.header or [], fixed))
-    if shared is None:
-        raise OrchestratorError(f"{table.path} has no column '{fixed}'. {columns.found_languages(header)}")
+    shared = table.language_column(_fixed_cells(table.header, fixed), fixed)
     start = [list(map(clean, row)) for _, row in islice(table.rows(_layout(fixed), []), 1000)]
     found = {}
-    for index, cell in enumerate(header):
+    for index, cell in enumerate(table.header):
         # id and no are also Indonesian and Norwegian, so their cells decide.
         is_code = _CODE.fullmatch(cell) and (cell in ("id", "no") or not columns.is_bookkeeping(cell))
         plain = columns.heading(cell).side is None and not columns.heading(cell).says_text
@@ -143,17 +141,14 @@ def languages_in(path: Path, fixed: str) -> list[str]:
                 raise OrchestratorError(
                     f"{path} has no names in '{fixed}'. It pairs '{DEFAULT_NAME_LANGUAGE}' with {', '.join(held)}."
                 )
-    elif _long_cells((table := _open(path, None, fixed)).header or [], fixed):
+    elif _long_cells((table := _open(path, None, fixed)).header, fixed):
         held = list(dict.fromkeys(code for code, _ in _long_rows(table, fixed, []) if code != fixed))
-    elif table.header:
+    else:
         for cell in table.header:
             if "/" in cell or ".." in cell:
                 raise OrchestratorError(f"{path}: the column '{cell}' is no language code. Rename or remove it.")
-        held = list(dict.fromkeys(_language_columns(table, fixed).values()))
-        if not held and (named := _file_language(path)):
-            held = [named]
-    else:
-        held = list(filter(None, [_file_language(path)]))
+        named = _language_columns(table, fixed).values() if table.header else []
+        held = list(dict.fromkeys(named) or filter(None, [_file_language(path)]))
     if not held:
         raise OrchestratorError(
             f"{path}: no names found. Expected a folder of files such as ru.tsv (name TAB {language_name(fixed)}), "
@@ -190,18 +185,6 @@ def _is_latin(text: str) -> bool:
     return 2 * sum(unicodedata.name(letter, "").startswith("LATIN") for letter in letters) > len(letters)
 
 
-def _header_columns(table: DataTable, language: str, fixed: str, warnings: list[str]) -> tuple[int, int]:
-    header = table.header or []
-    shared = table.column(*_fixed_cells(header, fixed))
-    others = [cell for index, cell in enumerate(header) if index != shared]
-    ranging = table.column(*columns.source_cells(others, language))
-    if ranging is None or shared is None:
-        missing = language if ranging is None else fixed
-        raise OrchestratorError(f"{table.path} has no column '{missing}'. {columns.found_languages(header)}")
-    warnings += table.unused_warnings([ranging, shared, *_language_columns(table, fixed)])
-    return ranging, shared
-
-
 def read_pairs(path: Path, language: str, fixed: str, warnings: list[str]) -> list[Pair]:
     """The file's pairs, with `language` as their source. warnings grows by what was passed over."""
     is_merhav = path.name.startswith("wd_") and not _file_language(path)
@@ -210,13 +193,17 @@ def read_pairs(path: Path, language: str, fixed: str, warnings: list[str]) -> li
     if is_merhav:
         return list(_merhav_pairs(path))
     table = _open(path, language, fixed)
-    if _long_cells(table.header or [], fixed):
+    if _long_cells(table.header, fixed):
         return [pair for code, pair in _long_rows(table, fixed, warnings) if code == language.lower()]
     ranging, shared = (0, 1)
     if table.header:
-        ranging, shared = _header_columns(table, language, fixed, warnings)
+        shared_cells = _fixed_cells(table.header, fixed)
+        others = [cell for cell in table.header if cell not in shared_cells]
+        ranging = table.language_column(columns.source_cells(others, language), language)
+        shared = table.language_column(shared_cells, fixed)
+        warnings += table.unused_warnings([ranging, shared, *_language_columns(table, fixed)])
     pairs = [Pair(row[ranging], row[shared]) for _, row in table.rows(_layout(fixed), [ranging, shared])]
-    if len(table.header or ()) > 2:  # a wide table leaves the cell empty where a language lacks the name
+    if len(table.header) > 2:  # a wide table leaves the cell empty where a language lacks the name
         pairs = [pair for pair in pairs if pair.source]
     # Only the default language is known to be written in Latin letters.
     sides = ["".join(pair[side] for pair in pairs[:500]) for side in (0, 1)]

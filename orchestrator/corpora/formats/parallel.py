@@ -2,8 +2,9 @@
 
 import glob
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice, zip_longest
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import TypeVar
 
@@ -116,9 +117,8 @@ def _aligned(sides: Sequence[Iterable[T]], files: list[Path]) -> Iterator[tuple[
     rows = zip_longest(*sides)
     for count, row in enumerate(rows):
         if None in row:
-            counts = [count + (line is not None) for line in row]
-            for later in rows:
-                counts = [total + (line is not None) for total, line in zip(counts, later, strict=True)]
+            left = Counter(side for later in chain([row], rows) for side, line in enumerate(later) if line is not None)
+            counts = [count + left[side] for side in range(len(row))]
             other = next(index for index, total in enumerate(counts) if total != counts[0])
             raise OrchestratorError(
                 f"{files[0]} has {counts[0]:,} lines and {files[other]} has {counts[other]:,}. The two sides must "
@@ -128,8 +128,7 @@ def _aligned(sides: Sequence[Iterable[T]], files: list[Path]) -> Iterator[tuple[
 
 
 def _side_cells(header: list[str], direction: Direction) -> tuple[list[str], list[str]]:
-    sources = columns.language_cells(header, direction.source) or columns.side_cells(header, "source")
-    targets = columns.target_cells(header, direction.target)
+    sources, targets = columns.source_cells(header, direction.source), columns.target_cells(header, direction.target)
     return (sources, targets) if sources != targets else (sources, [])
 
 
@@ -146,6 +145,13 @@ def _open_table(path: Path, direction: Direction) -> DataTable:
     return table if table.header else open_table(path, is_other_header, direction, first_only=True)
 
 
+def is_plain_text(path: Path, direction: Direction) -> bool:
+    """Whether a file has one text on each line, and is no table."""
+    table = open_table(path, lambda cells: all(_side_cells(cells, direction)), direction)
+    separator = re.compile("[\t,;]" if table.separator == "," else "\t")
+    return not (table.header or table.sheet or any(map(separator.search, raw_lines(path))))
+
+
 def _unheaded_columns(table: DataTable) -> tuple[int, int, int]:
     """The source's column, the target's, and the width. Tatoeba adds an attribution, or each sentence's number."""
     start = [row for _, row in islice(table.body(), 20) if any(row)]
@@ -159,15 +165,10 @@ def _unheaded_columns(table: DataTable) -> tuple[int, int, int]:
 def _table_entries(path: Path, direction: Direction, backward: bool, warnings: list[str]) -> Iterator[Entry]:
     written = direction.reversed() if backward else direction
     layout = f"Expected two columns, '{written.source}' then '{written.target}', or a header that names them."
-    table, references = _open_table(path, written), []
+    table, references, width = _open_table(path, written), [], 0
     if header := table.header:
-        (first, second), width = (table.column(*cells) for cells in _side_cells(header, written)), len(header)
-        if first is None or second is None:
-            raise OrchestratorError(
-                f"{table.place(table.header_line)}: the header has no column for "
-                f"'{written.source if first is None else written.target}'. {columns.found_languages(header)} "
-                f"If this is an entry, put the header '{written.source}', '{written.target}' above it."
-            )
+        advice = f" If this is an entry, put the header '{written.source}', '{written.target}' above it."
+        first, second = map(table.language_column, _side_cells(header, written), written, [advice] * 2)
         numbered = map(header.index, columns.reference_cells(header, direction.target, unnamed=not backward))
         references = [index for index in numbered if index not in (first, second)]
         all_references = map(header.index, columns.reference_cells(header, written.target))

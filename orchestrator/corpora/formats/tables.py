@@ -16,6 +16,7 @@ from orchestrator.text.lines import MAX_LINE_BYTES, clean, raw_lines
 from orchestrator.text.packed import plain_suffix
 
 Row = tuple[int, list[str]]  # with its line's number
+IsHeader = Callable[[list[str]], bool]  # judges a row's cells, in lower case
 HEADER_LINES = 20  # how far down a header may be
 _MAX_LINES_IN_A_CELL = 20
 _SEPARATORS = "\t,;"
@@ -88,7 +89,7 @@ def _separated_rows(path: Path, separator: str, skipped: int) -> Iterator[Row]:
 @dataclass(frozen=True)
 class DataTable:
     path: Path
-    header: list[str] | None  # in lower case
+    header: list[str]  # in lower case; empty if there is none
     header_line: int
     body: Callable[[], Iterator[Row]]  # the rows below the header, as they are
     separator: str | None = None  # of a text file
@@ -98,45 +99,50 @@ class DataTable:
     def place(self, number: int) -> str:
         return f"{self.path}, {'row' if plain_suffix(self.path) in WORKBOOKS else 'line'} {number}"
 
+    def error(self, problem: str, number: int | None = None) -> OrchestratorError:
+        """A fault of the row with this number, or else of the header."""
+        return OrchestratorError(f"{self.place(number or self.header_line)}: {problem}")
+
     def column(self, *names: str) -> int | None:
         """The index of the one column that has any of the names."""
-        found = [index for index, name in enumerate(self.header or []) if name in names]
+        found = [index for index, name in enumerate(self.header) if name in names]
         if len(found) > 1:
-            both = " and ".join(f"'{self.header[index]}'" for index in found[:2] if self.header)
-            raise OrchestratorError(
-                f"{self.place(self.header_line)}: two columns stand for '{names[0]}': {both}. Keep one."
-            )
+            both = " and ".join(f"'{self.header[index]}'" for index in found[:2])
+            raise self.error(f"two columns stand for '{names[0]}': {both}. Keep one.")
         return found[0] if found else None
+
+    def language_column(self, names: list[str], code: str, advice: str = "") -> int:
+        """Like column, for the text in a language that the table must have."""
+        if (index := self.column(*names)) is None:
+            raise self.error(f"the header has no column for '{code}'. {columns.found_languages(self.header)}{advice}")
+        return index
 
     def rows(self, layout: str, used: Iterable[int | None], width: int = 2) -> Iterator[Row]:
         """The rows that are not empty, as wide as the header, or as `width` if there is none.
 
         Only the cells of the used columns are checked and cleaned.
         """
-        width, indices = len(self.header) if self.header else width, {index for index in used if index is not None}
+        width, indices = len(self.header) or width, {index for index in used if index is not None}
         for line, row in self.body():
             if not any(map(clean, filter(None, row))) or row == ["```"]:  # the end of a code fence, copied along
                 continue
             beyond = (cell for cell in filter(None, row[width:]) if not isinstance(cell, Unusable))
             if any(map(clean, beyond)) or (len(row) == 1 and not self.header and self.separator):
                 split = f" split by {self.separator!r}" if self.separator else ""
-                raise OrchestratorError(
-                    f"{self.place(line)}: {len(row)} column(s){split}, where {width} are expected. {layout}"
-                )
+                raise self.error(f"{len(row)} column(s){split}, where {width} are expected. {layout}", line)
             cells = row[:width] + [""] * (width - len(row))
             for index in indices:
                 if isinstance(cell := cells[index], Unusable):
-                    raise OrchestratorError(f"{self.place(line)}: {cell}")
+                    raise self.error(cell, line)
                 cells[index] = cell if isinstance(cell, Shown) else clean(cell)
             yield line, cells
 
-    def unused_warnings(self, used: list[int | None]) -> list[str]:
+    def unused_warnings(self, used: Sequence[int | None]) -> list[str]:
         """Warnings for all that is passed over and not understood."""
-        header = self.header or []
         unknown = [
             f"'{cell}'" if cell else f"number {index + 1}"
-            for index, cell in enumerate(header)
-            if index not in used and (cell or index) and not columns.is_understood(cell, header)
+            for index, cell in enumerate(self.header)
+            if index not in used and (cell or index) and not columns.is_understood(cell, self.header)
         ]
         warning = f"{self.path}: these columns are not understood, and are not used: {some(unknown, 10)}."
         return [*self.warnings, warning] if unknown else self.warnings
@@ -160,7 +166,7 @@ def _passed_over(path: Path, rows_above: Iterable[list[str]]) -> list[str]:
     return []
 
 
-def _open_text(path: Path, is_header: Callable[[list[str]], bool], first_only: bool) -> DataTable:
+def _open_text(path: Path, is_header: IsHeader, first_only: bool) -> DataTable:
     usual = "," if plain_suffix(path) == ".csv" else "\t"
     lines = list(islice(_lines(path), HEADER_LINES))
     if (what := _OTHER_FORMATS.get(plain_suffix(path))) and not all("\t" in line.strip() for line in lines if line):
@@ -172,21 +178,19 @@ def _open_text(path: Path, is_header: Callable[[list[str]], bool], first_only: b
             cells = _headings(next(csv.reader([line], delimiter=separator, skipinitialspace=True), []))
             if is_header(cells):
                 warnings = _passed_over(path, (above.split(separator) for above in lines[: number - 1]))
-                return DataTable(
-                    path, cells, number, partial(_separated_rows, path, separator, number), separator, warnings
-                )
+                body = partial(_separated_rows, path, separator, number)
+                return DataTable(path, cells, number, body, separator, warnings)
         if first_only and _is_full(line.split(usual)):
             break
     if lines and lines[0].startswith(("<?xml", '{"')) and usual not in lines[0]:
         raise OrchestratorError(f"{path}: this looks like XML or JSON. End its name in .tmx, .xliff or .jsonl.")
-    return DataTable(path, None, 0, partial(_separated_rows, path, usual, 0), usual)
+    return DataTable(path, [], 0, partial(_separated_rows, path, usual, 0), usual)
 
 
-def _sheet_table(
-    path: Path, sheet: str, start: list[Row], is_header: Callable[[list[str]], bool], first_only: bool
-) -> DataTable:
+def _sheet_table(path: Path, sheet: str, start: list[Row], is_header: IsHeader, first_only: bool) -> DataTable:
     def below(header_row: int) -> Iterator[Row]:
-        return (row for row in workbooks.sheet_rows(path, sheet) if row[0] > header_row)
+        with workbooks.open_workbook(path) as book:
+            yield from (row for row in book.rows(sheet) if row[0] > header_row)
 
     for index, (number, row) in enumerate(start):
         if is_header(cells := _headings(row)):
@@ -194,12 +198,13 @@ def _sheet_table(
             return DataTable(path, cells, number, partial(below, number), warnings=warnings, sheet=sheet)
         if first_only and _is_full(row):
             break
-    return DataTable(path, None, 0, partial(below, 0), sheet=sheet)
+    return DataTable(path, [], 0, partial(below, 0), sheet=sheet)
 
 
-def _open_workbook(path: Path, is_header: Callable[[list[str]], bool], first_only: bool) -> DataTable:
+def _open_workbook(path: Path, is_header: IsHeader, first_only: bool) -> DataTable:
     """The only sheet, or the only one with a fitting header."""
-    starts = workbooks.sheet_starts(path, HEADER_LINES)
+    with workbooks.open_workbook(path) as book:
+        starts = {sheet: rows for sheet in book.sheets if (rows := list(islice(book.rows(sheet), HEADER_LINES)))}
     tables = {sheet: _sheet_table(path, sheet, start, is_header, first_only) for sheet, start in starts.items()}
     fitting = [sheet for sheet, table in tables.items() if table.header] or list(tables)
     if not fitting:
@@ -266,9 +271,7 @@ def _open_records(path: Path, read: Callable[[Path], Iterator[records.Record]], 
     return DataTable(path, list(seen), 1, body)
 
 
-def open_table(
-    path: Path, is_header: Callable[[list[str]], bool], codes: Sequence[str], first_only: bool = False
-) -> DataTable:
+def open_table(path: Path, is_header: IsHeader, codes: Sequence[str], first_only: bool = False) -> DataTable:
     """The table, with the first row that is_header accepts as its header. With first_only, no entry may precede it.
 
     The suffix gives the format. In text the header settles the separator; without one, .csv means commas and

@@ -32,7 +32,7 @@ def _text(element: Element) -> str:
     return str(unescape("".join(filter(None, parts)))).encode(errors="replace").decode()
 
 
-class _Workbook:
+class Workbook:
     def __init__(self, path: Path, archive: zipfile.ZipFile) -> None:
         from openpyxl.styles.numbers import BUILTIN_FORMATS
         from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH
@@ -56,9 +56,8 @@ class _Workbook:
         parts, codes = dict(related.values()), BUILTIN_FORMATS | _ISO_DATES
         if (strings := parts.get("sharedStrings", "xl/sharedStrings.xml")) in archive.namelist():
             self._strings = [_text(unit.element) for unit in self._units(strings, "sst", "si")]
-        for _, each, _, parent in (
-            self._units(parts["styles"], "styleSheet", "numFmt", "xf") if "styles" in parts else ()
-        ):
+        styles = self._units(parts["styles"], "styleSheet", "numFmt", "xf") if "styles" in parts else ()
+        for _, each, _, parent in styles:
             if parent == "numFmts":
                 codes[int(each.attrib["numFmtId"])] = each.attrib["formatCode"][:_MAX_FORMAT_LENGTH]
             elif parent == "cellXfs":
@@ -98,6 +97,7 @@ class _Workbook:
         return self._strings[int(value)] if kind == "s" else str(value == "1").upper() if kind == "b" else _text(cell)
 
     def rows(self, sheet: str) -> Iterator[tuple[int, list[str]]]:
+        """The sheet's rows that are not empty, numbered. A formula gives its saved value."""
         from openpyxl.utils.cell import column_index_from_string
 
         number = 0
@@ -114,14 +114,11 @@ class _Workbook:
             if count > _MAX_ROWS or max(texts, default=0) > MAX_COLUMNS:
                 raise self._past(f"{_MAX_ROWS:,} rows or {MAX_COLUMNS:,} columns")
             if texts:
-                row = [""] * max(texts)
-                for column, text in texts.items():
-                    row[column - 1] = text
-                yield number, row
+                yield number, [texts.get(column, "") for column in range(1, max(texts) + 1)]
 
 
 @contextmanager
-def _workbook(path: Path) -> Iterator[_Workbook]:
+def open_workbook(path: Path) -> Iterator[Workbook]:
     if is_packed(path):
         raise OrchestratorError(f"{path}: this is a packed workbook. Unpack it first.")
     with path.open("rb") as file:
@@ -129,26 +126,14 @@ def _workbook(path: Path) -> Iterator[_Workbook]:
             refuse_known_format(start, str(path))
         try:
             with zipfile.ZipFile(file) as archive:
-                yield _Workbook(path, archive)
+                yield Workbook(path, archive)
         except (
             zipfile.BadZipFile, zlib.error, ArithmeticError, EOFError, OSError, LookupError, RuntimeError, ValueError
         ) as error:  # fmt: skip
             raise OrchestratorError(f"{path}: damaged, or not an .xlsx workbook ({error}). Save it again.") from None
 
 
-def sheet_starts(path: Path, count: int) -> dict[str, list[tuple[int, list[str]]]]:
-    """The first rows of each sheet that has any, numbered, by the sheet's name."""
-    with _workbook(path) as book:
-        return {sheet: rows for sheet in book.sheets if (rows := list(islice(book.rows(sheet), count)))}
-
-
-def sheet_rows(path: Path, name: str) -> Iterator[tuple[int, list[str]]]:
-    """The sheet's rows that are not empty, numbered. A formula gives its saved value."""
-    with _workbook(path) as book:
-        yield from book.rows(name)
-
-
 def sheet_member(path: Path, name: str) -> str:
     """The sheet's file inside the workbook."""
-    with _workbook(path) as book:
+    with open_workbook(path) as book:
         return book.sheets[name]

@@ -23,14 +23,6 @@ def find_file(name: str, file: CorpusFile, data_dir: Path) -> Path | None:
     return found
 
 
-def _download(url: str, file: CorpusFile, partial: PartialDownload, target: Path) -> None:
-    if file.size and free_space(target.parent) < file.size - partial.kept():
-        raise OSError(f"{target.parent} has only {size(free_space(target.parent))} free")
-    log.info(f"Downloading {url}" + (f" ({size(file.size)})" if file.size else ""))
-    partial.complete(url)
-    partial.path.replace(target)
-
-
 def _fetch_file(name: str, corpus: Corpus, file: CorpusFile, data_dir: Path) -> None:
     """Try each address in turn. The caller holds the corpus's lock."""
     folder, reasons = data_dir / name, []
@@ -40,7 +32,11 @@ def _fetch_file(name: str, corpus: Corpus, file: CorpusFile, data_dir: Path) -> 
     sources = sorted(zip(file.urls, file.names(), strict=True), key=lambda each: not begun or each[0] != begun.url)
     for url, file_name in sources:
         try:
-            _download(url, file, partial, folder / file_name)
+            if file.size and (free := free_space(folder)) < file.size - partial.kept():
+                raise OSError(f"{folder} has only {size(free)} free")
+            log.info(f"Downloading {url}" + (f" ({size(file.size)})" if file.size else ""))
+            partial.complete(url)
+            partial.path.replace(folder / file_name)
         except (OSError, ValueError) as error:
             reasons.append(f"  {url}: {str(error)[:200]}")
         else:

@@ -1,6 +1,5 @@
 """A download that can stop at any byte and go on from there, in this run or a later one."""
 
-import hashlib
 import itertools
 import os
 import re
@@ -12,7 +11,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from orchestrator.errors import OrchestratorError
-from orchestrator.files import read_versioned, remove, write_json
+from orchestrator.files import checksum, read_versioned, remove, write_json
 from orchestrator.messages import log, size
 
 FORMAT = 1
@@ -96,23 +95,15 @@ class PartialDownload:
 
     def complete(self, url: str) -> None:
         """Get the rest from url, and check the whole. Raises an OSError or a ValueError with the reason."""
-        self._transfer_while_it_advances(url)
-        right = self._has_its_checksum()
-        if not right and self._is_joined:
-            log.info("  The parts do not make up the right file, so the download starts again.")
-            self.discard()
+        algorithm, _, expected = (self._checksum or "").partition(":")
+        for is_second_try in (False, True):
             self._transfer_while_it_advances(url)
-            right = self._has_its_checksum()
-        if not right:
+            if not expected or checksum(self.path, algorithm) == expected:
+                return
             self.discard()
-            raise ValueError("the checksum is wrong")
-
-    def _has_its_checksum(self) -> bool:
-        if not self._checksum:
-            return True
-        algorithm, _, expected = self._checksum.partition(":")
-        with self.path.open("rb") as file:
-            return hashlib.file_digest(file, algorithm).hexdigest() == expected
+            if is_second_try or not self._is_joined:
+                raise ValueError("the checksum is wrong")
+            log.info("  The parts do not make up the right file, so the download starts again.")
 
     def _transfer_while_it_advances(self, url: str) -> None:
         while True:

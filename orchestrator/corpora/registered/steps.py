@@ -1,6 +1,7 @@
 """The steps that unpack, read or generate a registered corpus."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
@@ -19,6 +20,14 @@ from orchestrator.text.packed import plain_suffix
 from orchestrator.toolkits.hub import hub_cache
 
 
+def _unpack_step(
+    name: str, corpus: Corpus, files: Sequence[Path | None], checksums: list[str | None], size: float, **context: Any
+) -> Step:
+    settings = {"corpus": name, "checksums": checksums, "members": corpus.unpack}
+    context |= {"files": list(map(str, files)), "stamp": stamp(list(filter(None, files)))}
+    return Step("unpack", name, "prepare", archives.unpack, settings, context=context, disk_bytes=size)
+
+
 class RegisteredCorpora:
     def __init__(self, fingerprints: Fingerprints, data_dir: Path) -> None:
         self._fingerprints, self._data_dir = fingerprints, data_dir
@@ -26,6 +35,7 @@ class RegisteredCorpora:
         self._languages_read: dict[str, set[str]] = defaultdict(set)
 
     def to_fetch(self, name: str) -> Corpus:
+        """The corpus with only the files that the steps planned so far read."""
         return self.registry[name].narrowed_to(self._languages_read[name])
 
     def refusal(self, name: str, corpus: Corpus, request: Request) -> str | None:
@@ -78,12 +88,14 @@ class RegisteredCorpora:
         if not language or request.fixed_language() == corpus.paired_with:
             context["published_count"] = corpus.counts.get(language or part)
         path = Path(corpus.parts[part])
-        settings = request.settings(path) | {"path": corpus.parts[part], "part": part}
+        settings: dict[str, object] = {"path": corpus.parts[part], "part": part}
         self._languages_read[name].update(request.direction)
         unpacked = self._unpacked(name, corpus.narrowed_to(request.direction))
         size = unpacked.disk_bytes / (1 if part in ("train", "all") and not language else 20)
-        table = path if plain_suffix(path) in TABLE_SUFFIXES else None
-        return [reading.read_step(label, settings, {"corpus": unpacked}, context, size, table)]
+        is_table = plain_suffix(path) in TABLE_SUFFIXES
+        if request.is_backward and is_table:
+            settings["backward"] = True
+        return [reading.read_step(request, path, label, settings, {"corpus": unpacked}, context, size, is_table)]
 
     def _unpacked_by_hand(self, name: str, corpus: Corpus) -> Step | None:
         """A work folder that has once read the archive keeps to it, or its models would be trained again."""
@@ -93,20 +105,8 @@ class RegisteredCorpora:
         # In the folder that all corpora share, only a part with a name of its own can be told from the others'.
         for top, own in ((self._data_dir / name, parts), (self._data_dir, parts - {"."})):
             if files := archives.unpacked_members(top, own, corpus.unpack):
-                return Step(
-                    "unpack",
-                    name,
-                    "prepare",
-                    archives.unpack,
-                    {"corpus": name, "checksums": [self._fingerprints.checksum(files)], "members": corpus.unpack},
-                    context={
-                        "files": list(map(str, files)),
-                        "unpacked_in": str(top),
-                        "altered": [],
-                        "stamp": stamp(files),
-                    },
-                    disk_bytes=sum(file.stat().st_size for file in files),
-                )
+                checksum, size = self._fingerprints.checksum(files), sum(file.stat().st_size for file in files)
+                return _unpack_step(name, corpus, files, [checksum], size, unpacked_in=str(top), altered=[])
         return None
 
     def _unpacked(self, name: str, corpus: Corpus) -> Step:
@@ -120,16 +120,8 @@ class RegisteredCorpora:
             checksums.append(self._fingerprints.checksum([path], algorithm) if path else file.checksum)
             if path and file.checksum not in (None, checksums[-1]):
                 altered.append(path.name)
-        return Step(
-            "unpack",
-            name,
-            "prepare",
-            archives.unpack,
-            {"corpus": name, "checksums": checksums, "members": corpus.unpack},
-            context={"files": list(map(str, found)), "altered": altered, "stamp": stamp(list(filter(None, found)))},
-            needs=(f"corpus:{name}",),
-            disk_bytes=1.5 * sum(file.size or 1e8 for file in corpus.files),
-        )
+        size = 1.5 * sum(file.size or 1e8 for file in corpus.files)
+        return replace(_unpack_step(name, corpus, found, checksums, size, altered=altered), needs=(f"corpus:{name}",))
 
     @staticmethod
     def _generated(name: str, corpus: Corpus, request: Request, context: dict[str, Any]) -> Step:

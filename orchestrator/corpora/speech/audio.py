@@ -1,5 +1,6 @@
 """Any audio or video file, as 16 kHz mono on the clock that a player shows."""
 
+import io
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -223,8 +224,6 @@ def as_int16(samples: Any) -> Any:
 
 
 def write_clip(path: Path, samples: Any) -> None:
-    import io
-
     import soundfile
 
     # Through memory, so that a full disk is an OSError and not libsndfile's own.

@@ -2,7 +2,6 @@
 
 import re
 from pathlib import Path
-from typing import NamedTuple
 
 from orchestrator.corpora.formats import columns
 from orchestrator.corpora.formats.cells import Shown
@@ -24,12 +23,6 @@ _SPEAKER = ("speaker", "(speaker|spk|participant)( ?(id|name))?", "client id")
 _AUDIO_FOLDERS = ("", "clips", "wavs")
 
 
-class _Times(NamedTuple):
-    start: int | None
-    end: int | None
-    duration: int | None
-
-
 def _matching(header: list[str], patterns: tuple[str, ...]) -> list[str]:
     words = [" ".join(columns.words_of(cell)) for cell in header]
     for pattern in patterns:
@@ -38,27 +31,26 @@ def _matching(header: list[str], patterns: tuple[str, ...]) -> list[str]:
     return []
 
 
-def _time_columns(table: DataTable, texts: list[int | None], layout: str) -> _Times:
-    """Times that were passed over would give every row the whole recording, so any doubt is an error."""
-    header = [cell for index, cell in enumerate(table.header or []) if index not in texts]
+def _time_columns(table: DataTable, texts: list[int | None], layout: str) -> list[int | None]:
+    """Those of the start, the end and the duration.
+
+    Times that were passed over would give every row the whole recording, so any doubt is an error.
+    """
+    header = [cell for index, cell in enumerate(table.header) if index not in texts]
     start, end, duration = (table.column(*_matching(header, names)) for names in (_START, _END, _DURATION))
     if start is not None and end is None and ("from" in header and "to" in header):
         end = table.column("to")
-    where = table.place(table.header_line)
     if start is None and end is None:
-        for cell in header:
-            if _LIKE_A_TIME.search(" ".join(columns.words_of(cell))):
-                raise OrchestratorError(
-                    f"{where}: the column '{cell}' looks like a time, but is not understood. Call the times start "
-                    "and end, in seconds, or remove the column."
-                )
-        return _Times(None, None, None)
+        if cell := next((cell for cell in header if _LIKE_A_TIME.search(" ".join(columns.words_of(cell)))), None):
+            advice = "Call the times start and end, in seconds, or remove the column."
+            raise table.error(f"the column '{cell}' looks like a time, but is not understood. {advice}")
+        return [None, None, None]
     if start is None or (end is None and duration is None):
-        raise OrchestratorError(f"{where}: give both start and end, or neither. {layout}")
-    return _Times(start, end, duration if end is None else None)
+        raise table.error(f"give both start and end, or neither. {layout}")
+    return [start, end, duration if end is None else None]
 
 
-def _span(row: list[str], header: list[str], times: _Times, where: str) -> tuple[float | None, float | None]:
+def _span(row: list[str], header: list[str], times: list[int | None], where: str) -> tuple[float | None, float | None]:
     def time_in(column: int | None) -> float | None:
         if column is None:
             return None
@@ -89,7 +81,7 @@ def _has_only_translations(header: list[str], target: str) -> bool:
 
 def _check_repeated_recordings(found: SpeechSet, table: DataTable, used: list[int | None]) -> None:
     """Rows that give one recording different words beside numbers of unknown meaning are parts of that recording."""
-    header, first = table.header or [], next((row for _, row in table.rows("", [])), [])
+    header, first = table.header, next((row for _, row in table.rows("", [])), [])
     unknown = (index for index in range(len(first)) if index not in used and not columns.is_bookkeeping(header[index]))
     numeric = [f"'{header[index]}'" for index in unknown if re.fullmatch(r"[\d:.,]+", first[index])]
     words: dict[Path, str] = {}
@@ -118,47 +110,32 @@ def read_table(files: list[Path], direction: Direction) -> SpeechSet:
     )
     if not table.header:
         table = open_table(path, lambda cells: len(cells) > 1 and bool(_matching(cells, _AUDIO)), direction)
-    header = table.header or []
+    header = table.header
     if (audio := table.column(*_matching(header, _AUDIO))) is None:
         raise OrchestratorError(f"{path}: no header found. {layout}")
     transcript = table.column(*_transcript_cells(header, direction.source))
     if transcript is None and not _has_only_translations(header, direction.target):
-        raise OrchestratorError(
-            f"{table.place(table.header_line)}: the header has no column for '{direction.source}', the spoken "
-            f"language. {columns.found_languages(header)}"
-        )
+        offered = columns.found_languages(header)
+        raise table.error(f"the header has no column for '{direction.source}', the spoken language. {offered}")
     others = [cell for cell in header if transcript is None or cell != header[transcript]]
     translation = table.column(*columns.target_cells(others, direction.target))
     numbered = map(header.index, columns.reference_cells(others, direction.target))
     references = [index for index in numbered if index != translation]
     times = _time_columns(table, [audio, transcript, translation], layout)
     # Common Voice calls its transcript 'sentence', and gives the language in each row.
-    locale = (
-        None
-        if transcript is not None and columns.heading(header[transcript]).rest
-        else table.column(*_matching(header, ("locale", "lang(uage)?")))
-    )
+    is_named = transcript is not None and columns.heading(header[transcript]).rest
+    locale = None if is_named else table.column(*_matching(header, ("locale", "lang(uage)?")))
     speaker = table.column(*_matching(header, _SPEAKER)[:1])
     used = [audio, transcript, translation, locale, speaker, *references, *times]
     found.warnings += table.unused_warnings(used)
     folders = [path.parent / name for name in _AUDIO_FOLDERS]
     for number, row in table.rows(layout, used):
-        where = table.place(number)
-        if locale is not None and language_code(row[locale]) and not same_language(row[locale], direction.source):
-            raise OrchestratorError(
-                f"{where}: this clip is in '{row[locale]}', and the spoken language is set to '{direction.source}'. "
-                "Set source to match."
-            )
-        found.add(
-            Segment(
-                audio_path(row[audio], folders),
-                *_span(row, header, times, where),
-                where,
-                speaker="" if speaker is None else row[speaker],
-            ),
-            "" if transcript is None else row[transcript],
-            "" if translation is None else row[translation],
-            tuple(row[index] for index in references),
-        )
+        where, cells = table.place(number), {index: "" if index is None else row[index] for index in used}
+        if language_code(spoken := cells[locale]) and not same_language(spoken, direction.source):
+            problem = f"this clip is in '{spoken}', and the spoken language is set to '{direction.source}'."
+            raise table.error(f"{problem} Set source to match.", number)
+        start, end = _span(row, header, times, where)
+        segment = Segment(audio_path(cells[audio], folders), start, end, where, speaker=cells[speaker])
+        found.add(segment, cells[transcript], cells[translation], tuple(cells[index] for index in references))
     _check_repeated_recordings(found, table, used)
     return found

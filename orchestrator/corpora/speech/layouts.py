@@ -2,7 +2,7 @@
 
 import glob
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from orchestrator.corpora.corpus import Pair
@@ -19,6 +19,7 @@ from orchestrator.text.lines import clean, raw_lines, read_lines
 from orchestrator.text.packed import PACKED_SUFFIXES
 
 ANNOTATIONS, SPEAKER_LIST = "annotations", "utt2spk"
+_STM_LINE = "talk channel speaker start end <labels> words"
 _STM_NOISE = re.compile(r"<[^> ]*>|\{[^} ]*\}|\(\d+\)")
 _CHANNELS = {"": None, "A": 0, "B": 1} | {str(number): number for number in range(64)}
 
@@ -76,11 +77,8 @@ def _tedlium(files: list[Path], direction: Direction) -> SpeechSet:
     if direction == DEFAULT_DIRECTION and any(re.search("release.?3", part) for part in files[0].parts):
         found.deviations.append("TED-LIUM release 3 stands in for the thesis' release 2.")
     for path in files:
-        recording, layout = (
-            path.parent.parent / "sph" / f"{path.stem}.sph",
-            "talk channel speaker start end <labels> words",
-        )
-        for where, (talk, _, speaker, start, end, words) in _fields(path, 6, layout):
+        recording = path.parent.parent / "sph" / f"{path.stem}.sph"
+        for where, (talk, _, speaker, start, end, words) in _fields(path, 6, _STM_LINE):
             if "ignore_time_segment_in_scoring" not in words:
                 text = clean(_STM_NOISE.sub("", words)).replace(" '", "'")
                 found.add(Segment(recording, *_span(start, end, where), talk, speaker=speaker), text)
@@ -93,9 +91,8 @@ def _librispeech(files: list[Path], direction: Direction) -> SpeechSet:
         found.deviations.append("LibriSpeech stands in for the thesis' TED-LIUM 2.")
     for path in files:
         for where, (name, words) in _fields(path, 2, "id words"):
-            found.add(
-                Segment(path.parent / f"{name}.flac", None, None, where, speaker=name.split("-")[0]), words.lower()
-            )
+            segment = Segment(path.parent / f"{name}.flac", None, None, where, speaker=name.split("-")[0])
+            found.add(segment, words.lower())
     return found
 
 
@@ -127,13 +124,7 @@ def _iwslt(files: list[Path], direction: Direction) -> SpeechSet:
     return found
 
 
-READERS: dict[str, Callable[[list[Path], Direction], SpeechSet]] = {
-    "table": read_table,
-    "kaldi": _kaldi,
-    "tedlium": _tedlium,
-    "librispeech": _librispeech,
-    "iwslt": _iwslt,
-}
+READERS = {"table": read_table, "kaldi": _kaldi, "tedlium": _tedlium, "librispeech": _librispeech, "iwslt": _iwslt}
 
 
 def part_paths(path: Path, part: str, direction: Direction) -> list[Path]:

@@ -13,11 +13,9 @@ def parts_by_speaker(speakers: list[str], held_out: list[str], size: int, seed: 
     speakers, nobody is held out.
     """
     clips, names = Counter(speakers), " and ".join(held_out)
+    at_random = f"The {names} clips are drawn at random, since"
     if "" in clips:
-        return (
-            {},
-            f"The {names} clips are drawn at random, since not all speakers are named, so training may hear them.",
-        )
+        return {}, f"{at_random} not all speakers are named, so training may hear them."
     waiting, parts = sorted(clips), dict[str, str]()
     random.Random(seed).shuffle(waiting)
     filled = dict.fromkeys(held_out, 0)
@@ -27,9 +25,7 @@ def parts_by_speaker(speakers: list[str], held_out: list[str], size: int, seed: 
             parts[speaker] = part
             filled[part] += clips[speaker]
     if 2 * min(filled.values()) < size or len(clips) - len(parts) < 2:
-        return {}, (
-            f"The {names} clips are drawn at random, since its {len(clips)} speaker(s) are too few to hold any out. "
-            "The scores are those of voices that training has heard."
-        )
+        too_few = f"its {len(clips)} speaker(s) are too few to hold any out"
+        return {}, f"{at_random} {too_few}. The scores are those of voices that training has heard."
     listed = "; ".join(f"{part}: {some([each for each in sorted(parts) if parts[each] == part])}" for part in held_out)
     return parts, f"The {names} clips are of speakers that training does not hear ({listed})."

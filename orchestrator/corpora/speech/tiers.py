@@ -94,7 +94,7 @@ def _evidence(tier: Tier, code: str, side: str) -> tuple[bool, bool]:
     return False, is_usual and not (tier.language or any(map(likely_language, words)))
 
 
-def text_tiers(file: AnnotatedFile, code: str, side: str = "source", pattern: str | None = None) -> list[Tier]:
+def _text_tiers(file: AnnotatedFile, code: str, side: str, pattern: str | None) -> list[Tier]:
     """The tiers that hold sentences in the language, one for each speaker. side is "source" or "target"."""
     filled = [tier for tier in file.tiers if any(each.text for each in tier.annotations)]
     if pattern:
@@ -144,7 +144,7 @@ def _utterances(file: AnnotatedFile, sources: list[Tier], targets: list[Tier], w
 
 def _translations_alone(file: AnnotatedFile, code: str, pattern: str | None) -> list[Tier]:
     """The tiers with translations, if no other tier could hold transcripts."""
-    targets = text_tiers(file, code, "target", pattern)
+    targets = _text_tiers(file, code, "target", pattern)
     return targets if all(tier in targets or _is_analysis(tier) or not _filled(tier) for tier in file.tiers) else []
 
 
@@ -158,7 +158,7 @@ def utterances_of(
         if not any(each.text for tier in file.tiers for each in tier.annotations):
             empty.append(file.path.name)
             continue
-        sources = text_tiers(file, direction.source, "source", patterns[0])
+        sources = _text_tiers(file, direction.source, "source", patterns[0])
         # A file's only tier passes for the transcript, unless something says that it is the translation.
         is_guess = len(sources) == 1 and not (patterns[0] or any(_evidence(sources[0], direction.source, "source")))
         if not sources or (is_guess and _translations_alone(file, direction.target, patterns[1])):
@@ -169,7 +169,7 @@ def utterances_of(
             problem = f"matches '{patterns[0]}'" if patterns[0] else f"is clearly the text in '{direction.source}'"
             raise _unclear(file, f"no tier with text {problem}.", direction.source)
         others = file._replace(tiers=[tier for tier in file.tiers if tier not in sources])
-        targets = text_tiers(others, direction.target, "target", patterns[1])
+        targets = _text_tiers(others, direction.target, "target", patterns[1])
         translated, last = translated or bool(targets), file
         unused += [
             f"'{tier.name}'" for tier in others.tiers if _filled(tier) and not (tier in targets or _is_analysis(tier))

@@ -7,23 +7,17 @@ from orchestrator.errors import OrchestratorError
 from orchestrator.text.languages import same_language
 
 
-def _is_default(stream: Any) -> bool:
+def _is_marked(stream: Any, *marks: str) -> bool:
     from av.stream import Disposition
 
-    return bool(stream.disposition & Disposition.default)
-
-
-def _is_commentary(stream: Any) -> bool:
-    from av.stream import Disposition
-
-    return bool(stream.disposition & (Disposition.comment | Disposition.visual_impaired))
+    return any(stream.disposition & Disposition[mark] for mark in marks)
 
 
 def describe_track(streams: Sequence[Any], number: int) -> str:
     """Such as "2 (eng, default)"."""
     stream = streams[number - 1]
     facts = [fact for fact in (stream.language, stream.metadata.get("title")) if fact and fact != "und"]
-    if _is_default(stream):
+    if _is_marked(stream, "default"):
         facts.append("default")
     return f"{number} ({', '.join(facts)})" if facts else str(number)
 
@@ -42,6 +36,6 @@ def choose_track(streams: Sequence[Any], asked: int | None, language: str | None
     def merit(number: int) -> tuple[bool, bool, bool]:
         stream = streams[number - 1]
         tagged = bool(language and stream.language and same_language(stream.language, language))
-        return tagged, _is_default(stream), not _is_commentary(stream)
+        return tagged, _is_marked(stream, "default"), not _is_marked(stream, "comment", "visual_impaired")
 
     return max(numbers, key=merit)

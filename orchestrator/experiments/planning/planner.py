@@ -233,6 +233,12 @@ class _Planner:
         if not any(system.targets for system in self.plan.systems.values()):
             why = self.plan.left_out_notes() or ["Give data.test, or data.dev with --no-test."]
             raise OrchestratorError(f"The recipe has nothing to score. {' '.join(why)}")
+        for name, system in self.plan.systems.items():
+            self.plan.trainings[name] = [steps["model"] for steps in system.models.values()]
+        planned = {step.key for step in self.plan.steps()}
+        for name, step in self._setups.trainings:
+            if step.key in planned and step not in self.plan.trainings.setdefault(name, []):
+                self.plan.trainings[name].append(step)
         self.plan.choose_by = self._metrics.choosing(self._recipe.route)
         return self.plan
 

@@ -17,7 +17,7 @@ from orchestrator.systems.definitions.resolving import Definitions
 from orchestrator.systems.exports.importing import imported_model
 from orchestrator.systems.kind import LeftOut, Model, Seed, TrainingData, with_seed
 
-Keep = Callable[[Step, Step | None], Step]  # as Setup.keep
+Keep = Callable[[Step], Step]  # as Keeper.keep
 
 
 class Setups:
@@ -25,6 +25,7 @@ class Setups:
 
     def __init__(self, definitions: Definitions, data: RecipeData, metrics: RecipeMetrics, keep: Keep) -> None:
         self.definitions, self.data, self.metrics, self.keep = definitions, data, metrics, keep
+        self.trainings: list[tuple[str, Step]] = []  # each with the system that it is for
         self._made: dict[str, SystemSetup] = {}
 
     def of(self, definition: Definition) -> tuple["SystemSetup", frozenset[str]]:
@@ -70,8 +71,10 @@ class SystemSetup:
         weights = [step for model in self.models.values() for step in model.steps.values()]
         return [each.corpus for each in self.data.scored] + weights
 
-    def keep(self, training: Step, formerly: Step | None = None) -> Step:
-        return self._setups.keep(training, formerly)
+    def keep(self, training: Step, owner: str | None = None) -> Step:
+        kept = self._setups.keep(training)
+        self._setups.trainings.append((owner or self.name, kept))
+        return kept
 
     def training_data(self, parent: Model | None = None, mix: float = 0.0) -> TrainingData:
         data = self.data.training(parent, mix)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator, Iterable
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
-from orchestrator.toolkits.decoding.line_translator import LineTranslator, Oddities, Translation
+from orchestrator.toolkits.decoding.line_translator import Translation
 
 T = TypeVar("T")
 
@@ -35,13 +35,6 @@ def together(tasks: Iterable[Task[T]]) -> Task[list[T]]:
             return [results[index] for index in running]
         given = iter((yield [text for texts in asked.values() for text in texts]))
         answers = {index: list(islice(given, len(texts))) for index, texts in asked.items()}
-
-
-def answers(model: LineTranslator, n_best: int, texts: list[str]) -> list[Answer]:
-    oddities = Oddities()
-    found = model.translate(list(enumerate(texts)), oddities, n_best)
-    long, cut = set(oddities.long_inputs), set(oddities.cut_outputs)
-    return [Answer(candidates, index in long, index in cut) for index, candidates in enumerate(found)]
 
 
 def finished(task: Task[T], answer: Callable[[list[str]], list[Answer]]) -> T:

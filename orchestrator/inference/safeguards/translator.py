@@ -1,14 +1,14 @@
 """A line's way through the safeguards. Each asks the model again only if its first answer fails a check."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 
 from orchestrator.inference.safeguards import capitals, completeness, placing
 from orchestrator.inference.safeguards.glossary import Glossary, Term
 from orchestrator.inference.safeguards.numbers import Number, mended, numbers_in
-from orchestrator.inference.safeguards.rounds import Answer, Task, answers, finished, together
+from orchestrator.inference.safeguards.rounds import Answer, Task, finished, together
 from orchestrator.inference.safeguards.spans import HIDDEN, Role, Spans
 from orchestrator.inference.safeguards.stand_ins import readable, with_stand_ins
 from orchestrator.text.languages import language
@@ -25,6 +25,7 @@ from orchestrator.toolkits.decoding.line_translator import (
 
 _LONGEST_SENTENCE, _MOST_SPANS_AND_NUMBERS = 2000, 40  # the checks take quadratic time in these
 Found = list[Translation]
+Ask = Callable[[int, list[str]], list[Answer]]
 
 
 def _is_too_long(text: str) -> bool:
@@ -40,7 +41,6 @@ def _replaced(text: str, needs: Sequence[Term | Number], new: Sequence[str]) -> 
 @dataclass
 class _Line:
     model: LineTranslator
-    by_sentence: bool
     glossary: Glossary | None
     number: int
     oddities: Oddities
@@ -146,7 +146,7 @@ class _Line:
             for index, each in enumerate(block)
         )
         ends, count = [], 0
-        for sentence in split_sentences(spoken, self.model.codec.direction.source)[:-1] if self.by_sentence else ():
+        for sentence in split_sentences(spoken, self.model.codec.direction.source)[:-1]:
             count += len(sentence.replace(" ", ""))
             end, start = seen[count - 1] + 1, seen[count]
             closers = (i + 1 for i in range(end, start) if re.match("</|\\[/|[^<[ ]", self.spans.shown(block[i])))
@@ -158,7 +158,7 @@ class _Line:
         breaks = "".join(set(filter(self.spans.having(Role.BREAK), text)))
         units = []
         for block in re.split(f"([{breaks}])", text) if breaks else [text]:
-            ends = self._sentence_ends(block)
+            ends = self._sentence_ends(block) if self.model.by_sentence else [len(block)]
             units += [block[start:end] for start, end in zip([0, *ends], ends, strict=False)]
         while any(map(_is_too_long, units)):
             self.oddities.long_inputs.append(self.number)
@@ -193,19 +193,14 @@ class Safeguarded:
     model: LineTranslator
     glossary: Glossary | None = None
 
-    @cached_property
-    def _by_text(self) -> LineTranslator:
-        return replace(self.model, by_sentence=False)
-
-    def task(self, lines: Numbered, oddities: Oddities, n_best: int) -> Task[list[Found]]:
-        return together(
-            _Line(self._by_text, self.model.by_sentence, self.glossary, number, oddities).translated(line, n_best)
-            for number, line in lines
-        )
-
     def answers(self, n_best: int, texts: list[str]) -> list[Answer]:
         """The whole beam, since a candidate further down may pass a check that the best one fails."""
-        return answers(self._by_text, max(n_best, self.model.search.beam_size), texts)
+        model, oddities = replace(self.model, by_sentence=False), Oddities()
+        found = model.translate(list(enumerate(texts)), oddities, max(n_best, model.search.beam_size))
+        long, cut = set(oddities.long_inputs), set(oddities.cut_outputs)
+        return [Answer(candidates, index in long, index in cut) for index, candidates in enumerate(found)]
 
-    def translate(self, lines: Numbered, oddities: Oddities, n_best: int = 1) -> list[Found]:
-        return finished(self.task(lines, oddities, n_best), partial(self.answers, n_best))
+    def translate(self, lines: Numbered, oddities: Oddities, n_best: int = 1, ask: Ask | None = None) -> list[Found]:
+        """`ask` is another way to `answers`, such as one that shares batches between threads."""
+        tasks = (_Line(self.model, self.glossary, number, oddities).translated(line, n_best) for number, line in lines)
+        return finished(together(tasks), partial(ask or self.answers, n_best))

@@ -2,25 +2,23 @@
 
 import hmac
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import cache, partial
 from typing import Any
 
 from flask import Flask, abort, request
 from werkzeug.exceptions import HTTPException
 
-from orchestrator.inference.safeguards.rounds import finished
 from orchestrator.inference.safeguards.translator import Safeguarded
 from orchestrator.inference.serving.batching import Batcher
 from orchestrator.inference.texts import translated_texts
 from orchestrator.messages import log
 from orchestrator.text.direction import Direction
 from orchestrator.text.languages import language_code, language_name, same_language
-from orchestrator.toolkits.decoding.line_translator import Numbered, Oddities, Translation
+from orchestrator.toolkits.decoding.line_translator import Oddities
 
 MAX_CHARACTERS, MAX_TEXTS, MAX_ALTERNATIVES = 50_000, 1000, 10
 MAX_BODY_BYTES = 1_000_000
-Offers = Mapping[Direction, Callable[[], Safeguarded]]
 
 
 def _fields(key: str | None) -> Mapping[str, Any]:
@@ -79,58 +77,12 @@ def _detected(texts: list[str], codes: list[str]) -> dict[str, Any]:
     return {"confidence": round(100 * float(chances.get(language_code(best), 0)), 1), "language": best}
 
 
-class _Service:
-    def __init__(self, offers: Offers, key: str | None) -> None:
-        self._key, self._batcher, self._opening = key, Batcher(), threading.Lock()
-        self._open = cache(lambda direction: offers[direction]())
-        self._targets: dict[str, list[str]] = {code: [] for direction in offers for code in direction}
-        for source, target in offers:
-            self._targets[source].append(target)
-
-    def languages(self) -> list[dict[str, Any]]:
-        return [{"code": code, "name": language_name(code), "targets": into} for code, into in self._targets.items()]
-
-    def settings(self) -> dict[str, Any]:
-        has_key = bool(self._key)
-        return {"charLimit": MAX_CHARACTERS, "apiKeys": has_key, "keyRequired": has_key, "suggestions": False}
-
-    def detect(self) -> list[dict[str, Any]]:
-        return [_detected(_texts(_required(_fields(self._key), "q")), list(self._targets))]
-
-    def _direction(self, source: object, target: object) -> Direction:
-        ours, theirs = (
-            _known(code, [*self._targets]) or abort(400, f"{code} is not supported") for code in (source, target)
-        )
-        if not (into := _known(target, self._targets[ours])) and not same_language(ours, theirs):
-            names = [f"{language_name(code)} ({code})" for code in (theirs, ours)]
-            abort(400, "{} is not available as a target language from {}".format(*names))
-        return Direction(ours, into or ours)
-
-    def _translated(self, direction: Direction, n_best: int, lines: Numbered) -> list[list[Translation]]:
-        with self._opening:
-            translator = self._open(direction)
-        return finished(translator.task(lines, Oddities(), n_best), partial(self._batcher.answers, translator, n_best))
-
-    def translate(self) -> dict[str, Any]:
-        fields = _fields(self._key)
-        q, source, target = (_required(fields, name) for name in ("q", "source", "target"))
-        texts, n_best, form = _texts(q), 1 + _alternatives(fields), fields.get("format") or "text"
-        if form not in ("text", "html"):
-            abort(400, f"{form} format is not supported")
-        answer: dict[str, list[Any]] = {}
-        if source == "auto":
-            able = [code for code, into in self._targets.items() if _known(target, into)]
-            detected = _detected(texts, able or list(self._targets))
-            source, answer["detectedLanguage"] = detected["language"], [detected] * len(texts)
-        direction, found = self._direction(source, target), [[text] for text in texts]
-        if direction.source != direction.target:
-            work = partial(self._translated, direction, n_best)
-            candidates = translated_texts(list(enumerate(texts)), work, n_best, is_html=form == "html")
-            found = [list(dict.fromkeys(each.text for each in some)) for some in candidates]
-        answer["translatedText"] = [best for best, *_ in found]
-        if n_best > 1:
-            answer["alternatives"] = [others for _, *others in found]
-        return answer if isinstance(q, list) else {name: only for name, (only,) in answer.items()}
+def _direction(targets: dict[str, list[str]], source: object, target: object) -> Direction:
+    ours, theirs = (_known(code, [*targets]) or abort(400, f"{code} is not supported") for code in (source, target))
+    if not (into := _known(target, targets[ours])) and not same_language(ours, theirs):
+        names = [f"{language_name(code)} ({code})" for code in (theirs, ours)]
+        abort(400, "{} is not available as a target language from {}".format(*names))
+    return Direction(ours, into or ours)
 
 
 def _failure(error: Exception) -> tuple[dict[str, str], int]:
@@ -140,12 +92,49 @@ def _failure(error: Exception) -> tuple[dict[str, str], int]:
     return {"error": "Cannot translate text. The server's log has the cause."}, 500
 
 
-def application(offers: Offers, key: str | None) -> Flask:
-    app, service = Flask(__name__, static_folder=None), _Service(offers, key)
+def application(directions: Collection[Direction], open_: Callable[[Direction], Safeguarded], key: str | None) -> Flask:
+    """The translator of a direction is opened at the first request for it."""
+    app, batcher, opening, opened = Flask(__name__, static_folder=None), Batcher(), threading.Lock(), cache(open_)
     app.config["MAX_FORM_MEMORY_SIZE"] = MAX_BODY_BYTES
-    app.get("/languages")(service.languages)
-    app.get("/frontend/settings")(service.settings)
-    app.post("/detect")(service.detect)
-    app.post("/translate", strict_slashes=False)(service.translate)
     app.register_error_handler(Exception, _failure)
+    targets: dict[str, list[str]] = {code: [] for direction in directions for code in direction}
+    for source, target in directions:
+        targets[source].append(target)
+
+    @app.get("/languages")
+    def languages() -> list[dict[str, Any]]:
+        return [{"code": code, "name": language_name(code), "targets": into} for code, into in targets.items()]
+
+    @app.get("/frontend/settings")
+    def settings() -> dict[str, Any]:
+        return {"charLimit": MAX_CHARACTERS, "apiKeys": bool(key), "keyRequired": bool(key), "suggestions": False}
+
+    @app.post("/detect")
+    def detect() -> list[dict[str, Any]]:
+        return [_detected(_texts(_required(_fields(key), "q")), list(targets))]
+
+    @app.post("/translate", strict_slashes=False)
+    def translate() -> dict[str, Any]:
+        fields = _fields(key)
+        q, source, target = (_required(fields, name) for name in ("q", "source", "target"))
+        texts, n_best, form = _texts(q), 1 + _alternatives(fields), fields.get("format") or "text"
+        if form not in ("text", "html"):
+            abort(400, f"{form} format is not supported")
+        answer: dict[str, list[Any]] = {}
+        if source == "auto":
+            able = [code for code, into in targets.items() if _known(target, into)]
+            detected = _detected(texts, able or list(targets))
+            source, answer["detectedLanguage"] = detected["language"], [detected] * len(texts)
+        direction, found = _direction(targets, source, target), [[text] for text in texts]
+        if direction.source != direction.target:
+            with opening:
+                model = opened(direction)
+            work = partial(model.translate, oddities=Oddities(), n_best=n_best, ask=partial(batcher.answers, model))
+            candidates = translated_texts(list(enumerate(texts)), work, n_best, is_html=form == "html")
+            found = [list(dict.fromkeys(each.text for each in some)) for some in candidates]
+        answer["translatedText"] = [best for best, *_ in found]
+        if n_best > 1:
+            answer["alternatives"] = [others for _, *others in found]
+        return answer if isinstance(q, list) else {name: only for name, (only,) in answer.items()}
+
     return app

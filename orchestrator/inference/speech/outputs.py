@@ -13,8 +13,7 @@ from orchestrator.inference.speech.drafts import elan_text, praat_text
 from orchestrator.inference.speech.spoken_language import clock
 from orchestrator.inference.speech.transcript import Transcript
 from orchestrator.inference.subtitles.rules import USUAL_RULES, SubtitleRules, warn_of_faults
-from orchestrator.inference.subtitles.screens import screens_of
-from orchestrator.inference.subtitles.writing import subtitle_text
+from orchestrator.inference.subtitles.screens import screens_of, subtitle_text
 from orchestrator.text.packed import plain_suffix
 from orchestrator.text.sentences import join_sentences
 

@@ -3,7 +3,8 @@
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
@@ -24,8 +25,8 @@ from orchestrator.inference.text_models import Translator
 from orchestrator.messages import duration, log
 from orchestrator.text.languages import same_language
 from orchestrator.text.lines import clean
-from orchestrator.toolkits.hub.whisper import AUTO, Hypothesis, Whisper, Word
-from orchestrator.toolkits.hub.whisper_tasks import is_translation
+from orchestrator.toolkits.hub.whisper import Hypothesis, Whisper, Word
+from orchestrator.toolkits.hub.whisper_tasks import AUTO, is_translation
 from orchestrator.toolkits.launch import Launched
 
 _LONG_RECORDING, _SECONDS_BETWEEN_REPORTS = 150, 15
@@ -55,6 +56,20 @@ class _Progress:
             self.reached(max(stretch.end, _SHORTEST_SEGMENT))
 
 
+def _sentence(stretch: Stretch, text: str, language: str) -> Sentence:
+    return Sentence(stretch.start, stretch.end, [Word(stretch.start, stretch.end, f" {text}")], language)
+
+
+def _segment_stretches(recording: Recording, segments: Segments, offset: float) -> Iterator[Stretch]:
+    """A segment that nobody has put words to may be a pause, for which a recognizer would invent some."""
+    spans = [(max(0.0, each.start + offset), each.end + offset) for _, each in segments.found]
+    for (_, each), stretch in zip(segments.found, stretches_at(recording, spans), strict=True):
+        is_speech = stretch.seconds >= _SHORTEST_SEGMENT and bool(each.text or has_voice(stretch.samples))
+        yield replace(stretch, is_speech=is_speech)
+    if late := sum(start >= recording.seconds for start, _ in spans):
+        log.warning(f"{segments.file.path}: {late} segment(s) lie after the end of {recording.path}, and get no draft.")
+
+
 class Recognizer:
     """Speech into text. `language` is the code of the spoken language, or "auto" if it is detected.
 
@@ -64,14 +79,27 @@ class Recognizer:
     language: str
     target: str | None = None
     _punctuates = True
-    _translators: Translators | None = None  # of an exported cascade
+    _translators: Translators | None = None  # of a cascade
 
-    def _joined_to(self, translator: Translator) -> "Recognizer":
-        self._translators, self.target = Translators(translator), translator.target
-        return self
+    def followed_by(
+        self, translator: Translator | None, load: Callable[[str], Translator] | None = None
+    ) -> "Recognizer":
+        """A cascade of the two, if there is a translator. `load` gives its model for another source."""
+        if translator is None:
+            return self
+        if self.target:
+            raise OrchestratorError(
+                f"The recognizer translates into {named(self.target)} by itself, so it takes no translation model."
+            )
+        cascade = copy(self)
+        cascade._translators, cascade.target = Translators(translator, load), translator.target
+        if self.language != AUTO:
+            cascade._translators.reading(self.language, "The recognizer is set to")
+        return cascade
 
-    def _first_language(self, recording: Recording) -> str | None:
-        return self.language
+    def _detected(self, recording: Recording) -> str | None:
+        """The language at the start, for a recognizer that is not told it. None for silence."""
+        raise NotImplementedError
 
     def _texts(
         self, recording: Recording, stretches: Iterable[Stretch], language: str, prompt: str | None
@@ -84,6 +112,42 @@ class Recognizer:
         found = find_stretches(recording, longest=15, shortest_pause=0.5, margin=0.25)
         speech = _Progress(recording).along(stretch for stretch in found if stretch.is_speech)
         return [sentence for sentence in self._texts(recording, speech, language, prompt) if sentence.text]
+
+    def transcript(
+        self, path: Path, track: int | None = None, prompt: str | None = None, tiers: Sequence[str] = ()
+    ) -> Transcript:
+        """What `transcribe` finds, with all that the output formats need."""
+        segments = read_segments(path, [tiers] if isinstance(tiers, str) else tiers) if is_annotated(path) else None
+        audio, offset = segments.file.media() if segments else (path, 0.0)
+        known = None if self.language == AUTO else self.language
+        recording = Recording(audio, track, known)
+        if next(recording.blocks(), None) is None:
+            raise OrchestratorError(f"{audio}: holds no sound.")
+        if recording.track_choice and track is None:
+            log.warning(f"{recording.track_choice} Choose another with --track.")
+        language, prompt, sentences = known or self._detected(recording), clean(prompt or "") or None, []
+        if language and segments:
+            stretches = _Progress(recording).along(_segment_stretches(recording, segments, offset))
+            sentences = list(self._texts(recording, stretches, language, prompt))
+        elif language:
+            if self._translators and recording.declared_seconds > _LONG_RECORDING:  # rather than after an hour's work
+                self._translators.reading(language, f"{audio} is in")
+            sentences = in_order(self._sentences(recording, language, prompt), recording.seconds)
+        if recording.damaged:
+            log.warning(recording.damage_warning())
+        if recording.truncated:
+            log.warning(f"{audio} is truncated; its first {recording.seconds:.1f} s were used.")
+        letters = Counter[str]()
+        for sentence in sentences:
+            letters[sentence.language] += len(sentence.text)
+        language = letters.most_common(1)[0][0] if letters else known
+        transcript = Transcript(audio, sentences, recording.seconds, language, segments=segments)
+        if self._translators:
+            return self._translators.translated(transcript, self._punctuates)
+        if self.target:
+            texts = [sentence.text for sentence in sentences]
+            return replace(transcript, target=self.target, translations=texts, is_direct=True)
+        return transcript
 
     def transcribe(
         self,
@@ -99,8 +163,7 @@ class Recognizer:
         They are translated too if a translator is given. `track` picks a sound track, counting from 1. `prompt` tells
         Whisper of names and terms to expect.
         """
-        translators = Translators(translator) if translator else None
-        return transcript_of(Path(audio), self, translators, track, prompt, tiers).cues()
+        return self.followed_by(translator).transcript(Path(audio), track, prompt, tiers).cues()
 
     def write(
         self,
@@ -115,94 +178,20 @@ class Recognizer:
         rules: SubtitleRules = USUAL_RULES,
     ) -> Path:
         """Write what `transcribe` finds, in the format that the ending of `path` names. Returns the file's path."""
-        form, translators = Path(path).suffix[1:].lower(), Translators(translator) if translator else None
+        form = Path(path).suffix[1:].lower()
         outputs.check_form(form, Path(audio))
-        transcript = transcript_of(Path(audio), self, translators, track, prompt, tiers)
+        transcript = self.followed_by(translator).transcript(Path(audio), track, prompt, tiers)
         return outputs.write(transcript, form, Path(path), outputs.Layout(paragraphs, rules))
-
-
-def check_cascade(recognizer: Recognizer, translators: Translators) -> None:
-    if recognizer.target:
-        raise OrchestratorError(
-            f"The recognizer translates into {named(recognizer.target)} by itself, so it takes no translation model."
-        )
-    if recognizer.language != AUTO:
-        translators.reading(recognizer.language, "The recognizer is set to")
-
-
-def _sentence(stretch: Stretch, text: str, language: str) -> Sentence:
-    return Sentence(stretch.start, stretch.end, [Word(stretch.start, stretch.end, f" {text}")], language)
-
-
-def _segment_stretches(recording: Recording, segments: Segments, offset: float) -> Iterator[Stretch]:
-    """A segment that nobody has put words to may be a pause, for which a recognizer would invent some."""
-    spans = [(max(0.0, each.start + offset), each.end + offset) for _, each in segments.found]
-    for (_, each), stretch in zip(segments.found, stretches_at(recording, spans), strict=True):
-        is_speech = stretch.seconds >= _SHORTEST_SEGMENT and bool(each.text or has_voice(stretch.samples))
-        yield replace(stretch, is_speech=is_speech)
-    if late := sum(start >= recording.seconds for start, _ in spans):
-        log.warning(f"{segments.file.path}: {late} segment(s) lie after the end of {recording.path}, and get no draft.")
-
-
-def transcript_of(
-    path: Path,
-    recognizer: Recognizer,
-    translators: Translators | None,
-    track: int | None = None,
-    prompt: str | None = None,
-    tiers: Sequence[str] = (),
-) -> Transcript:
-    """What Recognizer.transcribe does, with all that the output formats need."""
-    if translators:
-        check_cascade(recognizer, translators)
-    translators = translators or recognizer._translators
-    segments = read_segments(path, [tiers] if isinstance(tiers, str) else tiers) if is_annotated(path) else None
-    audio, offset = segments.file.media() if segments else (path, 0.0)
-    recording = Recording(audio, track, None if recognizer.language == AUTO else recognizer.language)
-    if next(recording.blocks(), None) is None:
-        raise OrchestratorError(f"{audio}: holds no sound.")
-    if recording.track_choice and track is None:
-        log.warning(f"{recording.track_choice} Choose another with --track.")
-    language, prompt, sentences = recognizer._first_language(recording), clean(prompt or "") or None, []
-    if language and segments:
-        stretches = _Progress(recording).along(_segment_stretches(recording, segments, offset))
-        sentences = list(recognizer._texts(recording, stretches, language, prompt))
-    elif language:
-        if translators and recording.declared_seconds > _LONG_RECORDING:  # rather than after an hour's work
-            translators.reading(language, f"{audio} is in")
-        sentences = in_order(recognizer._sentences(recording, language, prompt), recording.seconds)
-    if recording.damaged:
-        log.warning(recording.damage_warning())
-    if recording.truncated:
-        log.warning(f"{audio} is truncated; its first {recording.seconds:.1f} s were used.")
-    letters = Counter[str]()
-    for sentence in sentences:
-        letters[sentence.language] += len(sentence.text)
-    language = letters.most_common(1)[0][0] if letters else None if recognizer.language == AUTO else language
-    transcript = Transcript(audio, sentences, recording.seconds, language, segments=segments)
-    if recognizer.target and not translators:
-        texts = [sentence.text for sentence in sentences]
-        return replace(transcript, target=recognizer.target, translations=texts, is_direct=True)
-    return translators.translated(transcript, recognizer._punctuates) if translators else transcript
 
 
 class WhisperRecognizer(Recognizer):
     """Without a language, it writes each passage in the one that it hears."""
 
-    def __init__(
-        self,
-        folder: Path,
-        threads: int,
-        language: str | None,
-        stand_in: str | None = None,
-        target: str | None = None,
-        is_tuned: bool = False,
-    ) -> None:
-        self._whisper = Whisper(folder, 5, threads, language or AUTO, stand_in, target, is_tuned)
-        self.language, self.target = self._whisper.language, self._whisper.target
+    def __init__(self, whisper: Whisper) -> None:
+        self._whisper, self.language, self.target = whisper, whisper.language, whisper.target
 
-    def _first_language(self, recording: Recording) -> str | None:
-        return first_language(self._whisper, recording) if self.language == AUTO else self.language
+    def _detected(self, recording: Recording) -> str | None:
+        return first_language(self._whisper, recording)
 
     def _texts(
         self, recording: Recording, stretches: Iterable[Stretch], language: str, prompt: str | None

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from orchestrator.corpora.speech.audio import Recording
+from orchestrator.inference.grouping import runs
 from orchestrator.inference.speech.finding import Stretch
 from orchestrator.inference.speech.whisper_passes import Clip, clip_samples, clips_of, whisper_stretches
 from orchestrator.messages import log, some
@@ -57,18 +58,10 @@ def first_language(whisper: Whisper, recording: Recording) -> str | None:
     return None
 
 
-def _passages(stretches: Iterable[Stretch]) -> Iterator[Clip]:
-    passage: Clip = []
-    for stretch in stretches:
-        if passage:
-            seconds, pause = _speech_seconds(passage), stretch.onset - passage[-1].close
-            is_over = any(seconds >= least and pause >= long for least, long in _ENDS_OF_A_PASSAGE)
-            if is_over or not (stretch.is_speech and passage[-1].is_speech):
-                yield passage
-                passage = []
-        passage.append(stretch)
-    if passage:
-        yield passage
+def _ends_before(passage: Clip, stretch: Stretch) -> bool:
+    seconds, pause = _speech_seconds(passage), stretch.onset - passage[-1].close
+    is_over = any(seconds >= least and pause >= long for least, long in _ENDS_OF_A_PASSAGE)
+    return is_over or not (stretch.is_speech and passage[-1].is_speech)
 
 
 class Follower:
@@ -95,7 +88,7 @@ class Follower:
         return self._current
 
     def labelled(self, stretches: Iterable[Stretch]) -> Iterator[tuple[str, Stretch]]:
-        for passage in _passages(stretches):
+        for passage in runs(stretches, _ends_before):
             language = self.language_of(passage)
             yield from ((language, stretch) for stretch in passage)
 

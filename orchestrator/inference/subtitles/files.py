@@ -7,13 +7,14 @@ import html
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from orchestrator.errors import OrchestratorError
 from orchestrator.text.lines import clean
+from orchestrator.text.packed import plain_suffix
 
 Form = Literal["srt", "vtt", "ass"]
-SUFFIXES = (".srt", ".vtt", ".ass", ".ssa")
 MAX_CUE = 2000  # characters
 
 _TIME = r"(-?\d{1,9}(?: ?: ?\d{1,9}){1,2})(?:[,.](\d{1,9}))?"
@@ -47,10 +48,10 @@ class Subtitle:
         if form == "ass":
             fields = self.head.split(",")
             for place, time in zip(self.time_fields, (start, end), strict=True):
-                fields[place] = re.sub(_TIME, timestamp(time, form), fields[place])
+                fields[place] = re.sub(_TIME, _timestamp(time, form), fields[place])
             self.head = ",".join(fields)
         else:
-            self.head = _TIMING.sub(rf"{timestamp(start, form)} --> {timestamp(end, form)}\5", clean(self.head))
+            self.head = _TIMING.sub(rf"{times_line(start, end, form)}\5", clean(self.head))
 
 
 @dataclass
@@ -74,11 +75,15 @@ def escaped(text: str, form: Form) -> str:
     return html.escape(text, quote=False) if form == "vtt" else text.replace("-->", "→")
 
 
-def timestamp(time: int, form: Form) -> str:
+def _timestamp(time: int, form: Form) -> str:
     hours, rest = time // 3_600_000, f"{time // 60_000 % 60:02}:{time // 1000 % 60:02}"
     if form == "ass":
         return f"{hours}:{rest}.{time % 1000 // 10:02}"
     return f"{hours:02}:{rest}{'.' if form == 'vtt' else ','}{time % 1000:03}"
+
+
+def times_line(start: int, end: int, form: Form) -> str:
+    return f"{_timestamp(start, form)} --> {_timestamp(end, form)}"
 
 
 def _milliseconds(clock: str, fraction: str | None) -> int:
@@ -112,10 +117,8 @@ def _timings(cleaned: list[str], form: Form, name: str) -> Iterator[tuple[int, r
             yield index, timing
             in_note = False
         elif _LIKE_TIMING.search(line[:100]) and not in_note:
-            example = f"{timestamp(62_500, form)} --> {timestamp(64_000, form)}"
-            raise OrchestratorError(
-                f"{name}, line {index + 1}: '{line[:100]}' is not a cue's times. Write them as {example}."
-            )
+            advice = f"Write them as {times_line(62_500, 64_000, form)}."
+            raise OrchestratorError(f"{name}, line {index + 1}: '{line[:100]}' is not a cue's times. {advice}")
 
 
 def _read_blocks(lines: list[str], form: Form, name: str) -> SubtitleFile:
@@ -144,10 +147,8 @@ def _read_events(lines: list[str], name: str) -> SubtitleFile:
                 raise OrchestratorError(f"{name}, line {index + 1}: an event needs the fields {', '.join(names)}.")
             text = "" if _ASS_DRAWING.search(fields["text"]) else fields["text"]
             times = _milliseconds(*start.groups()), _milliseconds(*end.groups())
-            voice, places = (
-                (fields.get("style", ""), fields.get("name", "")),
-                (names.index("start"), names.index("end")),
-            )
+            voice = fields.get("style", ""), fields.get("name", "")
+            places = names.index("start"), names.index("end")
             head = line.removesuffix(text)
             cues.append(Subtitle(lines[used:index], head, *times, [text] if text else [], index + 1, voice, places))
             used = index + 1
@@ -164,14 +165,14 @@ def _form_of(lines: Iterable[str]) -> Form | None:
     return "srt" if _TIMING.fullmatch(timing) or _LIKE_TIMING.search(timing[:100]) else None
 
 
-def starts_like_subtitles(first_lines: Iterable[str]) -> bool:
-    return _form_of(first_lines) is not None
+def are_subtitles(first_lines: Iterable[str], name: str) -> bool:
+    return plain_suffix(Path(name)) in (".srt", ".vtt", ".ass", ".ssa") or _form_of(first_lines) is not None
 
 
 def read_subtitles(raw_lines: Iterable[str], name: str) -> SubtitleFile:
     """The content tells the format, and where it does not, the ending of the name."""
     lines = [line.rstrip("\r").replace("\ufeff", "") for line in raw_lines]
-    form, suffix = _form_of(lines), name.lower()[-4:]
+    form, suffix = _form_of(lines), plain_suffix(Path(name))
     if form == "ass" or (form is None and suffix in (".ass", ".ssa")):
         file = _read_events(lines, name)
     else:

@@ -5,8 +5,10 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from orchestrator.inference.speech.timed_sentences import Sentence
+from orchestrator.inference.subtitles.files import Form, escaped, times_line
 from orchestrator.inference.subtitles.line_breaking import Piece, letter_count, pieces_of, wrap
 from orchestrator.inference.subtitles.rules import LONGEST, SHORTEST, Screen, SubtitleRules, fitted, width
+from orchestrator.inference.subtitles.styling import directed
 
 # How many milliseconds text may come before the voice, and after it. A translation is not followed word by word.
 _LEEWAY_OF_TRANSCRIPT, _LEEWAY_OF_TRANSLATION = (200, 300), (500, 1000)
@@ -111,3 +113,12 @@ def screens_of(
         elif texts and (text := " ".join(texts[index].split())):
             screens += _sentence_screens(sentence, text, lang, spare, rules)
     return fitted(_without_flashes(screens, lang, limit, rules), rules, lead, lag, (0, limit))
+
+
+def subtitle_text(screens: list[Screen], form: Form, lang: str) -> str:
+    """SRT or WebVTT, without a final line end. pysubs2 would read braces and backslashes in the text as styling."""
+    blocks = [["WEBVTT"]] if form == "vtt" else []
+    for number, screen in enumerate(screens, 1):
+        lines = [directed(escaped(line, form), lang, form) for line in screen.lines]
+        blocks.append([str(number)] * (form == "srt") + [times_line(screen.start, screen.end, form), *lines])
+    return "\n".join("\n".join(block) + "\n" for block in blocks)

@@ -3,18 +3,11 @@
 import html
 import re
 import unicodedata
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 
-from orchestrator.inference.subtitles.files import (
-    SUFFIXES,
-    Form,
-    Subtitle,
-    escaped,
-    read_subtitles,
-    starts_like_subtitles,
-)
+from orchestrator.inference.grouping import runs
+from orchestrator.inference.subtitles.files import Form, Subtitle, are_subtitles, escaped, read_subtitles
 from orchestrator.inference.subtitles.line_breaking import Piece, joined, letter_count
 from orchestrator.inference.subtitles.rules import Screen
 from orchestrator.text.languages import UNSPACED, language
@@ -89,10 +82,9 @@ def screen_of(cue: Subtitle, form: Form) -> Screen:
     return Screen(cue.start, cue.end, [text for line in _lines(cue.lines, form) if (text := _plain(line, form))])
 
 
-def plain_cues(raw_lines: Iterable[str], name: str) -> list[Screen] | None:
+def plain_cues(lines: list[str], name: str) -> list[Screen] | None:
     """The cues that have text, in the order of time. None if neither the lines nor the name are those of subtitles."""
-    lines = list(raw_lines)
-    if not (name.lower().endswith(SUFFIXES) or starts_like_subtitles(lines)):
+    if not are_subtitles(lines, name):
         return None
     file = read_subtitles(lines, name)
     screens = (screen_of(cue, file.form) for cue in file.cues)
@@ -139,11 +131,7 @@ def _starts_turn(before: str, line: str, form: Form) -> bool:
 
 def turns_of(lines: list[str], form: Form, lang: str) -> list[Turn]:
     """A line starts a turn if it starts with a dash, a name or a voice tag, or if it is a sound or a line of a song."""
-    groups: list[list[str]] = []
-    for line in _lines(lines, form):
-        if not groups or _starts_turn(groups[-1][-1], line, form):
-            groups.append([])
-        groups[-1].append(line)
+    groups = runs(_lines(lines, form), lambda group, line: _starts_turn(group[-1], line, form))
     return [_turn(join_sentences(group, lang), form) for group in groups]
 
 

@@ -7,6 +7,7 @@ from itertools import accumulate, groupby, pairwise
 from math import ceil
 from pathlib import Path
 
+from orchestrator.inference.grouping import runs
 from orchestrator.inference.subtitles.files import Form, Subtitle, SubtitleFile, read_subtitles
 from orchestrator.inference.subtitles.line_breaking import is_small_word, joined, letter_count, pieces_of, spread, wrap
 from orchestrator.inference.subtitles.rules import LONGEST, USUAL_RULES, SubtitleRules, fitted, warn_of_faults
@@ -18,6 +19,7 @@ from orchestrator.text.sentences import join_sentences, split_sentences
 
 _PAUSE_THAT_ENDS_A_SENTENCE, _LEAD = 3000, 500  # milliseconds
 _LONGEST_SENTENCE = 250  # letters; automatic captions have no full stops at all
+_POLITE_YOU = ("sie", "ihr", "ihre", "ihren", "ihnen")  # in German
 _TRAILING_DOTS, _LEADING_DOTS = re.compile(r" ?(\.\.\.|…)$"), re.compile(r"(\.\.\.|…) ?")
 
 
@@ -46,9 +48,7 @@ def _common_words(slots: list[_Slot], lang: str) -> set[str]:
     inner = {word.lower() for text in texts for word in re.findall(r"(?<=[\w,] )\w+", text) if word.istitle()}
     seen = {word for text in texts for word in _words(text) if word.islower() or is_small_word(word, lang)}
     common = {*map(str.lower, seen), *rules.function_words.split(), *rules.question_words.split()}
-    return (
-        common - inner - {*rules.capital_words.split(), "sie", "ihr", "ihre", "ihren", "ihnen"}
-    )  # German's polite you
+    return common - inner - {*rules.capital_words.split(), *_POLITE_YOU}
 
 
 def _stands_alone(text: str, following: str, common_words: set[str], lang: str) -> bool:
@@ -60,10 +60,10 @@ def _stands_alone(text: str, following: str, common_words: set[str], lang: str) 
     return is_title or (after[0].lower() in common_words and not is_small_word(words[-1], lang))
 
 
-def _may_go_on(before: _Slot, slot: _Slot) -> bool:
-    """Whether a sentence can run from one turn into the next."""
+def _is_apart(before: _Slot, slot: _Slot) -> bool:
+    """Whether no sentence can run from one turn into the next."""
     voice = slot.turn.voice
-    return not (
+    return bool(
         before.cue is slot.cue
         or before.turn.is_sound
         or slot.turn.is_sound
@@ -85,22 +85,19 @@ def _set_dots_aside(before: Turn, turn: Turn) -> None:
 
 def _runs(slots: list[_Slot], lang: str) -> Iterator[list[_Slot]]:
     """Turns that sentences join together."""
-    run: list[_Slot] = []
     common_words = _common_words(slots, lang)
-    for slot in sorted(slots, key=lambda slot: slot.cue.voice):  # a sign may come between two halves of a sentence
-        if run and _may_go_on(run[-1], slot):
-            _set_dots_aside(run[-1].turn, slot.turn)
-            *_, unfinished = split_sentences(join_sentences((each.turn.text for each in run), lang), lang)
-            first, *_ = split_sentences(join_sentences([unfinished, slot.turn.text], lang), lang)
-            goes_on = letter_count(unfinished) < letter_count(first) <= _LONGEST_SENTENCE
-            if goes_on and not _stands_alone(unfinished, slot.turn.text, common_words, lang):
-                run.append(slot)
-                continue
-        if run:
-            yield run
-        run = [slot]
-    if run:
-        yield run
+
+    def ends_before(run: list[_Slot], slot: _Slot) -> bool:
+        if _is_apart(run[-1], slot):
+            return True
+        _set_dots_aside(run[-1].turn, slot.turn)
+        *_, unfinished = split_sentences(join_sentences((each.turn.text for each in run), lang), lang)
+        first, *_ = split_sentences(join_sentences([unfinished, slot.turn.text], lang), lang)
+        goes_on = letter_count(unfinished) < letter_count(first) <= _LONGEST_SENTENCE
+        return not goes_on or _stands_alone(unfinished, slot.turn.text, common_words, lang)
+
+    # By voice, since a sign may come between two halves of a sentence.
+    return runs(sorted(slots, key=lambda slot: slot.cue.voice), ends_before)
 
 
 def _sentences(run: list[_Slot], lang: str) -> Iterator[_Sentence]:

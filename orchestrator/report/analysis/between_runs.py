@@ -1,12 +1,13 @@
 """Systems of several runs, set against one another wherever they were scored on the same lines."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 
+from orchestrator.collecting import distinct, grouped
 from orchestrator.report.analysis.contests import Contest
 from orchestrator.report.analysis.measurements import Measurement, best_of, leaders, p_value
 from orchestrator.report.content.answer import margin, score_in_words, seeds_remark
 from orchestrator.report.sections import Part, Section
-from orchestrator.report.tables import Cell, Table, figure, number
+from orchestrator.report.tables import Table, figure, number
 from orchestrator.report.wording import count, metric_heading
 
 _MOST_VERDICTS = 3
@@ -17,21 +18,17 @@ _NOTHING_SHARED = (
 
 def _groups(contests: list[Contest]) -> list[list[Measurement]]:
     """Runs may rank by different metrics, so each is measured by all of them."""
-    metrics = dict.fromkeys(each.metric for each in contests)
-    groups: dict[tuple[str, str], list[Measurement]] = defaultdict(list)
-    for contest in contests:
-        for metric in metrics:
-            for score in filter(None, (contest.run.get(each.system, metric, contest.split) for each in contest.ranked)):
-                groups[contest.job, score.test_set].append(score)
-    return list(groups.values())
+    metrics = distinct(each.metric for each in contests)
+    scores = (each.scored_by(metric) for contest in contests for metric in metrics for each in contest.ranked)
+    return list(grouped(((each.run.purpose(each.system), each.test_set), each) for each in scores if each).values())
 
 
 def _verdict(place: int, rivals: list[Measurement]) -> str:
     winner, *others = sorted(rivals, key=lambda each: each.loss)
-    other = next(each for each in others if each.run != winner.run)
+    other = next(each for each in others if each.run is not winner.run)
     return (
-        f"On set {place} ({winner.row.split}, {count(winner.row.n, 'line')}), `{winner.system}` of {winner.run} is "
-        f"best, with {score_in_words(winner)}. {margin(winner, other, f'`{other.system}` of {other.run}')}"
+        f"On set {place} ({winner.row.split}, {count(winner.row.n, 'line')}), `{winner.system}` of {winner.run.name} "
+        f"is best, with {score_in_words(winner)}. {margin(winner, other, f'`{other.system}` of {other.run.name}')}"
     )
 
 
@@ -48,9 +45,9 @@ def comparison(task: str, contests: list[Contest]) -> list[Section]:
     for place, rivals in enumerate(shared or groups, 1):
         best, bold = best_of(rivals), leaders(rivals)
         for each in rivals:
-            names: list[Cell] = [f"{place}: {each.row.split}", metric_heading(each.row.metric), each.run, each.system]
+            names = f"{place}: {each.row.split}", metric_heading(each.row.metric), each.run.name, each.system
             p = p_value(each, best) if best and each is not best else None
-            table.rows.append([*names, figure(each, bold), number(p, 3)])
+            table.add(*names, figure(each, bold), number(p, 3))
     table.notes.append(
         "Each numbered set is one list of references that several runs were scored on." if shared else _NOTHING_SHARED
     )

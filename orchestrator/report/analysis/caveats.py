@@ -1,14 +1,8 @@
 """What a reader must know beside a run's scores. In these sentences, backticks mark a system's name."""
 
+from orchestrator.collecting import grouped
 from orchestrator.report import wording
 from orchestrator.scoring.records import RunRecord
-
-
-def _grouped(reasons: dict[str, str]) -> dict[str, list[str]]:
-    systems: dict[str, list[str]] = {}
-    for system, reason in reasons.items():
-        systems.setdefault(reason.rstrip("."), []).append(system)
-    return systems
 
 
 def run_warnings(record: RunRecord) -> list[str]:
@@ -21,11 +15,9 @@ def run_warnings(record: RunRecord) -> list[str]:
 
 
 def hub_warnings(record: RunRecord) -> list[str]:
-    users: dict[str, list[str]] = {}
     scored = {row.system for row in record.rows}
-    for name, system in record.systems.items():
-        for model in system.hub_models if name in scored and not system.candidate_of else []:
-            users.setdefault(model.id, []).append(name)
+    shown = {name: system for name, system in record.systems.items() if name in scored and not system.candidate_of}
+    users = grouped((model.id, name) for name, system in shown.items() for model in system.hub_models)
     return [
         f"{model} ({wording.names(systems)}) was trained elsewhere, so the report cannot know whether it saw the "
         "test set."
@@ -38,5 +30,5 @@ def absences(record: RunRecord) -> list[str]:
     return [
         f"{what}: {wording.names(systems)} ({reason})."
         for what, reasons in (("Left out", record.left_out), ("Not decided yet", record.undecided))
-        for reason, systems in _grouped(reasons).items()
+        for reason, systems in grouped((why.rstrip("."), system) for system, why in reasons.items()).items()
     ]

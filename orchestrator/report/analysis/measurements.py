@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,12 +12,14 @@ from typing import Any
 
 import numpy as np
 
+from orchestrator.collecting import distinct, grouped
 from orchestrator.errors import OrchestratorError
 from orchestrator.scoring import bootstrap
 from orchestrator.scoring.line_statistics import read_statistics
 from orchestrator.scoring.records import SystemRecord
 from orchestrator.scoring.results import Results, Row, overlap_mark
-from orchestrator.scoring.table import METRICS, Metric
+from orchestrator.scoring.table import METRICS
+from orchestrator.specs.routes import Purpose, Route
 from orchestrator.text.direction import Direction
 from orchestrator.text.lines import raw_lines
 
@@ -55,11 +56,12 @@ def _test_set(row: Row) -> str:
     return "|".join([row.metric, *re.findall(r"\b(?:tok|commit):[^|]*", row.signature), *files])
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Measurement:
     """One system's score on one set, over its seeds."""
 
-    run: str
+    run: "MeasuredRun"
+    system: str
     row: Row  # the first seed's
     resampled: bootstrap.Resampled
     statistics: list[Any]  # for each seed, with a row for each line
@@ -68,21 +70,14 @@ class Measurement:
     bleu: float | None  # of the same output, if this is a chrF
     overlap: str  # with the training data, in words
 
-    @property
-    def system(self) -> str:
-        return self.row.system
+    def __post_init__(self) -> None:
+        self.record, self.metric = self.run.record.systems[self.row.system], METRICS[self.row.metric]
+        self.value, self.loss = self.resampled.value, self.metric.loss(self.resampled.value)
+        self.stands_for = self.run.stands_for(self.row.system)  # equal for one model under several names
 
-    @property
-    def metric(self) -> Metric:
-        return METRICS[self.row.metric]
-
-    @property
-    def value(self) -> float:
-        return self.resampled.value
-
-    @property
-    def loss(self) -> float:
-        return self.metric.loss(self.value)
+    def scored_by(self, metric: str) -> "Measurement | None":
+        """The same output in another metric."""
+        return self.run.get(self.system, metric, self.row.split)
 
     def value_on(self, lines: Any) -> float:
         """The score on some lines alone, given as a mask or as indices."""
@@ -121,23 +116,18 @@ class MeasuredRun:
     def __init__(self, results: Results) -> None:
         self.results, self.record, self.name = results, results.record, results.name
         self.systems = {name: system for name, system in self.record.systems.items() if not system.candidate_of}
-        self._rows: dict[tuple[str, str, str], list[Row]] = defaultdict(list)
-        for row in results.rows:
-            if row.metric in METRICS and not row.mean_of:  # ByLanguage takes the mean itself
-                self._rows[row.system, row.split, row.metric].append(row)
-        self.metrics = {metric for system, _, metric in self._rows if system in self.systems}
-        self.scores = {
-            (system, split, metric): self._measure(rows)
-            for (system, split, metric), rows in self._rows.items()
-            if system in self.systems
-        }
+        self.choices = {name: system.choice for name, system in self.systems.items() if system.choice}
+        self.unfinished = [name for name, system in self.systems.items() if not system.complete]
+        rows = (row for row in results.rows if row.metric in METRICS and not row.mean_of)  # ByLanguage takes means
+        self._rows = grouped(((row.system, row.split, row.metric), row) for row in rows)
+        self.scores = {key: self._measure(seeds) for key, seeds in self._rows.items() if key[0] in self.systems}
 
     def _measure(self, rows: list[Row]) -> Measurement:
         first, metric, statistics = rows[0], METRICS[rows[0].metric], list(map(_statistics, rows))
         resampled, seeds = bootstrap.resample(metric.value, statistics), [row.seed for row in rows]
         beside = self._rows.get((first.system, first.split, "bleu")) if metric.rewards_padding else None
-        bleu = fmean(row.value for row in beside) if beside else None
-        return Measurement(self.name, first, resampled, statistics, seeds, _test_set(first), bleu, overlap_mark(rows))
+        bleu, overlap = fmean(row.value for row in beside) if beside else None, overlap_mark(rows)
+        return Measurement(self, first.system, first, resampled, statistics, seeds, _test_set(first), bleu, overlap)
 
     def get(self, system: str, metric: str, split: str = "test") -> Measurement | None:
         return self.scores.get((system, split, metric))
@@ -147,10 +137,9 @@ class MeasuredRun:
         rows = self._rows.get((system, "dev", metric))
         return self.get(system, metric, "dev") or (self._measure(rows) if rows else None)
 
-    def recognizes(self, system: str) -> bool:
-        """Whether its output is in the language of its input."""
+    def purpose(self, system: str) -> Purpose:
         record = self.systems[system]
-        return record.takes == "speech" and record.direction.source == record.direction.target
+        return Route(*record.direction, takes="names" if self.record.task == "translit" else record.takes).purpose
 
     def line_errors(self, system: str, split: str) -> Measurement | None:
         """The score whose values for single lines rank a system's output."""
@@ -175,9 +164,8 @@ class MeasuredRun:
 
     def own_models(self) -> list[str]:
         """The systems that do not merely stand for another of them."""
-        return [
-            name for name in self.systems if (behind := self.stands_for(name)) == name or behind not in self.systems
-        ]
+        behind = {name: self.stands_for(name) for name in self.systems}
+        return [name for name, model in behind.items() if model == name or model not in self.systems]
 
     def model(self, name: str) -> SystemRecord:
         """The record that holds the system's settings and trainings."""
@@ -190,7 +178,7 @@ class MeasuredRun:
 
     def splits(self, systems: Iterable[str], *always: str) -> list[str]:
         wanted = set(systems)
-        return list(dict.fromkeys([*always, *(split for system, split, _ in self.scores if system in wanted)]))
+        return distinct([*always, *(split for system, split, _ in self.scores if system in wanted)])
 
     def first_test(self, systems: Iterable[str]) -> str:
         """The first of their test sets, or dev if they have none."""
@@ -198,8 +186,8 @@ class MeasuredRun:
 
     def title(self, name: str) -> str:
         """The system's name. One that takes speech is marked with the pretrained models that it builds on."""
-        is_spoken = name in self.systems and self.systems[name].takes == "speech"
-        model = self.model(name) if is_spoken else None
-        parts = [model, *(self.model(each) for each in model.parts if each in self.systems)] if model else []
-        hub_ids = dict.fromkeys(hub.id for part in parts for hub in part.hub_models)
+        if name not in self.systems or self.systems[name].takes != "speech":
+            return name
+        parts = [self.model(each) for each in (name, *self.model(name).parts) if each in self.systems]
+        hub_ids = distinct(hub.id for part in parts for hub in part.hub_models)
         return f"{name} ({', '.join(hub_ids)})" if hub_ids else name

@@ -3,12 +3,14 @@
 import statistics
 from collections import defaultdict
 
-from orchestrator.report.tables import Quoted, Table, number
+from orchestrator.collecting import distinct
+from orchestrator.report.tables import Table, number
 from orchestrator.scoring.output_checks import length_ratio
 from orchestrator.scoring.records import OutputRecord
 from orchestrator.scoring.results import Results, Row
 from orchestrator.text.lines import raw_lines
 
+Signs = dict[tuple[str, str], OutputRecord]  # by system and split
 _SHARES = {"looping": "Looping %", "copied": "Copied %", "at_limit": "At the limit %"}
 
 
@@ -17,8 +19,8 @@ def _mean(seeds: list[OutputRecord]) -> OutputRecord:
     return OutputRecord(**{key: statistics.fmean(values) for key, values in known.items() if None not in values})
 
 
-def output_signs(results: Results) -> dict[tuple[str, str], OutputRecord]:
-    """By system and split, as means over the seeds. Whatever has a chrF has a length ratio."""
+def output_signs(results: Results) -> Signs:
+    """As means over the seeds. Whatever has a chrF has a length ratio."""
     seeds: dict[tuple[str, str], dict[int | None, OutputRecord]] = defaultdict(dict)
     for row in results.record.rows:
         if row.output:
@@ -36,20 +38,20 @@ def samples(results: Results, shown: list[Row]) -> Table | None:
     for row in shown:
         language, parts = results.record.systems[row.system].direction.target, 4 if len(shown) == 1 else 2
         outputs, references = list(raw_lines(row.hypotheses)), list(raw_lines(row.references))
-        for line in dict.fromkeys(len(outputs) * part // parts for part in range(1, parts)):
-            table.rows.append([f"{row.split} {line + 1}", row.system, Quoted(outputs[line], language)])
-            table.rows.append(["", "reference", Quoted(references[line], language)])
+        texts = [(row.system, outputs, language), ("reference", references, language)]
+        for line in distinct(len(outputs) * part // parts for part in range(1, parts)):
+            table.quote(f"{row.split} {line + 1}", line, texts)
     table.notes.append("The lines are evenly spaced in the set, and were not chosen by eye.")
     return table if shown else None
 
 
-def signs_table(signs: dict[tuple[str, str], OutputRecord], systems: set[str]) -> Table:
+def signs_table(signs: Signs, systems: set[str]) -> Table:
     table = Table("output", "Signs of bad output", ["System", "Set", "Length ratio", *_SHARES.values()])
     for (system, split), found in signs.items():
         shares = [getattr(found, key) for key in _SHARES]
         if system in systems and any(share is not None for share in shares):
             percents = (number(None if share is None else 100 * share, 1) for share in shares)
-            table.rows.append([system, split, number(found.length_ratio), *percents])
+            table.add(system, split, number(found.length_ratio), *percents)
     table.notes.append(
         "The length ratio is the output's length over the references'. The others are the shares of lines that "
         "repeat themselves, that copy the source, and that were cut off at the decoder's length limit."

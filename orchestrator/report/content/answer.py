@@ -1,12 +1,14 @@
 """The few sentences that open a run's report: what was compared, what won, and what to beware of."""
 
+from orchestrator.collecting import distinct
 from orchestrator.report import wording
 from orchestrator.report.analysis.by_language import ByLanguage
 from orchestrator.report.analysis.caveats import absences, hub_warnings, run_warnings
-from orchestrator.report.analysis.contests import RECOGNITION, SPEECH_TRANSLATION, TRANSLITERATION, Contest
+from orchestrator.report.analysis.contests import Contest
 from orchestrator.report.analysis.measurements import MeasuredRun, Measurement, p_value
 from orchestrator.report.wording import count, direction_name
 from orchestrator.scoring.bootstrap import SIGNIFICANCE
+from orchestrator.specs.routes import RECOGNITION, SPEECH_TRANSLATION, TRANSLITERATION
 from orchestrator.text.direction import ANY_LANGUAGE
 
 _MOST_VERDICTS = 3
@@ -14,8 +16,9 @@ _MOST_VERDICTS = 3
 
 def _subject(run: MeasuredRun, contests: list[Contest]) -> str:
     first, languages = contests[0], {each.language for each in contests if each.language}
-    alike = [each for each in contests if each.job == first.job and (languages or each.direction == first.direction)]
-    systems = len({run.systems[each.system].base for contest in alike for each in contest.ranked})
+    alike = [each for each in contests if each.purpose is first.purpose]
+    alike = [each for each in alike if languages or each.direction == first.direction]
+    systems = len({each.record.base for contest in alike for each in contest.ranked})
     direction = direction_name(first.direction)
     if len(languages) > 1:
         direction = direction_name(run.record.direction).replace("several", str(len(languages)))
@@ -25,7 +28,7 @@ def _subject(run: MeasuredRun, contests: list[Contest]) -> str:
         TRANSLITERATION: f"transliterating names from {direction}",
         SPEECH_TRANSLATION: f"translating speech from {direction}",
         RECOGNITION: f"recognizing {direction} speech",
-    }.get(first.job, f"translating {direction}")
+    }.get(first.purpose, f"translating {direction}")
     opening = f"This run compares {systems:,} systems" if systems > 1 else "This run measures one system"
     seeds = seeds_remark([each for contest in contests for each in contest.entries])
     return " ".join([f"{opening} at {job}.", *wording.spelled_out(each.metric for each in contests), seeds])
@@ -36,9 +39,7 @@ def seeds_remark(scores: list[Measurement]) -> str:
     if most == 1:
         return "With one seed, intervals and tests do not cover the luck of a training."
     remark = f"Scores are means over {most} seeds, and intervals and tests cover the luck of a training"
-    if lone := list(
-        dict.fromkeys(each.system for each in scores if len(each.seeds) == 1 and each.row.seed is not None)
-    ):
+    if lone := distinct(each.system for each in scores if len(each.seeds) == 1 and each.row.seed is not None):
         remark += f", except that of {wording.names(lone)}, with one seed"
     return f"{remark}." + (" Two seeds can prove only a large difference." if most == 2 else "")
 
@@ -62,20 +63,18 @@ def margin(winner: Measurement, other: Measurement, other_name: str) -> str:
 
 def _choices(contest: Contest) -> str:
     """The best on test flatters, so the last choice on dev is named beside it."""
-    run = contest.run
-    choices = [each for each in contest.entries if run.systems[each.system].choice]
-    last = choices[-1] if choices and contest.split != "dev" else None
-    choice = run.systems[last.system].choice if last else None
-    if last is None or choice is None or choice.chosen not in run.systems:
+    last = next((each for each in reversed(contest.entries) if each.record.choice), None)
+    choice = last.record.choice if last and contest.split != "dev" else None
+    if not (last and choice and choice.chosen in contest.run.systems):
         return ""
-    if run.stands_for(last.system) == run.stands_for(contest.winner.system):
+    if last.stands_for == contest.winner.stands_for:
         return f" It was also chosen on dev, as `{last.system}`." if last is not contest.winner else ""
     return f" The choice on dev, `{last.system}`, is `{choice.chosen}`, and scores {last.value:.2f}."
 
 
 def _direct_against_cascade(contest: Contest) -> str:
     run, best = contest.run, dict[str, Measurement]()
-    for each in contest.ranked if contest.job == SPEECH_TRANSLATION else ():
+    for each in contest.ranked if contest.purpose is SPEECH_TRANSLATION else ():
         best.setdefault("cascade" if run.model(each.system).recognizer else "direct model", each)
     if len(best) < 2:
         return ""
@@ -87,7 +86,7 @@ def _direct_against_cascade(contest: Contest) -> str:
 
 def verdict(contest: Contest) -> str:
     winner, other = contest.winner, contest.runner_up
-    lines = count(contest.lines, "name" if contest.job == TRANSLITERATION else "line")
+    lines = count(contest.lines, "name" if contest.purpose is TRANSLITERATION else "line")
     place = f"For {contest.topic} on {contest.split} ({lines})" if contest.topic else f"On {contest.split} ({lines})"
     if other is None:
         text = f"{place}, `{winner.system}` scores {score_in_words(winner)}."
@@ -124,17 +123,17 @@ def answer(run: MeasuredRun, contests: list[Contest], overview: ByLanguage) -> l
     if not contests:
         return ["No system of this run is scored yet."]
     verdicts = [_verdict_over_languages(overview)] if overview.contests else []
-    # Each job gets its turn before any gets a second, and a lone system needs no verdict beside real contests.
+    # Each purpose gets its turn before any gets a second, and a lone system needs no verdict beside real contests.
     rest = [each for each in overview.rest if each.runner_up or each is contests[0]]
-    firsts = list({each.job: each for each in reversed(rest)}.values())
+    firsts = list({each.purpose: each for each in reversed(rest)}.values())
     told = [*firsts, *(each for each in rest if each not in firsts)][: _MOST_VERDICTS - len(verdicts)]
     return [_subject(run, contests), *verdicts, *(verdict(each) for each in rest if each in told)]
 
 
 def warnings(run: MeasuredRun, contests: list[Contest]) -> list[str]:
     found = []
-    if unfinished := [name for name, system in run.systems.items() if not system.complete]:
-        found.append(f"The run is not finished. Still to come: {wording.names(unfinished)}.")
+    if run.unfinished:
+        found.append(f"The run is not finished. Still to come: {wording.names(run.unfinished)}.")
     if contests and all(each.split == "dev" for each in contests):
         found.append("No test set is scored. These scores are on dev, which also chose the models, so they flatter.")
     return [*found, *run_warnings(run.record), *hub_warnings(run.record), *absences(run.record)]

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from statistics import fmean
 from typing import NamedTuple
 
+from orchestrator.collecting import distinct
 from orchestrator.report.analysis.measurements import MeasuredRun
 from orchestrator.report.tables import Table, number
 from orchestrator.scoring.records import GOLD
@@ -35,15 +36,15 @@ def _cost(run: MeasuredRun, name: str) -> _Cost:
 
 def costs(run: MeasuredRun) -> Table:
     header = ["System", "Kind", "Parameters", "Training, minutes", "Decoding, lines a second"]
-    table, devices = Table("costs", "What each system costs", header), dict[str, None]()
+    table, devices = Table("costs", "What each system costs", header), list[str]()
     for name in run.own_models():
         (parameters, seconds, pace), model = _cost(run, name), run.model(name)
         speed = number(1 / pace, 1 if pace < 1 else 2) if pace else number(None)
         if parameters or seconds or pace:
-            table.rows.append([name, model.kind, number(parameters, 0), number(seconds and seconds / 60, 1), speed])
-            devices |= dict.fromkeys(each.device for each in model.runs if each.device)
+            table.add(name, model.kind, number(parameters, 0), number(seconds and seconds / 60, 1), speed)
+            devices += [each.device for each in model.runs if each.device]
     if devices:
-        table.notes.append(f"The training time is that of one model, on: {'; '.join(devices)}.")
+        table.notes.append(f"The training time is that of one model, on: {'; '.join(distinct(devices))}.")
     if any(system.recognizer for system in run.systems.values()):
         table.notes.append("A cascade's figures are those of its recognizer and its translator together.")
     return table.trimmed()

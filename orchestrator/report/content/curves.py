@@ -1,16 +1,22 @@
 """Learning curves of related systems, laid over each other, as the page draws them."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+from orchestrator.collecting import grouped
 from orchestrator.report.analysis.measurements import LANGUAGE_MODEL, MeasuredRun
 from orchestrator.report.content.study import settings_label
 from orchestrator.report.wording import group_label, metric_name
 from orchestrator.scoring.records import TrainingRecord
 from orchestrator.scoring.table import METRICS
+from orchestrator.specs.routes import RECOGNITION, SPEECH_TRANSLATION
+from orchestrator.text.lines import batched
 
 WIDTH, HEIGHT = 320, 170  # of the area inside the axes
 COLOURS = 8
+_SPOKEN = {RECOGNITION: " recognizers", SPEECH_TRANSLATION: ", from speech"}
+Family = dict[str, list[TrainingRecord]]  # each system's trainings, one for each seed
 
 
 @dataclass(frozen=True)
@@ -66,50 +72,34 @@ def _measured(training: TrainingRecord) -> tuple[str, list[tuple[int, float]]]:
     return "", []
 
 
-def _chart(title: str, measure: str, family: dict[str, list[TrainingRecord]], chosen: str | None = None) -> Chart:
+def _chart(title: str, measure: str, family: Family, chosen: str | None = None) -> Chart:
     """With more systems than colours, only the chosen one has a colour."""
     colours = {name: place for place, name in enumerate(family)} if len(family) <= COLOURS else {chosen: 0}
-    curves = [
-        Curve(
-            f"{name} (chosen)" if name == chosen else name, colours.get(name), _measured(each)[1], each.chosen, at > 0
-        )
-        for name, trainings in family.items()
-        for at, each in enumerate(trainings)
-    ]
+    curves = []
+    for name, trainings in family.items():
+        label, colour = f"{name} (chosen)" if name == chosen else name, colours.get(name)
+        curves += [Curve(label, colour, _measured(each)[1], each.chosen, at > 0) for at, each in enumerate(trainings)]
     return Chart(title, measure, curves)
 
 
-def _by_measure(trainings: dict[str, list[TrainingRecord]]) -> dict[str, dict[str, list[TrainingRecord]]]:
-    families: dict[str, dict[str, list[TrainingRecord]]] = {}
-    for name, seeds in trainings.items():
-        for each in seeds:
-            if measure := _measured(each)[0]:
-                families.setdefault(measure, {}).setdefault(name, []).append(each)
-    return families
+def _by_measure(family: Family) -> dict[str, Family]:
+    found = grouped((_measured(each)[0], (name, each)) for name, seeds in family.items() for each in seeds)
+    return {measure: grouped(trainings) for measure, trainings in found.items() if measure}
 
 
-def charts(run: MeasuredRun) -> list[Chart]:
+def charts(run: MeasuredRun) -> Iterator[Chart]:
     """One for the systems that learn the same thing, and one for each sweep."""
-    related: dict[str, dict[str, list[TrainingRecord]]] = {}
+    related: dict[str, Family] = {}
     for name in run.own_models():
         system = run.systems[name]
-        title = group_label(system.language, system.direction)
-        if system.kind == LANGUAGE_MODEL:
-            title += " language model"
-        elif system.takes == "speech":
-            title += " recognizers" if run.recognizes(name) else ", from speech"
+        kind = " language model" if system.kind == LANGUAGE_MODEL else _SPOKEN.get(run.purpose(name), "")
+        title = group_label(system.language, system.direction) + kind
         related.setdefault(title, {})[system.base] = run.model(name).runs
-    found = []
     for title, trainings in related.items():
         for measure, family in _by_measure(trainings).items():
-            members = list(family.items())
-            found += [
-                _chart(title, measure, dict(members[at : at + COLOURS])) for at in range(0, len(members), COLOURS)
-            ]
-    for name, system in run.systems.items():
-        swept = [each for each in (system.choice.candidates if system.choice else []) if each.settings]
-        labels = {each.system: settings_label(each.settings) for each in swept if each.system in run.record.systems}
-        chosen = labels.get(system.choice.chosen or "") if system.choice else None
+            yield from (_chart(title, measure, dict(members)) for members in batched(family.items(), COLOURS))
+    for name, choice in run.choices.items():
+        swept = [each for each in choice.candidates if each.settings and each.system in run.record.systems]
+        labels = {each.system: settings_label(each.settings) for each in swept}
         for measure, family in _by_measure({label: run.model(each).runs for each, label in labels.items()}).items():
-            found.append(_chart(f"The sweep of {name}", measure, family, chosen))
-    return found
+            yield _chart(f"The sweep of {name}", measure, family, labels.get(choice.chosen or ""))

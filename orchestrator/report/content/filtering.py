@@ -5,7 +5,7 @@ from typing import Any
 
 from orchestrator.corpora.decisions import CUT
 from orchestrator.report.sections import Part, Plot
-from orchestrator.report.tables import Cell, Quoted, Table, number
+from orchestrator.report.tables import Quoted, Table, number
 from orchestrator.scoring.records import DataRecord
 from orchestrator.text.direction import ANY_LANGUAGE
 
@@ -25,9 +25,9 @@ def _dropped(key: str, entry: DataRecord) -> Table:
     blank = number(None)
     for reason, count in sorted(entry.dropped.items(), key=lambda item: -item[1]):
         for place, example in enumerate(entry.examples[reason]):
-            start: list[Cell] = ["", blank] if place else [reason, number(count, 0)]
-            table.rows.append([*start, number(example.line, 0), Quoted(example.source, ANY_LANGUAGE)])
-            table.rows.append(["", blank, blank, Quoted(example.target, ANY_LANGUAGE)])
+            start = ("", blank) if place else (reason, number(count, 0))
+            table.add(*start, number(example.line, 0), Quoted(example.source, ANY_LANGUAGE))
+            table.add("", blank, blank, Quoted(example.target, ANY_LANGUAGE))
     repairs = f"It also repaired {entry.repaired:,} pairs. " if entry.repaired else ""
     table.notes.append(
         f"Cleaning dropped {sum(entry.dropped.values()):,} pairs. {repairs}"

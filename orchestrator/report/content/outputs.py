@@ -3,16 +3,17 @@
 import base64
 import gzip
 import json
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
-from orchestrator.report.analysis.contests import RECOGNITION
+from orchestrator.collecting import distinct
 from orchestrator.report.analysis.explain import Explanation
 from orchestrator.report.analysis.measurements import lines_of, p_value
+from orchestrator.report.tables import Table
 from orchestrator.report.wording import metric_name
 from orchestrator.scoring.bootstrap import SIGNIFICANCE
+from orchestrator.specs.routes import RECOGNITION
 from orchestrator.text.direction import ANY_LANGUAGE
 from orchestrator.text.languages import language
 
@@ -25,6 +26,11 @@ def text_attributes(code: str) -> dict[str, str]:
     if code == ANY_LANGUAGE:
         return {"lang": "", "dir": "auto"}
     return {"lang": code, "dir": "rtl" if language(code).right_to_left else "auto"}
+
+
+def _as_data(table: Table) -> dict[str, Any]:
+    rows = [[cell if isinstance(cell, str) else cell.measured for cell in row] for row in table.rows]
+    return {"title": table.title, "header": table.header, "rows": rows, "notes": table.notes}
 
 
 def _overview(explanation: Explanation) -> dict[str, Any]:
@@ -43,7 +49,7 @@ def _overview(explanation: Explanation) -> dict[str, Any]:
         "total": contest.lines,
         "systems": [each.system for each in contest.entries],
         "scores": [each.value for each in contest.entries],
-        "bases": [contest.run.systems[each.system].base for each in entries],
+        "bases": [each.record.base for each in entries],
         "bleus": [each.bleu for each in entries],
         # In thousandths, and each against those before it: a few bits for a pair, once packed.
         "p": [
@@ -51,8 +57,8 @@ def _overview(explanation: Explanation) -> dict[str, Any]:
         ],
         "significance": SIGNIFICANCE,
         "pair": [contest.entries.index(each) for each in pair],
-        "breakdowns": [asdict(each) for each in explanation.breakdowns],
-        "confusions": explanation.confusions,
+        "breakdowns": list(map(_as_data, explanation.breakdowns)),
+        "confusions": explanation.confusions and _as_data(explanation.confusions),
     }
 
 
@@ -69,12 +75,12 @@ def _packed(explanation: Explanation, most: int) -> bytes:
 
     heard = [contest.run.heard(each.system, contest.split) for each in contest.entries]
     # A recognizer's lines may be cut otherwise than the translations' references.
-    recognizers = list(dict.fromkeys(each for each in heard if each and each.row.n == contest.lines))
+    recognizers = distinct(each for each in heard if each and each.row.n == contest.lines)
     texts = {
         "heardBy": [recognizers.index(each) if each in recognizers else None for each in heard],
         "heard": [[each.system, sample(each.row.hypotheses), sample(each.row.references)] for each in recognizers],
         "lines": (lines + 1).tolist(),
-        "sources": sample(first.sources) if first.sources and contest.job != RECOGNITION else [],
+        "sources": sample(first.sources) if first.sources and contest.purpose is not RECOGNITION else [],
         # A line's reference and outputs stay together, since alike text packs best.
         "texts": list(zip(sample(first.references), *(sample(each.row.hypotheses) for each in outputs), strict=True)),
         "errors": errors[:, lines].round().astype(int).tolist(),

@@ -16,25 +16,24 @@ from orchestrator.report.sections import Part, Section
 def run_section(run: MeasuredRun) -> Section:
     every, signs = contests(run), output_signs(run.results)
     decisive = deciding(every)
-    overview = ByLanguage(run, decisive)
+    overview = ByLanguage(decisive)
     main = None
     if decisive:
-        main = overview.table() if overview.contests else score_tables.main_table(run, overview.rest, signs)
+        main = overview.table() if overview.contests else score_tables.main_table(overview.rest, signs)
     scores = [
         score_tables.all_scores(run, every, signs),
         score_tables.seed_scores(every),
         *cascade_tables(run),
         signs_table(signs, set(run.systems)),
-        score_tables.paired_tests(run, decisive),
+        score_tables.paired_tests(decisive),
         score_tables.data_table(run),
     ]
-    with_chrf = [run.get(each.winner.system, "chrf", each.split) for each in overview.contests or overview.rest]
-    outside = outside_figures(run, every)
+    with_chrf = [each.winner.scored_by("chrf") for each in overview.contests or overview.rest]
     parts = [
-        Part("outside", outside.title, [outside] if outside.rows else []),
+        outside_figures(run, every),
         study(run, decisive),
         filtering(run.record.data),
-        Part("scores", "All scores, tests and data", [each for each in scores if each.rows]),
+        Part("scores", "All scores, tests and data", scores),
     ]
     return Section(
         run.name,

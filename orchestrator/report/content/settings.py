@@ -56,9 +56,7 @@ def _training(training: TrainingRecord) -> str:
     text += f", with {versions}." if versions else "."
     if training.chosen:
         steps = listed([f"{step:,}" for step in sorted(training.chosen)], most=10)
-        text += (
-            f" The model is the mean of steps {steps}" if len(training.chosen) > 1 else f" The model is step {steps}"
-        )
+        text += f" The model is {'the mean of steps' if len(training.chosen) > 1 else 'step'} {steps}"
         text += f", chosen by {metric_name(training.chosen_by)} on dev." if training.chosen_by else "."
     if training.length_penalty is not None:
         text += f" The length penalty chosen on dev is {training.length_penalty:g}."
@@ -85,10 +83,8 @@ def _origin(system: SystemRecord, model: SystemRecord) -> list[str]:
 def _settings(run: MeasuredRun, model: SystemRecord) -> dict[str, Any]:
     """A cascade's are those of its two parts."""
     parts = {"recognizer": model.recognizer, "translator": model.translator}
-    shown: dict[str, Any] = {
-        role: settings_in_force(run.model(name)) for role, name in parts.items() if name in run.systems
-    }
-    shown |= {"settings": settings_in_force(model), "data": [each.stored() for each in model.data]}
+    of_parts = {role: settings_in_force(run.model(name)) for role, name in parts.items() if name in run.systems}
+    shown = {**of_parts, "settings": settings_in_force(model), "data": [each.stored() for each in model.data]}
     return {key: value for key, value in shown.items() if value}
 
 

@@ -1,16 +1,16 @@
 """A run as a study: what each choice on dev found, what each change gained, and what each system cost."""
 
 import json
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from orchestrator.collecting import distinct
 from orchestrator.report.analysis.contests import Contest
 from orchestrator.report.analysis.measurements import MeasuredRun, Measurement, best_of, leaders, p_value
 from orchestrator.report.content.costs import costs
 from orchestrator.report.rendering.plots import draw_dots
 from orchestrator.report.sections import Dot, DotPlot, Part, Plot
-from orchestrator.report.tables import Cell, Figure, Table, bare, figure, number
+from orchestrator.report.tables import Figure, Table, bare, figure, number
 from orchestrator.report.wording import metric_heading, metric_name
 from orchestrator.scoring.bootstrap import SIGNIFICANCE, difference
 from orchestrator.scoring.output_checks import LONGEST_FAIR_RATIO
@@ -29,7 +29,7 @@ def settings_label(settings: dict[str, Any]) -> str:
 
 
 def _choice(run: MeasuredRun, name: str, choice: Choice, place: int) -> DotPlot:
-    keys = list(dict.fromkeys(key for each in choice.candidates for key in each.settings))
+    keys = distinct(key for each in choice.candidates for key in each.settings)
     metric, lower = metric_heading(choice.metric), METRICS[choice.metric].lower_is_better
     title = f"The sweep of {name}" if keys else f"The choice of {name}"
     table = Table(f"choice-{place}", title, [*(keys or ["System"]), f"{metric} on dev", "Chosen"])
@@ -37,9 +37,8 @@ def _choice(run: MeasuredRun, name: str, choice: Choice, place: int) -> DotPlot:
     bold, dots = leaders(scores), []
     for candidate, score in zip(choice.candidates, scores, strict=True):
         cell, chosen = figure(score, bold) if score else Figure(candidate.dev), candidate.system == choice.chosen
-        passed_over = "too long" if candidate.is_padded else ""
-        labels: list[Cell] = [setting_text(candidate.settings.get(key, "")) for key in keys]
-        table.rows.append([*(labels or [candidate.system]), cell, "yes" if chosen else passed_over])
+        labels = [setting_text(candidate.settings.get(key, "")) for key in keys] or [candidate.system]
+        table.add(*labels, cell, "yes" if chosen else "too long" if candidate.is_padded else "")
         dots.append(Dot(settings_label(candidate.settings) or candidate.system, cell, "chosen" if chosen else ""))
     table.notes.append("No test set took part in the choice." if choice.chosen else "Nothing is chosen yet.")
     if any(each.is_padded for each in choice.candidates):
@@ -56,11 +55,10 @@ def _choice(run: MeasuredRun, name: str, choice: Choice, place: int) -> DotPlot:
 
 def _baseline(contest: Contest, score: Measurement) -> Measurement | None:
     """The parent's score on the same lines. An ensemble's parent is its best member."""
-    run, system = contest.run, contest.run.systems[score.system]
+    system = score.record
     if system.kind == "ensemble" and system.parts:
         return best_of(each for each in contest.entries if each.system in system.parts)
-    parents = (each for each in contest.entries if system.parent in (each.system, run.systems[each.system].base))
-    return next(parents, None)
+    return next((each for each in contest.entries if system.parent in (each.system, each.record.base)), None)
 
 
 def _gain(score: Measurement, parent: Measurement) -> Figure:
@@ -78,10 +76,10 @@ def _gains(contests: list[Contest]) -> DotPlot:
     several = len({contest for contest, _, _ in pairs}) > 1
     for contest, score, parent in pairs:
         gain, names = _gain(score, parent), [contest.title, score.system, parent.system]
-        table.rows.append([*names, bare(score), bare(parent), gain, number(p_value(score, parent), 3)])
+        table.add(*names, bare(score), bare(parent), gain, number(p_value(score, parent), 3))
         label = f"{score.system} over {parent.system}"
         dots.append(Dot(f"{label} ({contest.title})" if several else label, gain, "significant" if gain.bold else ""))
-    metrics = " or ".join(dict.fromkeys(metric_name(contest.metric) for contest, _, _ in pairs))
+    metrics = " or ".join(distinct(metric_name(contest.metric) for contest, _, _ in pairs))
     table.notes.append(
         f"A positive gain is a better {metrics}, and a bold one is significant. A system's parent is the one that it "
         "is like or from. An ensemble's is its best member."
@@ -91,19 +89,19 @@ def _gains(contests: list[Contest]) -> DotPlot:
 
 
 def _synthetic(run: MeasuredRun) -> Table:
-    table = Table("synthetic", "Synthetic training data", ["System", "Text", "Translated by", "Lines", "Dropped"])
+    header = ["System", "Text", "Translated by", "Lines", "Dropped"]
+    table = Table("synthetic", "Synthetic training data", header, prose=True)
     for name in run.own_models():
         for made in run.model(name).synthetic:
             dropped = "; ".join(f"{lines:,} {reason}" for reason, lines in made.dropped.items() if lines)
-            table.rows.append([name, made.text, made.translated_by, Figure(made.lines, digits=0), dropped])
-    return replace(table, prose=True)
+            table.add(name, made.text, made.translated_by, Figure(made.lines, digits=0), dropped)
+    return table
 
 
 def study(run: MeasuredRun, contests: list[Contest]) -> Part:
     """contests are the deciding ones."""
-    choices = [(name, system.choice) for name, system in run.systems.items() if system.choice]
-    dot_plots = [_gains(contests), *(_choice(run, *each, place) for place, each in enumerate(choices, 1))]
-    dot_plots = [each for each in dot_plots if each.table.rows]
+    choices = (_choice(run, *each, place) for place, each in enumerate(run.choices.items(), 1))
+    dot_plots = [each for each in (_gains(contests), *choices) if each.table.rows]
     plots = [
         Plot(each.table.key, each.table.title, partial(draw_dots, each), 1 + 0.28 * len(each.dots))
         for each in dot_plots
@@ -111,4 +109,4 @@ def study(run: MeasuredRun, contests: list[Contest]) -> Part:
     ]
     tables = [*(each.table for each in dot_plots), costs(run), _synthetic(run)]
     title = "The study: gains, choices, costs and learning curves" if dot_plots else "Costs and learning curves"
-    return Part("study", title, [table for table in tables if table.rows], plots, dot_plots)
+    return Part("study", title, tables, plots, dot_plots)

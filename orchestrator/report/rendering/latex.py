@@ -26,18 +26,15 @@ _ESCAPES = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "≥": r"$\geq$",
 }
 _LATIN = rf"\x20-\x7eÀ-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ–±≥Δ{BREAK}"  # what the default font can show
-_OTHER_SCRIPT = re.compile(rf"[^{_LATIN}]+(?: +[^{_LATIN}]+)*")
+_OTHER_SCRIPT = re.compile(rf"([^{_LATIN}]+(?: +[^{_LATIN}]+)*)")
 _OWN_FONT = (
-    "ARMENIAN BENGALI DEVANAGARI ETHIOPIC GUJARATI KANNADA KHMER LAO MALAYALAM MYANMAR SINHALA TAMIL TELUGU THAI"
+    "ARMENIAN BENGALI DEVANAGARI ETHIOPIC GEORGIAN GUJARATI HEBREW KANNADA KHMER LAO MALAYALAM MYANMAR SINHALA TAMIL "
+    "TELUGU THAI"
 )
 _FONTS = {
-    "HEBREW": "Noto Serif Hebrew",
     "ARABIC": "Noto Naskh Arabic",
-    "GEORGIAN": "Noto Serif Georgian",
     "HANGUL": "Noto Serif CJK KR",
-    "CJK": "Noto Serif CJK JP",
-    "HIRAGANA": "Noto Serif CJK JP",
-    "KATAKANA": "Noto Serif CJK JP",
+    **dict.fromkeys(("CJK", "HIRAGANA", "KATAKANA"), "Noto Serif CJK JP"),
     **{script: f"Noto Serif {script.title()}" for script in _OWN_FONT.split()},
 }
 FALLBACK = r"\providecommand{\script}[4]{#4}%"
@@ -73,11 +70,8 @@ def _other_script(text: str) -> str:
 
 
 def text(plain: str) -> str:
-    plain, parts, start = " ".join(plain.split()), [], 0
-    for match in _OTHER_SCRIPT.finditer(plain):
-        parts += [_escaped(plain[start : match.start()]), _other_script(match[0])]
-        start = match.end()
-    return "".join([*parts, _escaped(plain[start:])])
+    pieces = _OTHER_SCRIPT.split(" ".join(plain.split()))  # every second one is a match
+    return "".join(_other_script(piece) if place % 2 else _escaped(piece) for place, piece in enumerate(pieces))
 
 
 def sentence(plain: str) -> str:

@@ -26,12 +26,12 @@ def _tick(value: float) -> str:
     return f"{value / 1000:g}k" if abs(value) >= 10_000 else f"{value:,g}"
 
 
-def render_page(sections: list[Section], tables_folder: Path) -> str:
-    """The sections' plots must already be in tables_folder."""
+def render_page(sections: list[Section], folder: Path) -> str:
+    """The sections' plots must already be in the report's folder."""
     import jinja2
 
     def pictures(section: Section, plot: Plot) -> list[str]:
-        wide = (tables_folder / section.key / f"{section.file_stem(plot.key)}.svg").read_bytes()
+        wide = (folder / section.path(plot.key, "svg")).read_bytes()
         drawn = map(base64.b64encode, (wide, plots.for_a_phone(plot, section)))
         return [f"data:image/svg+xml;base64,{each.decode()}" for each in drawn]
 

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 
+from orchestrator.report.sections import Section
 from orchestrator.report.tables import Cell, Figure, Table
 from orchestrator.text.markdown import markdown_text
 from orchestrator.text.spreadsheet import spreadsheet_text
@@ -24,9 +25,8 @@ def markdown(table: Table) -> str:
     rule = ["--:" if table.is_numeric(column) else "---" for column in range(len(table.header))]
     rows = [list(map(markdown_text, table.header)), rule, *(list(map(_markdown_cell, row)) for row in table.rows)]
     lines = [f"### {markdown_text(table.title)}", "", *(f"| {' | '.join(row)} |" for row in rows), ""]
-    return "\n".join(
-        [*lines, *(f"- {markdown_text(note)}" for note in [*table.terms(), *table.notes, *table.signatures()]), ""]
-    )
+    notes = [*table.terms(), *table.notes, *table.signatures()]
+    return "\n".join([*lines, *(f"- {markdown_text(note)}" for note in notes), ""])
 
 
 def _numbers(cell: Cell) -> dict[str, float | str | None]:
@@ -47,7 +47,7 @@ def _numbers(cell: Cell) -> dict[str, float | str | None]:
     return rounded | {name: text or None for name, text in words.items()}
 
 
-def csv_text(table: Table, caption: str) -> str:
+def csv_text(table: Table, section: Section) -> str:
     """Each number gets a column of its own: 'NED', 'NED low', 'NED published' and so on.
 
     The caption and the notes are two more cells of the first row, so that the file stays one plain table.
@@ -62,7 +62,7 @@ def csv_text(table: Table, caption: str) -> str:
     writer = csv.writer(text := io.StringIO())
     header = [f"{table.header[column]} {name}".strip() for column, name in columns]
     writer.writerow(map(spreadsheet_text, [*header, "Caption", "Notes"]))
-    about = [caption, " ".join([*table.terms(), *table.notes, *table.signatures()])]
+    about = [section.caption(table), " ".join([*table.terms(), *table.notes, *table.signatures()])]
     for row in rows:
         writer.writerow([*(row[column].get(name) for column, name in columns), *map(spreadsheet_text, about)])
         about = ["", ""]

@@ -50,8 +50,8 @@ def _draw(plot: Plot, heading: str, width: float, targets: dict[str, Any]) -> No
 
 
 def save(plot: Plot, section: Section, folder: Path) -> None:
-    stem = folder / section.file_stem(plot.key)
-    with output_file(Path(f"{stem}.pdf")) as pdf, output_file(Path(f"{stem}.svg")) as svg:
+    paths = {suffix: folder / section.path(plot.key, suffix) for suffix in _UNDATED}
+    with output_file(paths["pdf"]) as pdf, output_file(paths["svg"]) as svg:
         _draw(plot, section.title, _WIDE, {"pdf": pdf, "svg": svg})
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from orchestrator.collecting import distinct, grouped
 from orchestrator.corpora.decisions import shortened
 from orchestrator.corpora.overlap import EXCLUDE
 from orchestrator.report.analysis.caveats import absences, hub_warnings, run_warnings
@@ -67,7 +68,7 @@ def _data_facts(record: RunRecord) -> Iterator[str]:
     yield f"Dropped by filtering: {', '.join(f'{count:,} {why}' for why, count in dropped.items()) or 'nothing'}."
     for why, pair in {why: some[0] for entry in record.data for why, some in entry.examples.items()}.items():
         yield f"- {why}: {shortened(pair.source, 40)} | {shortened(pair.target, 40)}"
-    yield from dict.fromkeys(
+    yield from distinct(
         f"Removed from {entry.name}: {count:,} of {count + (entry.lines or 0):,} lines, which are in a dev or test set."
         for entry in record.data
         if entry.step == EXCLUDE and (count := sum(entry.dropped.values()))
@@ -100,22 +101,19 @@ def _best_by_chrf(results: Results) -> list[Row]:
 def run_summary(results: Results) -> Iterator[str]:
     """What `run` prints: its scores as stored, without the report's resampling."""
     record = results.record
-    cells: dict[tuple[str, str], dict[str, Figure]] = {}
-    for entry in record.summary:
-        cells.setdefault((entry.system, entry.split), {})[entry.metric] = Figure(entry.mean, sd=entry.sd)
-    if not cells:
+    if not record.summary:
         return
-    for key, signs in output_signs(results).items():
-        if "chrf" in cells.get(key, {}):
-            cells[key]["length ratio"] = number(signs.length_ratio)
-    metrics = list(dict.fromkeys([*_SUMMARY_METRICS, "length ratio", record.choose_by or "bleu"]))
+    signs, rows = output_signs(results), grouped(((row.system, row.split), row) for row in record.rows)
+    metrics = distinct([*_SUMMARY_METRICS, "length ratio", record.choose_by or "bleu"])
     table = Table("summary", f"{results.name} ({results.profile} profile)", ["system", "split", *metrics, "overlap"])
-    for key, row in cells.items():
-        overlap = overlap_mark([each for each in record.rows if (each.system, each.split) == key])
-        table.rows.append([*key, *(row.get(metric, "") for metric in metrics), overlap])
+    for key, entries in grouped(((entry.system, entry.split), entry) for entry in record.summary).items():
+        cells = {entry.metric: Figure(entry.mean, sd=entry.sd) for entry in entries}
+        if "chrf" in cells:
+            cells["length ratio"] = number(signs[key].length_ratio)
+        table.add(*key, *(cells.get(metric, "") for metric in metrics), overlap_mark(rows[key]))
     yield from ("", table.title, *terminal_tables.drawn(table.trimmed()))
     yield from _sample_lines(samples(results, _best_by_chrf(results)), 3)
-    stand_ins = _stand_ins(record, {system for system, _ in cells})
+    stand_ins = _stand_ins(record, {system for system, _ in rows})
     terms = filter(None, [" ".join(spelled_out(table.header))])
     notes = [*terms, *stand_ins, *hub_warnings(record), *absences(record), *_data_facts(record), *record.notes]
     yield from _wrapped(notes, "", "  ", widest=200)

@@ -5,7 +5,9 @@ import sys
 from collections.abc import Iterator
 from dataclasses import replace
 
+from orchestrator.collecting import grouped
 from orchestrator.report.tables import Cell, Figure, Table
+from orchestrator.text.lines import batched
 
 _STYLES = {"best": "bold", "spread": "dim", "published": "cyan", "missing": "dim"}
 _NARROWEST = 8  # a column, when its heading is folded
@@ -67,9 +69,8 @@ def drawn(table: Table, columns: list[int] | None = None, fitted: bool = False) 
 
 def in_full(table: Table) -> Iterator[str]:
     """A table too wide for the terminal is drawn in parts, each with its first column."""
-    columns, at_once = range(1, len(table.header)), max(5, width() // 14)
-    for start in range(0, len(columns), at_once):
-        yield from drawn(table, [0, *columns[start : start + at_once]])
+    for columns in batched(range(1, len(table.header)), max(5, width() // 14)):
+        yield from drawn(table, [0, *columns])
 
 
 def _fitting_columns(table: Table) -> list[int]:
@@ -92,9 +93,7 @@ def _shortened(table: Table, most: int) -> Table:
     """At most so many rows, with a row for each group's name. The longest groups lose their last rows first."""
     if not table.grouped:
         return replace(table, rows=table.rows[:most])
-    groups: dict[Cell, list[list[Cell]]] = {}
-    for name, *row in table.rows:
-        groups.setdefault(name, []).append([f"  {row[0]}", *row[1:]])
+    groups = grouped((name, [f"  {first}", *rest]) for name, first, *rest in table.rows)
     while sum(1 + len(rows) for rows in groups.values()) > most:
         longest = max(reversed(groups), key=lambda name: len(groups[name]))
         groups[longest].pop()

@@ -9,7 +9,7 @@ from pathlib import Path
 from orchestrator.engine.step import Step
 from orchestrator.engine.worker import Job
 from orchestrator.files import write_lines
-from orchestrator.specs.systems import AsrSpec
+from orchestrator.specs.espnet import AsrSpec
 from orchestrator.systems.espnet.data import (
     Listed,
     characters_in,

@@ -4,8 +4,8 @@ from typing import Any
 
 from orchestrator.engine.step import Step, revised
 from orchestrator.engine.worker import Job
+from orchestrator.specs.espnet import LmSpec
 from orchestrator.specs.routes import RECOGNITION
-from orchestrator.specs.systems import LmSpec
 from orchestrator.systems.espnet.data import lm_text_step, speech_step
 from orchestrator.systems.espnet.training import ESPNET_CHANGES, UPDATES_IN_AN_EPOCH, run_training, training_step
 from orchestrator.systems.kind import Configs, Kind, Model, Seed, Setup
@@ -20,13 +20,12 @@ def train(job: Job) -> dict[str, Any]:
     )
 
 
-def lm_training(setup: Setup, label: str, spec: LmSpec, seed: int, speech: Step) -> Step:
+def lm_training(setup: Setup, name: str, spec: LmSpec, seed: int, speech: Step) -> Step:
     """The LM for the recognizer whose listed speech this is, since the two must share their characters."""
     data = lm_text_step(speech, setup.lm_text(), setup.route.source)
     characters = (spec.max_updates or spec.lm_epochs * UPDATES_IN_AN_EPOCH) * spec.lm_batchsize * 80
-    return setup.keep(
-        training_step(label, train, spec, seed, {"data": data}, 8 * spec.lm_layers * spec.lm_units**2, characters)
-    )
+    label, parameters = setup.label(seed, name), 8 * spec.lm_layers * spec.lm_units**2
+    return setup.keep(training_step(label, train, spec, seed, {"data": data}, parameters, characters), name)
 
 
 class CharacterLm(Kind[LmSpec]):
@@ -37,7 +36,7 @@ class CharacterLm(Kind[LmSpec]):
     def models(self, spec: LmSpec, setup: Setup) -> dict[Seed, Model]:
         speech = speech_step(setup.training_data())
         return {
-            seed: Model(spec, {"model": lm_training(setup, setup.label(seed), spec, seed, speech)}, setup.routes)
+            seed: Model(spec, {"model": lm_training(setup, setup.name, spec, seed, speech)}, setup.routes)
             for seed in setup.seeds
         }
 

@@ -10,8 +10,8 @@ from orchestrator.engine.step import Step, revised
 from orchestrator.engine.worker import Job
 from orchestrator.errors import OrchestratorError
 from orchestrator.files import link
+from orchestrator.specs.espnet import AsrSpec, ConformerAsrSpec, DirectTranslation, RnnAsrSpec
 from orchestrator.specs.routes import RECOGNITION, SPEECH_TRANSLATION, Route
-from orchestrator.specs.systems import AsrSpec, ConformerAsrSpec, DirectTranslation, RnnAsrSpec
 from orchestrator.systems.espnet.data import speech_step
 from orchestrator.systems.espnet.direct import encoders, translated_speech_step
 from orchestrator.systems.espnet.language_model import lm_training
@@ -107,7 +107,7 @@ class EspnetKind(Kind[S]):
             steps = {"model": _training(setup, spec, seed, data, with_seed(starts, seed) if starts else None)}
             if lm:  # with the recognizer's own characters, also where an upgrade has kept only one of the two
                 speech = steps["model"].as_read(speech_step(data, spec.style))
-                steps["lm"] = lm_training(setup, setup.label(seed, lm[0]), lm[1], seed, speech)
+                steps["lm"] = lm_training(setup, *lm, seed, speech)
             models[seed] = Model(spec, steps, setup.routes, data=data.train)
         return models
 

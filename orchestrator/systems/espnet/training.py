@@ -7,14 +7,12 @@ from typing import Any
 from orchestrator.engine.step import Step
 from orchestrator.engine.worker import Job
 from orchestrator.files import read_json
-from orchestrator.specs.systems import AsrSpec, LmSpec
+from orchestrator.migrations.trainings import FIRST_ESPNET
+from orchestrator.specs.espnet import AsrSpec, LmSpec
 from orchestrator.specs.yaml_files import dump_yaml
 from orchestrator.toolkits.launch import Launched
 from orchestrator.toolkits.versions import toolkit_versions
 
-# A training's settings name the first release's toolkits for good, so that its folder is still found after an
-# upgrade. The versions in use are in Step.versions.
-_FIRST_TOOLKITS = ["202611", "2.11.0"]
 _CPU_FLOPS = 2e10  # roughly what one thread reaches in these trainings
 ESPNET_CHANGES = (
     "A language model's batch is split when one very long line would make it huge, "
@@ -39,7 +37,7 @@ def training_step(
         label,
         "train",
         action,
-        {"spec": spec.settings("decoding"), "seed": seed, "versions": _FIRST_TOOLKITS},
+        {"spec": spec.settings("decoding"), "seed": seed, "versions": FIRST_ESPNET},
         inputs,
         needs=("runtime",),
         versions=toolkit_versions("espnet"),

@@ -2,8 +2,6 @@
 
 import shutil
 import tempfile
-from collections.abc import Callable
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -18,43 +16,13 @@ from orchestrator.scoring.results import Results, read_results
 from orchestrator.specs.routes import Route
 from orchestrator.systems.exports.loading import open_export
 from orchestrator.systems.exports.model_card import best_seed, cascade_card, directions_of, index_card, model_card
-from orchestrator.systems.exports.model_folder import (
-    CASCADE,
-    CASCADE_PARTS,
-    FORMAT,
-    MANIFEST,
-    Index,
-    Manifest,
-    read_model_folder,
-)
+from orchestrator.systems.exports.model_folder import CARD, CASCADE, CASCADE_PARTS, FORMAT, MANIFEST, Index, Manifest
 from orchestrator.systems.hub.training import ANCESTOR
 from orchestrator.systems.table import kind_of, stored_spec
 from orchestrator.text.tokenizing.codec import ALPHABET
 
 _TEXT_SUFFIXES = (".json", ".yaml", ".src", ".tgt", ".txt")  # unlisted: version control may change their line ends
 _CALIBRATING_NAMES = 1000  # of each language
-CARD = "README.md"
-Content = dict[str, Path | list[str] | dict[str, Any]]  # by name: a file to copy, lines, or JSON
-
-
-def _write(out: Path, content: Content, finish: Callable[[Path], None]) -> None:
-    if out.exists() and any(out.iterdir()):
-        raise OrchestratorError(f"{out} is not empty. Choose another --out, or remove it.")
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=out.parent) as scratch:
-        draft = Path(scratch, "model")
-        for name, source in content.items():
-            (draft / name).parent.mkdir(parents=True, exist_ok=True)
-            if isinstance(source, list):
-                write_lines(draft / name, source)
-            elif isinstance(source, dict):
-                write_json(draft / name, source)
-            elif source.name == ANCESTOR:  # it may name a folder
-                write_json(draft / name, without_local_paths(read_json(source)))
-            else:
-                shutil.copyfile(source, draft / name)
-        finish(draft)
-        draft.replace(out)
 
 
 def _exportable(run: RunRecord) -> list[str]:
@@ -63,7 +31,28 @@ def _exportable(run: RunRecord) -> list[str]:
     return models + [name for name, each in run.systems.items() if each.kind == SEPARATE and {*each.parts} <= {*models}]
 
 
-def _model(store: Store, run: RunRecord, system: str, int8: bool) -> Content:
+def _copy(files: dict[str, Path], out: Path) -> None:
+    for name, source in files.items():
+        (out / name).parent.mkdir(parents=True, exist_ok=True)
+        if source.name == ANCESTOR:  # it may name a folder
+            write_json(out / name, without_local_paths(read_json(source)))
+        else:
+            shutil.copyfile(source, out / name)
+
+
+def _calibration(results: Results, system: str, manifest: Manifest, folder: Path) -> dict[str, Any]:
+    """A transliterator's confidence is fitted on the run's dev names, with the model as it is exported."""
+    along, fitted = open_export(folder), {}
+    dev = {row.system: (row.sources, row.references) for row in results.rows if row.split == "dev" and row.sources}
+    for code, route in zip(manifest.languages, manifest.known_routes(), strict=True):
+        if files := dev.get(f"{code}/{system}") or dev.get(system):
+            names, spellings = (list(islice(stored_lines(file), _CALIBRATING_NAMES)) for file in files)
+            fitted[code] = Speller(along(route), Calibration()).calibrated(names, spellings).model_dump()
+    return fitted
+
+
+def _write_model(store: Store, results: Results, system: str, int8: bool, out: Path) -> None:
+    run = results.record
     entry, training = run.systems[system], best_seed(run, system)
     values: dict[str, Any] = dict(entry.spec or {})
     if training.length_penalty is not None:
@@ -92,21 +81,24 @@ def _model(store: Store, run: RunRecord, system: str, int8: bool) -> Content:
         directions=[(*run.systems[each].direction, "") for each in directions_of(run, system) if not is_names],
     )
     stored = manifest.model_dump(exclude={"calibration"} if manifest.directions else {"calibration", "directions"})
-    return {**files, MANIFEST: stored, CARD: list(model_card(run, system, training, manifest))}
+    _copy(files, out)
+    write_json(out / MANIFEST, stored)
+    if is_names:
+        write_json(out / MANIFEST, stored | {"calibration": _calibration(results, system, manifest, out)})
+    write_lines(out / CARD, model_card(run, system, training, manifest))
 
 
-def _model_for_each_direction(store: Store, run: RunRecord, system: str, int8: bool) -> Content:
+def _write_each_direction(store: Store, results: Results, system: str, int8: bool, out: Path) -> None:
     """Each in a subfolder. Directions that have chosen the same model share one."""
-    content: Content = {}
-    subfolders, directions = dict[str, str](), []
+    run, subfolders, index = results.record, dict[str, str](), Index()
     for part in run.systems[system].parts:
         entry = run.systems[part]
         subfolder = subfolders.setdefault(repr((best_seed(run, part).steps, entry.spec)), entry.language or "")
         if subfolder == entry.language:
-            content |= {f"{subfolder}/{name}": each for name, each in _model(store, run, part, int8).items()}
-        directions.append((*entry.direction, subfolder))
-    index = Index(directions=directions)
-    return content | {MANIFEST: index.model_dump(), CARD: list(index_card(run, system, index))}
+            _write_model(store, results, part, int8, out / subfolder)
+        index.directions.append((*entry.direction, subfolder))
+    write_json(out / MANIFEST, index.model_dump())
+    write_lines(out / CARD, index_card(run, system, index))
 
 
 def _winner(run: RunRecord, system: str) -> str:
@@ -114,8 +106,9 @@ def _winner(run: RunRecord, system: str) -> str:
     return _winner(run, choice.chosen) if choice and choice.chosen else system
 
 
-def _cascade(store: Store, run: RunRecord, name: str, system: str, int8: bool) -> Content:
+def _write_cascade(store: Store, results: Results, system: str, int8: bool, out: Path) -> None:
     """Its recognizer and its translator, each in a subfolder."""
+    run, name = results.record, results.name
     parts, exportable = run.systems[system].parts, _exportable(run)
     if outside := [part for part in parts if part not in exportable]:
         models = [part if part in exportable else (run.systems[part].spec or {}).get("hub_id", part) for part in parts]
@@ -125,23 +118,10 @@ def _cascade(store: Store, run: RunRecord, name: str, system: str, int8: bool) -
             f"The cascade {system} cannot be one folder, since {outside[0]} has no weights of its own. "
             f"To use it, run: {' && '.join(commands)}"
         )
-    content: Content = {MANIFEST: {"format": FORMAT, CASCADE: CASCADE_PARTS}, CARD: list(cascade_card(run, system))}
     for subfolder, part, is_small in zip(CASCADE_PARTS, parts, (False, int8), strict=True):
-        content |= {f"{subfolder}/{file}": each for file, each in _model(store, run, part, is_small).items()}
-    return content
-
-
-def _calibrate(results: Results, system: str, folder: Path) -> None:
-    """A transliterator's confidence is fitted on the run's dev names, with the model as it is exported."""
-    if results.record.task != "translit":
-        return
-    manifest, along, fitted = read_model_folder(folder)[0], open_export(folder), {}
-    dev = {row.system: (row.sources, row.references) for row in results.rows if row.split == "dev" and row.sources}
-    for code, route in zip(manifest.languages, manifest.known_routes(), strict=True):
-        if files := dev.get(f"{code}/{system}") or dev.get(system):
-            names, spellings = (list(islice(stored_lines(file), _CALIBRATING_NAMES)) for file in files)
-            fitted[code] = Speller(along(route), Calibration()).calibrated(names, spellings).model_dump()
-    write_json(folder / MANIFEST, read_json(folder / MANIFEST) | {"calibration": fitted})
+        _write_model(store, results, part, is_small, out / subfolder)
+    write_json(out / MANIFEST, {"format": FORMAT, CASCADE: CASCADE_PARTS})
+    write_lines(out / CARD, cascade_card(run, system))
 
 
 def export(workdir: Path, name: str, system: str, out: Path, int8: bool = False) -> None:
@@ -153,10 +133,15 @@ def export(workdir: Path, name: str, system: str, out: Path, int8: bool = False)
         raise OrchestratorError(f"{system} is not trained and scored yet. Finish it: {run.command}")
     winner, exportable = run.systems.get(_winner(run, system)), _exportable(run)
     if winner and winner.recognizer and run.systems[winner.parts[0]].spec and winner.recognizer != GOLD:
-        content = _cascade(store, run, name, _winner(run, system), int8)
+        write, system = _write_cascade, _winner(run, system)
     elif system in exportable:
-        is_separate = run.systems[system].kind == SEPARATE
-        content = (_model_for_each_direction if is_separate else _model)(store, run, system, int8)
+        write = _write_each_direction if run.systems[system].kind == SEPARATE else _write_model
     else:
         raise OrchestratorError(f"{name} has no trained model '{system}' to export. {suggest(system, exportable)}")
-    _write(out.absolute(), content, partial(_calibrate, results, system))
+    out = out.absolute()
+    if out.exists() and any(out.iterdir()):
+        raise OrchestratorError(f"{out} is not empty. Choose another --out, or remove it.")
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=out.parent) as scratch:
+        write(store, results, system, int8, Path(scratch, "model"))
+        Path(scratch, "model").replace(out)

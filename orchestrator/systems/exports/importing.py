@@ -8,7 +8,7 @@ from orchestrator.corpora.fingerprints import Fingerprints, check_unchanged, sta
 from orchestrator.engine.step import Step
 from orchestrator.engine.worker import Job
 from orchestrator.files import write_json
-from orchestrator.systems.exports.model_folder import MANIFEST, read_model_folder
+from orchestrator.systems.exports.model_folder import CARD, MANIFEST, read_model_folder
 from orchestrator.systems.kind import Model
 from orchestrator.systems.opennmt.vocabulary import VOCABULARY_FILES
 from orchestrator.text.tokenizing.codec import ALPHABET
@@ -31,25 +31,16 @@ def imported_model(folder: Path, fingerprints: Fingerprints) -> Model:
 
     def step(files: dict[str, Path], inputs: dict[str, Step], alphabet: str = "") -> Step:
         paths = list(files.values())
-        settings = {"files": list(files), "checksum": fingerprints.checksum(paths) if paths else None}
+        checksum, size = fingerprints.checksum(paths) if paths else None, sum(path.stat().st_size for path in paths)
+        settings = {"files": list(files), "checksum": checksum, "alphabet": alphabet}
         context = {"files": {name: str(path) for name, path in files.items()}, "stamp": stamp(paths)}
-        size = sum(path.stat().st_size for path in paths)
-        return Step(
-            "import",
-            folder.name,
-            "prepare",
-            copy_files,
-            settings | {"alphabet": alphabet},
-            inputs,
-            context,
-            disk_bytes=size,
-        )
+        return Step("import", folder.name, "prepare", copy_files, settings, inputs, context, disk_bytes=size)
 
     def below(top: Path, start: Path) -> dict[str, Path]:
         return {str(path.relative_to(start)): path for path in sorted(top.rglob("*")) if path.is_file()}
 
     visible = [path for path in sorted(folder.iterdir()) if not path.name.startswith(".")]
-    text_files = {path.name: path for path in visible if path.is_file() and path.name not in (MANIFEST, "README.md")}
+    text_files = {path.name: path for path in visible if path.is_file() and path.name not in (MANIFEST, CARD)}
     text = step(text_files, {}, manifest.alphabet)
     roles = {path.name: below(path, path) for path in visible if path.is_dir() and path.name != _BESIDE_THE_WEIGHTS}
     roles["model"] = roles.get("model", {}) | below(folder / _BESIDE_THE_WEIGHTS, folder)

@@ -22,6 +22,7 @@ from orchestrator.systems.exports.model_folder import (
     served_directions,
 )
 from orchestrator.systems.hub.families import hub_values
+from orchestrator.systems.hub.pretrained import Pretrained, PretrainedSpec
 from orchestrator.systems.kind import ModelPlace
 from orchestrator.systems.table import kind_of, stored_spec
 from orchestrator.text.direction import Direction
@@ -44,24 +45,19 @@ def _fitting(routes: Sequence[Route], source: str | None, target: str | None) ->
 
 
 def _matching(model: Path, routes: Sequence[Route], source: str | None, target: str | None) -> list[Route]:
-    found = _fitting(routes, source, target)
-    if not found:
-        asked = " ".join(f"{word} {code}" for word, code in (("from", source), ("into", target)) if code)
-        raise OrchestratorError(
-            f"{model} translates {', '.join(str(route.direction) for route in routes)}, not {asked}."
-        )
-    return found
+    if found := _fitting(routes, source, target):
+        return found
+    asked = " ".join(f"{word} {code}" for word, code in (("from", source), ("into", target)) if code)
+    raise OrchestratorError(f"{model} translates {', '.join(str(route.direction) for route in routes)}, not {asked}.")
 
 
 def _chosen(folder: Path, source: str | None, target: str | None) -> tuple[Path, str | None, str | None]:
     """Of an export with several directions, the model and the languages that are meant."""
     served = served_directions(folder)
-    if not served:
-        return folder, source, target
-    is_joint = served[0].folder == folder
-    if is_joint and not _fitting([each.route for each in served], source, target):
-        return folder, source, target  # it may have learnt further directions
-    routes = _matching(folder, [each.route for each in served], source, target)
+    scored = [each.route for each in served]
+    if not served or (served[0].folder == folder and not _fitting(scored, source, target)):
+        return folder, source, target  # a joint model may have learnt further directions
+    routes = _matching(folder, scored, source, target)
     fitting = [each for each in served if each.route in routes]
     if len({(each.folder, each.route.target) for each in fitting}) > 1:
         flag = "--target" if len({route.target for route in routes}) > 1 else "--source"
@@ -91,37 +87,38 @@ def translators_of(model: str | Path) -> dict[Direction, Callable[[], LineTransl
     folder = Path(model).expanduser()
     if not (folder / MANIFEST).exists():
         spec = stored_spec(hub_values(str(folder)))
-        known = hub_languages.directions(str(folder)) if kind_of(spec).takes == "text" else []
-        opened = kind_of(spec).open_translator(spec, _place(Path())) if known else None
-        return {each: partial(opened, Route(*each)) for each in known} if opened else {}
+        if not (isinstance(spec, PretrainedSpec) and (known := hub_languages.directions(spec.hub_id))):
+            return {}
+        opened = Pretrained().open_translator(spec, _place(Path()))
+        return {each: partial(opened, Route(*each)) for each in known}
     if parts := [each for each in served_directions(folder) if each.folder != folder]:
         of_part = cache(translators_of)
         return {d: way for each in parts for d, way in of_part(each.folder).items() if d == each.route.direction}
     manifest, _ = read_model_folder(folder)
-    opened = open_export(folder) if manifest.purpose is TRANSLATION else None
-    return {route.direction: partial(opened, route) for route in manifest.known_routes()} if opened else {}
+    if manifest.purpose is not TRANSLATION:
+        return {}
+    opened = open_export(folder)
+    return {route.direction: partial(opened, route) for route in manifest.known_routes()}
 
 
 def _cascade(folder: Path, source: str | None, target: str | None) -> "Recognizer":
     from orchestrator.inference.speech.recognizer import Recognizer
 
     first, second = (folder / name for name in CASCADE_PARTS)
-    recognizer = _loaded(first, source, None)
-    translator = (
-        load_model(second, source=recognizer.language, target=target) if isinstance(recognizer, Recognizer) else None
-    )
-    if not (isinstance(recognizer, Recognizer) and isinstance(translator, Translator)):
-        raise OrchestratorError(f"{folder} does not hold a recognizer and a translator. Export it again.")
-    return recognizer._joined_to(translator)
+    if isinstance(recognizer := _loaded(first, source, None), Recognizer):
+        translator = load_model(second, source=recognizer.language, target=target)
+        if isinstance(translator, Translator):
+            return recognizer.followed_by(translator)
+    raise OrchestratorError(f"{folder} does not hold a recognizer and a translator. Export it again.")
 
 
 def _loaded(folder: Path, source: str | None, target: str | None) -> "LineTranslator | Transliterator | Recognizer":
     if not (folder / MANIFEST).exists():
         spec = stored_spec(hub_values(str(folder)))
-        kind = kind_of(spec)
-        if kind.takes == "speech":
-            return kind.open_recognizer(spec, _place(Path()), source, target)
-        return kind.open_translator(spec, _place(Path()))(kind.hub_route(spec, source, target))
+        if isinstance(spec, PretrainedSpec):
+            route = Pretrained().hub_route(spec, source, target)
+            return Pretrained().open_translator(spec, _place(Path()))(route)
+        return kind_of(spec).open_recognizer(spec, _place(Path()), source, target)
     if is_cascade(folder):
         return _cascade(folder, source, target)
     folder, source, target = _chosen(folder, source, target)

@@ -34,6 +34,14 @@ def directions_of(run: RunRecord, system: str) -> list[str]:
     return [name for name, each in run.systems.items() if each.kind == "language" and each.parts == [system]]
 
 
+def _head(system: str, about: str, command: str) -> str:
+    return f"# {markdown_text(system)}\n\n{markdown_text(about)}\n\n    python -m orchestrator {command}\n"
+
+
+def _recipe(run: RunRecord) -> str:
+    return f"the recipe {run.recipe} ({run.profile} profile)"
+
+
 def _scores(rows: Iterable[RowRecord]) -> Iterator[str]:
     yield "\n## Scores\n\nMeasured in the run.\n"
     yield "| System | Set | Metric | Score | Lines | Signature |\n| --- | --- | --- | --: | --: | --- |"
@@ -41,11 +49,6 @@ def _scores(rows: Iterable[RowRecord]) -> Iterator[str]:
         score = f"{row.value:.2f} ({mark})" if (mark := overlap_mark([row])) else f"{row.value:.2f}"
         cells = [row.system, row.split, row.metric, score, str(row.n), row.signature]
         yield f"| {' | '.join(map(markdown_text, cells))} |"
-
-
-def _what_it_does(manifest: Manifest) -> str:
-    routes = (" into ".join(map(language_name, dict.fromkeys(route.direction))) for route in manifest.known_routes())
-    return f"It {manifest.purpose.verb} {', '.join(routes)}."
 
 
 def _command(manifest: Manifest) -> str:
@@ -60,8 +63,7 @@ def _command(manifest: Manifest) -> str:
 
 def _origin(run: RunRecord, entry: SystemRecord, training: TrainingRecord) -> Iterator[str]:
     seed = f", seed {training.seed}" if training.seed else ""
-    yield f"It comes from the recipe {run.recipe} ({run.profile} profile){seed}."
-    yield _EXPORTED_BY
+    yield f"It comes from {_recipe(run)}{seed}. {_EXPORTED_BY}"
     if training.training_seconds is not None:
         versions = ", ".join(f"{package} {version}" for package, version in training.versions.items())
         yield f"It trained for {duration(training.training_seconds)} on {training.device} ({versions})."
@@ -73,11 +75,9 @@ def _origin(run: RunRecord, entry: SystemRecord, training: TrainingRecord) -> It
 
 def model_card(run: RunRecord, system: str, training: TrainingRecord, manifest: Manifest) -> Iterator[str]:
     entry = run.systems[system]
-    yield f"# {markdown_text(system)}\n"
-    yield markdown_text(
-        " ".join([f"A {manifest.task} model.", _what_it_does(manifest), *_origin(run, entry, training)])
-    )
-    yield f"\n    python -m orchestrator {_command(manifest)}\n"
+    routes = (" into ".join(map(language_name, dict.fromkeys(route.direction))) for route in manifest.known_routes())
+    about = f"A {manifest.task} model. It {manifest.purpose.verb} {', '.join(routes)}."
+    yield _head(system, " ".join([about, *_origin(run, entry, training)]), _command(manifest))
     spec = stored_spec(manifest.spec)
     yield from (f"{markdown_text(note)}\n" for note in [*kind_of(spec).card_notes(spec), *entry.notes])
     yield "## Data\n"
@@ -92,12 +92,8 @@ def model_card(run: RunRecord, system: str, training: TrainingRecord, manifest: 
 def cascade_card(run: RunRecord, system: str) -> Iterator[str]:
     entry = run.systems[system]
     spoken, written = map(language_name, entry.direction)
-    yield f"# {markdown_text(system)}\n"
-    yield markdown_text(
-        f"A cascade that translates spoken {spoken} into {written}, from the recipe {run.recipe} "
-        f"({run.profile} profile). {_EXPORTED_BY}"
-    )
-    yield "\n    python -m orchestrator speech talk.wav --asr FOLDER\n"
+    about = f"A cascade that translates spoken {spoken} into {written}, from {_recipe(run)}. {_EXPORTED_BY}"
+    yield _head(system, about, "speech talk.wav --asr FOLDER")
     yield f"The subfolders {' and '.join(CASCADE_PARTS)} are whole models, each with a card of its own."
     seeds = {best_seed(run, part).seed for part in entry.parts}
     if len(seeds) == 1:
@@ -109,9 +105,8 @@ def cascade_card(run: RunRecord, system: str) -> Iterator[str]:
 def index_card(run: RunRecord, system: str, index: Index) -> Iterator[str]:
     """Of a folder that holds a model for each direction."""
     source, target, _ = index.directions[0]
-    yield f"# {markdown_text(system)}\n"
-    yield markdown_text(f"Translation models from the recipe {run.recipe} ({run.profile} profile). {_EXPORTED_BY}")
-    yield f"\n    python -m orchestrator translate --model FOLDER --source {source} --target {target} text.{source}\n"
+    command = f"translate --model FOLDER --source {source} --target {target} text.{source}"
+    yield _head(system, f"Translation models from {_recipe(run)}. {_EXPORTED_BY}", command)
     yield "Each subfolder is a whole model, with a card of its own.\n"
     for source, target, subfolder in index.directions:
         yield "- " + markdown_text(f"{language_name(source)} into {language_name(target)}: {subfolder}")

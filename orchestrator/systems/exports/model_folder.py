@@ -17,14 +17,18 @@ from orchestrator.systems.table import kind_of, stored_spec
 
 FORMAT = 2
 MANIFEST = "model.json"
-CASCADE, CASCADE_PARTS = (
-    "cascade",
-    ("recognizer", "translator"),
-)  # a key of model.json, and the subfolders that it lists
+CASCADE, CASCADE_PARTS = "cascade", ("recognizer", "translator")  # a key of model.json, and the subfolders it lists
+CARD = "README.md"
 
 
-class Manifest(Spec):
+class Index(Spec):
+    """The whole model.json of a folder that holds a model for each direction. A joint model's subfolders are ""."""
+
     format: int = FORMAT
+    directions: list[tuple[str, str, str]] = Field(default_factory=list)  # source, target, and the model's subfolder
+
+
+class Manifest(Index):
     task: PurposeName
     engine: Engine
     spec: dict[str, Any]
@@ -34,7 +38,6 @@ class Manifest(Spec):
     alphabet: str = ""
     calibration: dict[str, Calibration] = Field(default_factory=dict)  # of names, by language
     compute_type: Literal["float32", "int8"] = "float32"
-    directions: list[tuple[str, str, str]] = Field(default_factory=list)  # as in Index, for a joint model
 
     @property
     def purpose(self) -> Purpose:
@@ -42,13 +45,6 @@ class Manifest(Spec):
 
     def known_routes(self) -> tuple[Route, ...]:
         return tuple(Route(*route, self.purpose.takes) for route in self.routes)
-
-
-class Index(Spec):
-    """The model.json of a folder that holds a model for each direction."""
-
-    format: int = FORMAT
-    directions: list[tuple[str, str, str]] = Field(default_factory=list)  # source, target, and the model's subfolder
 
 
 class Served(NamedTuple):

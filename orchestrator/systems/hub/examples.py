@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from itertools import count, islice
 from pathlib import Path
-from typing import Any, NamedTuple, NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from orchestrator.corpora.corpus import Clip, Pair, utterances_in
 from orchestrator.corpora.facts import facts_of
@@ -21,6 +21,7 @@ from orchestrator.systems.parts import StoredPart, dev_parts, training_parts, we
 from orchestrator.text.direction import Direction
 from orchestrator.text.languages import same_language
 from orchestrator.text.tokenizing.tokenizers import UNKNOWN
+from orchestrator.toolkits.hub.schedule import HubFinetune
 from orchestrator.toolkits.hub.translation import END, MAX_INPUT, HubText
 from orchestrator.toolkits.hub.whisper_examples import Example, Utterance, WhisperText, windows
 
@@ -37,11 +38,7 @@ class Prepared(TypedDict):
     warnings: NotRequired[list[str]]
 
 
-class Dropped(NamedTuple):
-    reason: str
-
-
-Encoder = Callable[[Pair, Clip | None], Example | Utterance | Dropped]
+Encoder = Callable[[Pair, Clip | None], Example | Utterance | str]  # or why the pair is dropped
 
 
 def _named(characters: Counter[str], most: int) -> str:
@@ -88,12 +85,12 @@ class _PairEncoders:
         codec, framing = self._text.codec(part.route.direction), self._text.framing(part.route.direction)
         longest = self._text.room(MAX_INPUT, max(framing, key=len))
 
-        def encode(pair: Pair, _: Clip | None) -> Example | Dropped:
+        def encode(pair: Pair, _: Clip | None) -> Example | str:
             ((source, target),) = codec.examples(pair.source, pair.target)
             if not (source and target):
-                return Dropped("an empty side")
+                return "an empty side"
             if max(len(source), len(target)) > longest:
-                return Dropped(f"over {longest} tokens")
+                return f"over {longest} tokens"
             self._count_target(part.route.target, target)
             return Example(
                 input_ids=self._encoded(framing.source, source, self._source_ids),
@@ -109,8 +106,8 @@ def _write(name: str, parts: list[StoredPart], encoder_for: Callable[[StoredPart
         for part in parts:
             encode = encoder_for(part)
             for pair, clip in weighted(utterances_in(part.folder), part.weight):
-                if isinstance(example := encode(pair, clip), Dropped):
-                    dropped[example.reason] += 1
+                if isinstance(example := encode(pair, clip), str):
+                    dropped[example] += 1
                 else:
                     lines += 1
                     file.write(json.dumps(example) + "\n")
@@ -120,8 +117,10 @@ def _write(name: str, parts: list[StoredPart], encoder_for: Callable[[StoredPart
     return Prepared(lines=lines, dropped=dropped)
 
 
-def _parents_conversion(job: Job) -> Path:
-    return Path("parent", CONVERTED) if "parent" in job.inputs else Path(job.context["converted"])
+def _parent(job: Job) -> tuple[Path, HubFinetune]:
+    """Its converted folder, and the part of the fine-tuning that decides its tokens."""
+    folder = Path("parent", CONVERTED) if "parent" in job.inputs else Path(job.context["converted"])
+    return folder, HubFinetune(stand_in=job.settings.get("stand_in"))
 
 
 def _check_told_apart(text: HubText, parts: list[StoredPart]) -> None:
@@ -137,7 +136,7 @@ def _check_told_apart(text: HubText, parts: list[StoredPart]) -> None:
 
 @revised("MADLAD is told its target by its own token, and Marian's labels come from its target's vocabulary.")
 def prepare_pairs(job: Job) -> Prepared:
-    text = HubText(_parents_conversion(job), True, job.settings.get("stand_in"), job.settings.get("prefix"))
+    text = HubText(*_parent(job), job.settings.get("prefix"))
     encoders, parts = _PairEncoders(text), training_parts(job)
     _check_told_apart(text, parts)
     result = _write("train", parts, encoders)
@@ -154,25 +153,25 @@ def prepare_pairs(job: Job) -> Prepared:
 
 def prepare_speech(job: Job) -> Prepared:
     """Transcripts and translations are learned as they are written, with their capitals and punctuation."""
-    text = WhisperText(_parents_conversion(job), job.settings.get("stand_in"))
+    text = WhisperText(*_parent(job))
 
     def encoder_for(part: StoredPart) -> Encoder:
         if not facts_of(job, part.folder).aligned:
             raise OrchestratorError("The fine-tuning's speech has no transcript for each segment.")
 
-        def encode(pair: Pair, clip: Clip | None) -> Utterance | Dropped:
+        def encode(pair: Pair, clip: Clip | None) -> Utterance | str:
             words = pair.source if part.route.purpose is RECOGNITION else pair.target
             if not (clip and clip.path and words):
-                return Dropped("no words or no audio")
+                return "no words or no audio"
             utterance = text.utterance(clip.path, clip.seconds, words, *part.route.direction)
-            return utterance or Dropped("over 30 s or too many words")
+            return utterance or "over 30 s or too many words"
 
         return encode
 
     parts = training_parts(job)
     result = _write("train", parts, encoder_for)
     _write("dev", dev_parts(job), encoder_for)
-    if stand_in := text.stand_in_for(parts[0].route.source):
+    if stand_in := text.tasks.stand_in_for(parts[0].route.source):
         result["notes"] = [f"the model has no token for '{parts[0].route.source}', so that of '{stand_in}' stands in."]
     return result
 

@@ -12,6 +12,7 @@ from orchestrator.specs.systems import TextDecoding
 from orchestrator.systems.hub.kind import HubKind, HubSpec
 from orchestrator.systems.kind import ModelPlace
 from orchestrator.systems.opennmt.kind import search_for
+from orchestrator.text.direction import DEFAULT_DIRECTION
 from orchestrator.text.languages import same_language
 from orchestrator.toolkits.decoding.decoders import CTranslate2Decoder
 from orchestrator.toolkits.decoding.line_translator import LineTranslator
@@ -53,11 +54,11 @@ class Pretrained(HubKind[PretrainedSpec]):
         return spec.decoding.prefix
 
     def hub_route(self, spec: PretrainedSpec, source: str | None, target: str | None) -> Route:
-        if hub_cache.family_of(spec.hub_id) == "marian":
-            own_source, own_target = hub_languages.marian_languages(spec.hub_id)
-            source, target = source or own_source, target or own_target
-        route = super().hub_route(spec, source, target)
-        if target is None and same_language(route.source, route.target):
+        """The direction of a model that is asked for these languages, or for none."""
+        own_source, own_target = hub_languages.marian_languages(spec.hub_id)
+        source, target = source or own_source, target or own_target
+        route = Route(source or DEFAULT_DIRECTION.source, target or DEFAULT_DIRECTION.target)
+        if target is None and same_language(*route.direction):
             raise OrchestratorError(f"Name the language that {spec.hub_id} should translate into, with --target.")
         if cause := self.obstacle(spec, route):
             raise OrchestratorError(cause)
@@ -67,8 +68,8 @@ class Pretrained(HubKind[PretrainedSpec]):
         return spec.decoding.length_penalties
 
     def open_translator(self, spec: PretrainedSpec, place: ModelPlace) -> Callable[[Route], LineTranslator]:
-        folder, tuning = self.converted(spec, place), spec.finetune
-        text = HubText(folder, tuning is not None, tuning.stand_in if tuning else None, spec.decoding.prefix)
+        folder = self.converted(spec, place)
+        text = HubText(folder, spec.finetune, spec.decoding.prefix)
         decoder = CTranslate2Decoder(folder, threads=place.threads, compute_type=self.compute_type)
         return lambda route: replace(
             hub_translator(text, decoder, route.direction, search_for(spec.decoding)),

@@ -1,7 +1,7 @@
 """The steps that fine-tune a hub model, or a model that was fine-tuned from one."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -29,71 +29,60 @@ class Ancestor(TypedDict):
     licence: str | None
 
 
-def _parent_settings(parent: Model) -> dict[str, Any]:
-    """Another commit of a hub id is an upgrade, but a folder with other content is another model."""
+def _from_parent(step: Step, parent: Model, need: str) -> Step:
+    """The step, made to start from the parent's training, or else from the hub model that the driver has as `need`."""
     if parent.steps:
-        return {}
+        return replace(step, inputs=step.inputs | {"parent": parent.steps["model"]})
     hub_id = parent.spec.hub_id
-    return {"parent": hub_cache.known_commit(hub_id) if Path(hub_id).is_dir() else hub_id}
-
-
-def _parent_inputs(parent: Model) -> dict[str, Step]:
-    return {"parent": parent.steps["model"]} if parent.steps else {}
+    commit = hub_cache.known_commit(hub_id)
+    folders = {"source": str(hub_cache.source_folder(hub_id)), "converted": str(hub_cache.converted_folder(hub_id))}
+    return replace(
+        step,
+        # Another commit of a hub id is an upgrade, but a folder with other content is another model.
+        settings=step.settings | {"parent": commit if Path(hub_id).is_dir() else hub_id},
+        context=step.context | folders | {"id": hub_id, "commit": commit},
+        needs=(*step.needs, f"{need}:{hub_id}"),
+        versions=step.versions | hub_cache.versions(hub_id),
+    )
 
 
 def examples_step(
     label: str, takes: str, finetune: HubFinetune, parent: Model, data: TrainingData, prefix: str | None
 ) -> Step:
-    given = {"stand_in": finetune.stand_in, "prefix": prefix}
-    hub_id, is_speech = parent.spec.hub_id, takes == "speech"
-    return Step(
+    given, is_speech = {"stand_in": finetune.stand_in, "prefix": prefix}, takes == "speech"
+    step = Step(
         "encode-speech" if is_speech else "encode-pairs",
         label,
         "prepare",
         prepare_speech if is_speech else prepare_pairs,
-        part_settings(data) | _parent_settings(parent) | {key: each for key, each in given.items() if each is not None},
-        part_inputs(data) | _parent_inputs(parent),
-        part_context(data) | ({} if parent.steps else {"converted": str(hub_cache.converted_folder(hub_id))}),
-        needs=() if parent.steps else (f"{'whisper' if is_speech else 'hub'}:{hub_id}",),
+        part_settings(data) | {key: each for key, each in given.items() if each is not None},
+        part_inputs(data),
+        part_context(data),
         libraries=("tokenizers", "sentencepiece"),
-        versions={} if parent.steps else hub_cache.versions(hub_id),
         points_to_inputs=is_speech,
     )
-
-
-def _expected_shape(takes: str, hub_id: str) -> Shape:
-    """The hub model of an export may never have been on this machine."""
-    config = hub_cache.config_at_hand(hub_id)
-    return Shape.of(config) if config else Shape("whisper" if takes == "speech" else "t5")
+    return _from_parent(step, parent, "whisper" if is_speech else "hub")
 
 
 def training_step(label: str, takes: str, finetune: HubFinetune, parent: Model, examples: Step, seed: int) -> Step:
-    hub_id = parent.spec.hub_id
-    shape = _expected_shape(takes, hub_id)
+    config = hub_cache.config_at_hand(parent.spec.hub_id)  # that of an export may never have been on this machine
+    shape = Shape.of(config) if config else Shape("whisper" if takes == "speech" else "t5")
     expected = schedule(finetune, shape, _USUAL_EXAMPLES[takes])
-    versions = toolkit_versions("transformers", *(["peft"] if finetune.lora else []))
-    context = {}
-    if not parent.steps:
-        context = {
-            "source": str(hub_cache.source_folder(hub_id)),
-            "id": hub_id,
-            "commit": hub_cache.known_commit(hub_id),
-        }
-    return Step(
+    step = Step(
         "train",
         label,
         "train",
         train,
-        {"spec": {"type": parent.spec.type, "finetune": finetune.settings()}, "seed": seed} | _parent_settings(parent),
-        {"data": examples} | _parent_inputs(parent),
-        context,
-        needs=("runtime",) if parent.steps else ("runtime", f"hub-source:{hub_id}"),
-        versions=versions if parent.steps else versions | hub_cache.versions(hub_id),
+        {"spec": {"type": parent.spec.type, "finetune": finetune.settings()}, "seed": seed},
+        {"data": examples},
+        needs=("runtime",),
+        versions=toolkit_versions("transformers", *(["peft"] if finetune.lora else [])),
         gpu_gb=shape.gpu_gb(expected.batch_size, finetune.lora is not None),
         disk_bytes=4 * shape.parameters * (2 if finetune.lora else 9),  # up to three checkpoints with Adam's moments
         cost=shape.parameters * expected.examples * 20,
         cpu_seconds=shape.cpu_seconds(expected.examples),
     )
+    return _from_parent(step, parent, "hub-source")
 
 
 def _ancestor(job: Job) -> Ancestor:

@@ -9,7 +9,7 @@ import regex
 
 from orchestrator.corpora.corpus import Pair
 from orchestrator.inference.safeguards.stand_ins import STAND_IN_NAMES, STAND_IN_NUMBERS
-from orchestrator.specs.systems import TextSpec
+from orchestrator.specs.opennmt import TextSpec
 from orchestrator.text.direction import Direction
 from orchestrator.text.languages import UNSPACED, language
 

@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from orchestrator.errors import OrchestratorError
+from orchestrator.specs.opennmt import OpenNmtSpec
 from orchestrator.specs.routes import Route
-from orchestrator.specs.systems import OpenNmtSpec
 from orchestrator.systems.kind import Model, ModelPlace, Seed, Setup, with_seed
 from orchestrator.systems.opennmt.kind import OpenNmtKind
 from orchestrator.systems.opennmt.transfer import first_vocabulary

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from orchestrator.files import stored_lines
+from orchestrator.specs.opennmt import NmtSpec, OpenNmtSpec
 from orchestrator.specs.routes import TRANSLATION, TRANSLITERATION, Route
-from orchestrator.specs.systems import NmtSpec, OpenNmtSpec, TextDecoding
+from orchestrator.specs.systems import TextDecoding
 from orchestrator.systems.kind import Demands, Engine, Kind, Model, ModelPlace
 from orchestrator.systems.opennmt.text_facts import TEXT_FACTS, read_text_facts
 from orchestrator.systems.opennmt.tokenizing import text_libraries

@@ -2,13 +2,15 @@
 
 import shlex
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 from orchestrator.engine.step import Step, revised
 from orchestrator.engine.worker import Job
 from orchestrator.files import read_json
-from orchestrator.specs.systems import LstmSpec, NmtSpec, TransformerSpec
+from orchestrator.migrations.trainings import FIRST_OPENNMT, before_auto_gpu, before_revisions
+from orchestrator.specs.opennmt import LstmSpec, NmtSpec, TransformerSpec
 from orchestrator.specs.yaml_files import dump_yaml
 from orchestrator.systems.kind import Configs, Model, Setup, TrainingData
 from orchestrator.systems.opennmt.kind import OpenNmtKind
@@ -20,24 +22,17 @@ from orchestrator.toolkits.launch import Launched
 from orchestrator.toolkits.versions import toolkit_versions
 
 S = TypeVar("S", bound=NmtSpec)
-# A training's settings name the first release's toolkits for good, so that its folder is still found after an
-# upgrade. The versions in use are in Step.versions.
-_FIRST_TOOLKITS = ["3.5.1", "2.11.0"]
 _CPU_FLOPS = 4e10  # roughly what one thread reaches in these trainings
+_HIGHEST_ADAM_RATE = 0.1
 _SCALED_KEYS = {
     *("steps", "checkpoint_steps", "learning_rate", "decay_method", "warmup_steps"),
     *("start_decay_steps", "decay_steps", "average"),
 }
 
 
-def _in_fp32(spec: S) -> S:
-    """Earlier releases trained so where we now say auto-gpu. Their trainings stay in use."""
-    return spec.model_copy(update={"precision": "fp32"}) if spec.precision == "auto-gpu" else spec
-
-
 def _as_trained(spec: S, trained: Step) -> S:
     """With a kept training's own precision, so that its decodings are kept too."""
-    return spec if "precision" in trained.settings["spec"] else _in_fp32(spec)
+    return spec if "precision" in trained.settings["spec"] else before_auto_gpu(spec)
 
 
 def _training_step(label: str, spec: NmtSpec, seed: int, inputs: dict[str, Step]) -> Step:
@@ -51,7 +46,7 @@ def _training_step(label: str, spec: NmtSpec, seed: int, inputs: dict[str, Step]
         label,
         "train",
         train,
-        {"spec": settings, "seed": seed, "versions": _FIRST_TOOLKITS},
+        {"spec": settings, "seed": seed, "versions": FIRST_OPENNMT},
         inputs,
         needs=("runtime",),
         versions=toolkit_versions("opennmt-py"),
@@ -60,7 +55,7 @@ def _training_step(label: str, spec: NmtSpec, seed: int, inputs: dict[str, Step]
         disk_bytes=4 * parameters * (2 + (2 + spec.average) * (1 if spec.optimizer == "sgd" else 3)),
         cost=parameters * tokens * steps,
         cpu_seconds=6 * opennmt.products_for_a_token(spec) * tokens * steps / _CPU_FLOPS,
-        alike=_training_step(label, _in_fp32(spec), seed, inputs) if spec.precision == "auto-gpu" else None,
+        alike=_training_step(label, before_auto_gpu(spec), seed, inputs) if spec.precision == "auto-gpu" else None,
     )
 
 
@@ -90,6 +85,11 @@ class Nmt(OpenNmtKind[S]):
         return owner.vocabulary
 
     def models(self, spec: S, setup: Setup) -> dict[int | None, Model]:
+        if spec.decay_method == "linear" and spec.optimizer != "sgd" and spec.learning_rate > _HIGHEST_ADAM_RATE:
+            raise setup.refusal(
+                f"under decay_method: linear, learning_rate is the peak itself, and {spec.learning_rate:g} would "
+                "diverge. Try 0.005, or set decay_method: noamwd, under which it is a factor."
+            )
         data = setup.training_data()
         borrowed = self._borrowed_vocabulary(spec, setup, data)
 
@@ -97,11 +97,10 @@ class Nmt(OpenNmtKind[S]):
             tokens = tokenize_step(_data_label(setup, data), spec.text, data, borrowed)
             return _training_step(setup.label(seed), spec, seed, {"data": tokens})
 
-        # The first release took the vocabulary's size as given, and its trainings stay in use.
-        unfitted = _in_fp32(spec).model_copy(update={"text": spec.text.model_copy(update={"fit_vocabulary": False})})
         models: dict[int | None, Model] = {}
         for seed in setup.seeds:
-            trained = setup.keep(training(spec, seed), training(unfitted, seed) if spec.text.fit_vocabulary else None)
+            formerly = training(before_revisions(spec), seed) if spec.text.fit_vocabulary else None
+            trained = setup.keep(replace(training(spec, seed), formerly=formerly))
             models[seed] = Model(
                 _as_trained(spec, trained),
                 {"model": trained},
@@ -167,7 +166,8 @@ def _launcher_options(job: Job, spec: NmtSpec) -> list[str]:
 
 @revised(
     "Checkpoint averaging gives tied embeddings their true mean. The order of the data follows from the seed and "
-    "the step, and repeated sentences are no longer dropped from a batch."
+    "the step, and repeated sentences are no longer dropped from a batch.",
+    "In bf16 on a CPU, Muon rounds otherwise and is quicker. Nothing changes for other trainings.",
 )
 def train(job: Job) -> dict[str, Any]:
     values, data = job.settings["spec"], job.result_of("data")

@@ -14,7 +14,7 @@ from orchestrator.engine.worker import Job
 from orchestrator.errors import OrchestratorError
 from orchestrator.files import create_text, write_lines
 from orchestrator.filtering.step import filter_step
-from orchestrator.specs.systems import TextSpec
+from orchestrator.specs.opennmt import TextSpec
 from orchestrator.systems.kind import TrainingData
 from orchestrator.systems.opennmt import vocabulary
 from orchestrator.systems.opennmt.copies import Copies

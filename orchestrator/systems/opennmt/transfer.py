@@ -9,7 +9,7 @@ from typing import TypedDict
 from orchestrator.engine.step import Step
 from orchestrator.engine.worker import Job
 from orchestrator.files import read_json, stored_lines, write_json, write_lines
-from orchestrator.specs.systems import TextSpec
+from orchestrator.specs.opennmt import TextSpec
 from orchestrator.systems.kind import Model, TrainingData
 from orchestrator.systems.opennmt import vocabulary
 from orchestrator.systems.opennmt.tokenizing import codec_for, data_step, sampled_pairs

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from orchestrator.files import stored_lines, write_json, write_lines
 from orchestrator.messages import some
-from orchestrator.specs.systems import TextSpec
+from orchestrator.specs.opennmt import TextSpec
 from orchestrator.text.tokenizing.codec import ALPHABET, SUBWORD_MODEL, Codec
 from orchestrator.toolkits.configs.opennmt import SPECIAL_TOKENS
 

@@ -13,5 +13,5 @@ from orchestrator.text.spoken.numbers import NumberSpeaker
 def speaker_for(lang: str, keeps_spelling: bool) -> NumberSpeaker:
     """The fullest rules there are for a language that num2words has."""
     rules = language(lang)
-    kind = {English.lang: English, German.lang: German}.get(rules.code)
+    kind = {"en": English, "de": German}.get(rules.code)
     return kind(rules) if kind else GenericSpeaker(rules, keeps_spelling)

@@ -26,12 +26,11 @@ _PENCE = re.compile(rf"(?<![\w.,{CURRENCY_SIGNS}])(\d\d?(?:\.\d+)?)p\b")
 
 
 class English(Speaker):
-    lang = "en"
     # Also India's 1,00,000, and 10 000 where the zero shows that it is one number.
     grouped = (
         r"[1-9]\d{0,2}(?:(?:,\d\d){0,6}(?:,\d{3}){1,9}+|(?=(?:[ ]\d{3}){0,4}[ ]0\d\d(?!\d))(?:[ ]\d{3}){1,9}+)(?!\d)"
     )
-    minus, plus, point, other_point = "minus", "plus", "point", ""
+    plus, other_point = "plus", ""
     until, conjunction, per, to_the_power = "to", "and", "per", "to the power of"
     # fmt: off
     scales: ClassVar = nouns({

@@ -25,11 +25,6 @@ class GenericSpeaker(NumberSpeaker):
     def __init__(self, rules: Language, keeps_spelling: bool) -> None:
         super().__init__(rules)
         self._converter = CONVERTER_CLASSES[self._code]
-        self._minus, self._point, self._percent = rules.number_words or (
-            getattr(self._converter, "negword", "minus"),
-            getattr(self._converter, "pointword", ""),
-            "percent",
-        )
         thousands = "[,٬]" if rules.decimal_mark == "." else "[. '’]"
         self._amount = re.compile(
             rf"(?P<word>{_WORD_WITH_DIGITS if keeps_spelling else '(?!)'})|"
@@ -64,17 +59,17 @@ class GenericSpeaker(NumberSpeaker):
         if match["word"]:
             return match[0]
         whole = re.sub(r"\D", "", match["whole"])
-        words = [self._minus] if match["minus"] else []
+        words = [self.minus] if match["minus"] else []
         if match["percent_first"] or (match["percent"] and self.rules.percent_first):
-            words.append(self._percent)
+            words.append(self.percent)
         if match["ordinal"] and len(whole) <= 4 and int(whole):
             words.append(self.spelled(int(whole), "ordinal"))
         else:
             words += [self.cardinal(whole), match["ordinal"] or ""]
         if match["decimals"]:
-            words += [self._point, self.digits(match["decimals"])]
+            words += [self.point, self.digits(match["decimals"])]
         if match["percent"] and not self.rules.percent_first:
-            words.append(self._percent)
+            words.append(self.percent)
         if sign := match["before"] or match["after"]:
             plain = not match["decimals"] and len(whole) <= self.rules.longest_number
             words.append(self._currency(sign, int(whole) if plain else 2))
@@ -87,4 +82,4 @@ class GenericSpeaker(NumberSpeaker):
         line = TELEPHONE.sub(lambda match: self._padded(self.digits(match[0])), line)
         line = self._amount.sub(self._say_amount, line)
         line = re.sub(_CURRENCY, lambda match: self._padded(self._currency(match[0], 2)), line)
-        return line.replace("%", self._padded(self._percent))
+        return line.replace("%", self._padded(self.percent))

@@ -39,9 +39,8 @@ _PERCENT_ADJECTIVE = re.compile(r"(?<![\d,.])(\d{1,3}) ?%-?(?=ig)")
 
 
 class German(Speaker):
-    lang = "de"
     grouped = r"[1-9]\d{0,2}(?:[. '’]\d{3}){1,9}+(?!\d)"
-    minus, plus, point, other_point = "minus", "plus", "komma", "punkt"
+    plus, other_point = "plus", "punkt"
     until, conjunction, per, to_the_power = "bis", "und", "pro", "hoch"
     # fmt: off
     scales: ClassVar = nouns({

@@ -42,6 +42,7 @@ def currency_name(sign: str) -> str:
 class NumberSpeaker:
     def __init__(self, rules: Language) -> None:
         self.rules, self._code = rules, rules.num2words or rules.code
+        self.minus, self.point, self.percent = rules.number_words
 
     def spelled(self, number: int, form: str = "cardinal") -> str:
         return spelled(number, self._code, form)

@@ -51,11 +51,8 @@ def _any_of(spellings: Iterable[str]) -> str:
 class Speaker(NumberSpeaker):
     """A subclass supplies the words, and the forms that its language marks in its own way."""
 
-    lang: str
     grouped: str  # a pattern for a whole number with its thousands marked
-    minus: str
     plus: str
-    point: str
     other_point: str  # for the decimal mark of other languages
     until: str
     conjunction: str

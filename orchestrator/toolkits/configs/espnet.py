@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from orchestrator.specs.base import flattened, merged
-from orchestrator.specs.systems import AsrSpec, ConformerAsrSpec, DirectTranslation, LmSpec, RnnAsrSpec
+from orchestrator.specs.espnet import AsrSpec, ConformerAsrSpec, DirectTranslation, LmSpec, RnnAsrSpec
 
 SAMPLES_PER_FRAME = 160
 LAST_SHARE_OF_RATE = 0.03

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from orchestrator.specs.systems import LstmSpec, NmtSpec, OpenNmtSpec, TransformerSpec
+from orchestrator.specs.opennmt import LstmSpec, NmtSpec, OpenNmtSpec, TransformerSpec
 from orchestrator.text.tokenizing.tokenizers import UNKNOWN
 
 SPECIAL_TOKENS = (UNKNOWN, "<blank>", "<s>", "</s>")

@@ -29,7 +29,7 @@ _HUB_ID = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 _SMALL_FILES = ["*.json", "*.spm", "spiece.model", "sentencepiece.bpe.model", "merges.txt", "README.md"]
 _VERSION_PREFIX = "hub model "
 _UNKNOWN = "unknown"
-_held_commits: ContextVar[dict[str, str] | None] = ContextVar("held_commits", default=None)
+_held_commits: ContextVar[dict[str, str]] = ContextVar("held_commits")
 
 
 @contextmanager
@@ -123,11 +123,9 @@ def _cached_commit(hub_id: str) -> str | None:
 
 def known_commit(model: str) -> str | None:
     """A hub id's commit, or a checksum of a local folder. None before the first download. Asks no server."""
-    held = _held_commits.get()
-    if held is not None and model in held:
-        return held[model]
-    commit = _folder_content(Path(model)) if Path(model).is_dir() else _cached_commit(model)
-    if commit and held is not None:
+    held = _held_commits.get({})
+    commit = held.get(model) or (_folder_content(Path(model)) if Path(model).is_dir() else _cached_commit(model))
+    if commit:
         held[model] = commit
     return commit
 
@@ -147,15 +145,13 @@ def commits_in(step_versions: Mapping[str, str]) -> dict[str, str | None]:
 
 
 def hub_file(hub_id: str, name: str) -> Path:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import hf_hub_download
 
-    commit = known_commit(hub_id)
-    cached = try_to_load_from_cache(hub_id, name, revision=commit)
-    if isinstance(cached, str):
-        return Path(cached)
+    if (path := source_folder(hub_id) / name).is_file():
+        return path
     log.info(f"Downloading {name} of {hub_id} from the Hugging Face hub.")
     with _explained(hub_id):
-        return Path(hf_hub_download(hub_id, name, revision=commit))
+        return Path(hf_hub_download(hub_id, name, revision=known_commit(hub_id)))
 
 
 def config_at_hand(model: str) -> dict[str, Any]:
@@ -193,10 +189,8 @@ def licence(model: str, commit: str | None) -> str | None:
 
 def converted_folder(model: str) -> Path:
     """Where the conversion of a hub id, or of a folder in the hub's layout, is kept."""
-    commit = known_commit(model)
-    if Path(model).is_dir():
-        return cache_folder() / "hub" / str(commit)
-    return cache_folder() / "hub" / f"{_flat_name(model)}@{commit or _UNKNOWN}"
+    name = "" if Path(model).is_dir() else f"{_flat_name(model)}@"
+    return cache_folder() / "hub" / f"{name}{known_commit(model) or _UNKNOWN}"
 
 
 def is_converted(model: str) -> bool:
@@ -256,8 +250,7 @@ def ensure_downloaded(model: str) -> tuple[Path, str]:
 
 def ensure_converted(model: str) -> tuple[Path, str]:
     """The converted model's folder, and its family."""
-    held = _held_commits.get()
-    with holding({} if held is None else held):
+    with holding(_held_commits.get({})):
         if not is_converted(model):
             source, family = ensure_downloaded(model)
             target = converted_folder(model)
@@ -269,4 +262,4 @@ def ensure_converted(model: str) -> tuple[Path, str]:
                     Launched("converter", [str(source), str(target)]).wait()
                     write_json(target / "family.json", family)
                     write_json(target / "revision.json", _CONVERTER_REVISION)
-        return converted_folder(model), read_json(converted_folder(model) / "family.json")
+        return converted_folder(model), family_of(model)

@@ -72,7 +72,8 @@ def token_for(language: str, tokens: Sequence[str]) -> str | None:
     return usual[0]
 
 
-def _named(language: str) -> str:
+def quoted(language: str) -> str:
+    """Such as 'de' (German)."""
     name = language_name(language)
     return f"'{language}'" if name == language else f"'{language}' ({name})"
 
@@ -80,7 +81,7 @@ def _named(language: str) -> str:
 def missing_token(language: str, tokens: Sequence[str]) -> str:
     """The end of a sentence about a model."""
     known = some([token.strip(_FRAME) for token in tokens], 12)
-    return f"has no token for the language {_named(language)}. It knows {known}."
+    return f"has no token for the language {quoted(language)}. It knows {known}."
 
 
 def _settings(model: str, name: str) -> dict[str, object]:
@@ -89,21 +90,19 @@ def _settings(model: str, name: str) -> dict[str, object]:
 
 
 def _listed_tokens(model: str, family: str) -> list[str]:
-    paths = (hub_cache.small_file(model, name) for name in _FILES_WITH_TOKENS[family])
+    paths = (hub_cache.small_file(model, name) for name in _FILES_WITH_TOKENS.get(family, ()))
     texts = [path.read_text(encoding="utf-8") for path in paths if path]
     listed = re.compile(f'(?<!_lang": )"({_TOKEN.pattern})"')  # `src_lang` is only the language last used
-    return list(dict.fromkeys(token for text in texts for token in listed.findall(text)))
+    tokens = dict.fromkeys(token for text in texts for token in listed.findall(text))
+    return [token for token in tokens if family != "t5" or token.startswith("<2")]  # of T5's kind, only MADLAD has any
 
 
 def marian_languages(model: str) -> tuple[str | None, str | None]:
-    """A Marian model's source and target. A side is None if it is a group of languages, or is not stated."""
-    settings = _settings(model, "tokenizer_config.json")
-    source, target = (str(settings.get(key) or _ANY_LANGUAGE) for key in ("source_lang", "target_lang"))
-
-    def single(code: str) -> str | None:
-        return code if code != _ANY_LANGUAGE and language_code(code) else None
-
-    return single(source), single(target)
+    """A Marian model's source and target. None is a group of languages, an unstated one, or of another family."""
+    settings = _settings(model, "tokenizer_config.json") if hub_cache.family_of(model) == "marian" else {}
+    codes = (str(settings.get(key) or _ANY_LANGUAGE) for key in ("source_lang", "target_lang"))
+    source, target = (code if code != _ANY_LANGUAGE and language_code(code) else None for code in codes)
+    return source, target
 
 
 def _t5_directions(model: str) -> list[Direction]:
@@ -112,37 +111,23 @@ def _t5_directions(model: str) -> list[Direction]:
     return [Direction(match[1], match[2]) for match in matches if match]
 
 
-def _t5_obstacle(model: str, direction: Direction) -> str | None:
-    if not (known := _t5_directions(model)):
-        tokens = [token for token in _listed_tokens(model, "t5") if token.startswith("<2")]  # MADLAD's
-        return missing_token(direction.target, tokens) if tokens and not token_for(direction.target, tokens) else None
-    if any(all(map(same_language, each, direction)) for each in known):
-        return None
-    return f"translates {', '.join(map(str, known))}, not {direction}."
-
-
-def _marian_obstacle(model: str, direction: Direction) -> str | None:
-    (source, target), tokens = marian_languages(model), _listed_tokens(model, "marian")
-
-    def fits(own: str | None, asked: str) -> bool:
-        return own is None or token_for(_parsed(asked).base, [_parsed(own).base]) is not None
-
-    if not fits(source, direction.source) or not (tokens or fits(target, direction.target)):
-        return f"translates {source or 'several languages'} into {target or 'several languages'}, not {direction}."
-    return missing_token(direction.target, tokens) if tokens and not token_for(direction.target, tokens) else None
+def _covers(own: str | None, asked: str) -> bool:
+    return own is None or token_for(_parsed(asked).base, [_parsed(own).base]) is not None
 
 
 def obstacle(model: str, direction: Direction) -> str | None:
     """Why a hub model cannot translate this way as it is. Only its small files are fetched for the answer."""
     family = hub_cache.family_of(model)
-    if family == "m2m_100":
-        tokens = _listed_tokens(model, family)
-        cause = next(
-            (missing_token(side, tokens) for side in direction if tokens and not token_for(side, tokens)), None
-        )
-    else:
-        cause = _t5_obstacle(model, direction) if family == "t5" else _marian_obstacle(model, direction)
-    return f"{model} {cause}" if cause else None
+    if family == "t5" and (known := _t5_directions(model)):
+        is_known = any(all(map(same_language, each, direction)) for each in known)
+        return None if is_known else f"{model} translates {', '.join(map(str, known))}, not {direction}."
+    tokens, (source, target) = _listed_tokens(model, family), marian_languages(model)
+    if not _covers(source, direction.source) or not (tokens or _covers(target, direction.target)):
+        own = Direction(source or "several languages", target or "several languages")
+        return f"{model} translates {own}, not {direction}."
+    told = direction if family == "m2m_100" else [direction.target]
+    lacking = [language for language in told if tokens and not token_for(language, tokens)]
+    return f"{model} {missing_token(lacking[0], tokens)}" if lacking else None
 
 
 def directions(model: str) -> list[Direction]:
@@ -156,7 +141,7 @@ def directions(model: str) -> list[Direction]:
         "-".join([code, *token.split("_")[1:2]]) if short.count(code) > 1 else code
         for code, token in zip(short, tokens, strict=True)
     ]
-    source, target = marian_languages(model) if family == "marian" else (None, None)
+    source, target = marian_languages(model)
     sources = [language_code(source) or source] if source else [] if family == "marian" else codes
     targets = codes or ([language_code(target) or target] if target else [])
     return [Direction(one, other) for one in sources for other in targets if one != other]

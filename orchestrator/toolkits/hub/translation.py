@@ -14,6 +14,7 @@ from orchestrator.text.tokenizing.tokenizers import UNKNOWN, Subwords, Tokenizer
 from orchestrator.toolkits.decoding.decoders import Candidate, CTranslate2Decoder, Search
 from orchestrator.toolkits.decoding.line_translator import LineTranslator, Piece
 from orchestrator.toolkits.hub.languages import language_tokens, missing_token, token_for
+from orchestrator.toolkits.hub.schedule import HubFinetune
 
 MAX_INPUT = 200
 END = "</s>"
@@ -50,13 +51,12 @@ class Framing(NamedTuple):
 class HubText:
     """The text processing of a converted model, for translating and for fine-tuning alike.
 
-    A fine-tuned model takes the token of the language `stand_in`, or else the unknown token, for a language that it
+    A fine-tuned model takes the token of its `stand_in` language, or else the unknown token, for a language that it
     has no token for. `prefix` replaces the words that tell T5 its task.
     """
 
     folder: Path
-    is_tuned: bool = False
-    stand_in: str | None = None
+    finetune: HubFinetune | None = None
     prefix: str | None = None
 
     @cached_property
@@ -91,10 +91,10 @@ class HubText:
     def _token(self, language: str, tokens: list[str]) -> str:
         if token := token_for(language, tokens):
             return token
-        if not self.is_tuned:
+        if not self.finetune:
             raise OrchestratorError(f"The model {missing_token(language, tokens)}")
-        if self.stand_in and not (token := token_for(self.stand_in, tokens)):
-            raise OrchestratorError(f"finetune.stand_in: the model {missing_token(self.stand_in, tokens)}")
+        if (stand_in := self.finetune.stand_in) and not (token := token_for(stand_in, tokens)):
+            raise OrchestratorError(f"finetune.stand_in: the model {missing_token(stand_in, tokens)}")
         return token or UNKNOWN
 
     def framing(self, direction: Direction) -> Framing:

@@ -6,20 +6,13 @@ Windows also keep it able to go on after a sentence, which a model that has only
 
 import random
 from collections.abc import Iterator
-from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, NotRequired, TypedDict
+from typing import NotRequired, TypedDict
 
-from orchestrator.errors import OrchestratorError
 from orchestrator.files import read_json
 from orchestrator.text import languages
-from orchestrator.toolkits.hub.whisper_tasks import (
-    ENGLISH,
-    MULTILINGUAL_VOCABULARY,
-    known_tokens,
-    language_token,
-    task_for,
-)
+from orchestrator.toolkits.hub.schedule import HubFinetune
+from orchestrator.toolkits.hub.whisper_tasks import MULTILINGUAL_VOCABULARY, WhisperTasks
 
 WINDOW_SECONDS = 30.0
 _SECONDS_IN_A_TICK = 0.02
@@ -42,41 +35,16 @@ class Utterance(TypedDict):
     end: int
 
 
-class _Ids(NamedTuple):
-    start: list[int]
-    no_timestamps: int
-    end: int
-
-
 class WhisperText:
-    """The tokens of a converted Whisper model. A language without a token takes that of `stand_in`, or English's."""
+    """The tokens of a converted Whisper model that is to be fine-tuned."""
 
-    def __init__(self, folder: Path, stand_in: str | None = None) -> None:
-        self._folder, self._stand_in = folder, stand_in
-        self._ids = {token: number for number, token in enumerate(read_json(folder / "vocabulary.json"))}
-        self._known = known_tokens(len(self._ids))
-        self._special = cache(self._special_ids)
-
-    @cached_property
-    def _tokenizer(self) -> Any:
+    def __init__(self, folder: Path, finetune: HubFinetune) -> None:
         import tokenizers
 
-        tokenizer = tokenizers.Tokenizer.from_file(str(self._folder / "tokenizer.json"))
-        tokenizer.encode_special_tokens = True  # an <|endoftext|> in a transcript is text
-        return tokenizer
-
-    def stand_in_for(self, language: str) -> str | None:
-        """None for a language that has its own token."""
-        if language_token(language) in self._known:
-            return None
-        if self._stand_in and language_token(self._stand_in) not in self._known:
-            raise OrchestratorError(f"finetune.stand_in: the model has no token for '{self._stand_in}' either.")
-        return self._stand_in or ENGLISH
-
-    def _special_ids(self, language: str, target: str | None) -> _Ids:
-        task = task_for(language, language_token(self.stand_in_for(language) or language), target, self._known)
-        start = [self._ids[f"<|{token}|>"] for token in task] if len(self._ids) >= MULTILINGUAL_VOCABULARY else []
-        return _Ids(start, self._ids["<|notimestamps|>"], self._ids["<|endoftext|>"])
+        self.tasks = WhisperTasks.of(folder, finetune)
+        self._ids = {token: number for number, token in enumerate(read_json(folder / "vocabulary.json"))}
+        self._tokenizer = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._tokenizer.encode_special_tokens = True  # an <|endoftext|> in a transcript is text
 
     def utterance(
         self, path: str, seconds: float, text: str, language: str, target: str | None = None
@@ -86,7 +54,8 @@ class WhisperText:
         tokens = self._tokenizer.encode(gap + text, add_special_tokens=False).ids
         if seconds > WINDOW_SECONDS or len(tokens) > _MOST_TOKENS_OF_A_CLIP:
             return None
-        start, no_timestamps, end = self._special(language, target)
+        told = self.tasks.told(language, target) if len(self._ids) >= MULTILINGUAL_VOCABULARY else ()
+        *start, no_timestamps, end = (self._ids[f"<|{token}|>"] for token in (*told, "notimestamps", "endoftext"))
         return Utterance(path=path, seconds=seconds, tokens=tokens, start=start, no_timestamps=no_timestamps, end=end)
 
 

@@ -60,6 +60,8 @@ def train_rank(opt: Any, options: argparse.Namespace, chosen: choice.UpdateChoic
             spinning.stop_while_busy()
             cpu_speedups.apply()
             opennmt_loss.apply()
+            if options.precision == "bf16":  # or a third of a small model's time goes into Muon's products
+                Muon.products = torch.bfloat16
         loader = partial(opennmt_speed.batches, ahead=opt.num_workers > 0 or opennmt_speed.worker_pays(options.gpus))
     opt.num_workers = 0  # OpenNMT-py's own would each change the order of the data
     if options.muon:

@@ -29,21 +29,13 @@ class Finding:
     broken: bool = False
 
 
-def _package() -> Finding:
-    return Finding("Package", f"mt-orchestrator {__version__} on {platform.platform()}")
-
-
 def _runtime(build: bool) -> Iterator[Finding]:
     if not (build or runtime.is_ready() or os.environ.get(runtime.OWN_PYTHON)):
-        yield Finding(
-            "Runtime",
-            f"not built yet ({runtime.folder()})",
-            f"The first `run` builds it, with torch's {runtime.build()} build: about {size(runtime.expected_bytes())}.",
-        )
-        yield Finding(
-            "Toolkits",
-            ", ".join(f"{name} {runtime.pinned(name)} (pinned)" for name in (*runtime.TOOLKITS, "torch")),
-        )
+        room = size(runtime.expected_bytes())
+        advice = f"The first `run` builds it, with torch's {runtime.build()} build: about {room}."
+        yield Finding("Runtime", f"not built yet ({runtime.folder()})", advice)
+        pins = (f"{name} {runtime.pinned(name)} (pinned)" for name in (*runtime.TOOLKITS, "torch"))
+        yield Finding("Toolkits", ", ".join(pins))
         return
     try:
         runtime.ensure()
@@ -51,16 +43,11 @@ def _runtime(build: bool) -> Iterator[Finding]:
     except OrchestratorError as error:
         yield Finding("Runtime", f"unusable ({runtime.python()})", str(error), broken=True)
         return
-    missing = [name for name, found in versions.items() if not found]
-    advice = f"Delete {runtime.folder()}; the next run builds it again." if missing else ""
     origin = runtime.OWN_PYTHON if os.environ.get(runtime.OWN_PYTHON) else f"torch's {runtime.build()} build"
     yield Finding("Runtime", f"{runtime.python()} ({origin})")
-    yield Finding(
-        "Toolkits",
-        ", ".join(f"{name} {found or 'missing'}" for name, found in versions.items()),
-        advice,
-        bool(missing),
-    )
+    advice = "" if all(versions.values()) else f"Delete {runtime.folder()}; the next run builds it again."
+    installed = ", ".join(f"{name} {found or 'missing'}" for name, found in versions.items())
+    yield Finding("Toolkits", installed, advice, broken=bool(advice))
 
 
 def _gpus(gpus: list[Gpu]) -> Iterator[Finding]:
@@ -95,6 +82,12 @@ def _slurm(needed: bool) -> Finding:
     return Finding("Slurm", "not found; only --cluster needs it")
 
 
+def _disk(folder: Path, needed: float, setting: str) -> Finding:
+    free = free_space(folder)
+    advice = f"About {size(needed)} are needed. Free some, or point {setting} at another disk." if free < needed else ""
+    return Finding("Disk", f"{size(free)} free in {folder.absolute()}", advice, broken=bool(advice))
+
+
 def examine(
     workdir: Path, chosen_gpus: str | None = None, cluster_file: Path | None = None, build: bool = False
 ) -> Iterator[Finding]:
@@ -102,7 +95,7 @@ def examine(
     cluster = load_cluster(cluster_file) if cluster_file else None
     gpus = [] if cluster else find_gpus(chosen_gpus)
     runtime.select(cluster.torch if cluster else None, bool(cluster), gpus)
-    yield _package()
+    yield Finding("Package", f"mt-orchestrator {__version__} on {platform.platform()}")
     yield Finding("Python", f"{platform.python_version()} ({sys.executable})")
     yield from _runtime(build and bool(fitting(gpus)))
     yield Finding("Cores", str(usable_cores()))
@@ -111,13 +104,5 @@ def examine(
     else:
         yield from _gpus(gpus)
     yield _slurm(needed=bool(cluster))
-    wanted = 0 if runtime.is_ready() else runtime.expected_bytes()
-    for folder, needed, setting in (
-        (workdir, _ROOM_FOR_A_DEMO, "--workdir"),
-        (cache_folder(), wanted, "ORCHESTRATOR_CACHE"),
-    ):
-        free = free_space(folder)
-        advice = (
-            f"About {size(needed)} are needed. Free some, or point {setting} at another disk." if free < needed else ""
-        )
-        yield Finding("Disk", f"{size(free)} free in {folder.absolute()}", advice, free < needed)
+    yield _disk(workdir, _ROOM_FOR_A_DEMO, "--workdir")
+    yield _disk(cache_folder(), 0 if runtime.is_ready() else runtime.expected_bytes(), "ORCHESTRATOR_CACHE")

@@ -50,27 +50,27 @@ function verdict(set, [one, other]) {
   return [...opening, ", against ", `${score(other)} for `, name(other), ".", closing];
 }
 
-function barChart(breakdown, systems) {
-  const longest = Math.max(...systems.flatMap((system) => breakdown.scores[system])) || 1;
-  const rows = breakdown.labels.flatMap((label, group) => {
-    const size = `${whole(breakdown.sizes[group])} ${breakdown.unit.toLowerCase()}`;
+function barChart({ title, header: [by, unit], rows: groups, notes }, systems) {
+  const longest = Math.max(...groups.flatMap(([, , ...scores]) => systems.map((system) => scores[system]))) || 1;
+  const rows = groups.flatMap(([label, size, ...scores]) => {
     const bars = systems.map((system, place) => {
-      const value = breakdown.scores[system][group];
+      const value = scores[system];
       return element("div", { className: `bar c${place}` }, element("i", { style: `--share: ${value / longest}` }), value.toFixed(1));
     });
-    return [element("span", {}, label, element("small", {}, size)), element("div", {}, ...bars)];
+    return [element("span", {}, label, element("small", {}, `${whole(size)} ${unit.toLowerCase()}`)), element("div", {}, ...bars)];
   });
-  const caption = element("figcaption", {}, breakdown.title, " ", element("small", {}, `grouped by ${breakdown.by.toLowerCase()}`));
-  const note = element("p", { className: "notes" }, breakdown.note);
+  const caption = element("figcaption", {}, title, " ", element("small", {}, `grouped by ${by.toLowerCase()}`));
+  const note = element("p", { className: "notes" }, ...notes);
   return element("figure", { className: "card" }, caption, element("div", { className: "bars" }, ...rows), note);
 }
 
 function confusionLists(set, systems) {
   const side = (text) => element("bdi", text.startsWith("(") ? { className: "missing" } : { lang: set.target.lang }, text);
-  const item = ([wanted, given, times]) => element("li", {}, side(wanted), " → ", side(given), element("small", {}, whole(times)));
+  const item = ([, wanted, given, times]) => element("li", {}, side(wanted), " → ", side(given), element("small", {}, whole(times)));
   const lists = systems.map((system, place) => {
     const name = element("p", {}, element("i", { className: `swatch c${place}` }), set.systems[system]);
-    return element("div", {}, name, set.confusions[system].length ? element("ol", {}, ...set.confusions[system].map(item)) : "No errors.");
+    const own = set.confusions.rows.filter(([confused]) => confused === set.systems[system]);
+    return element("div", {}, name, own.length ? element("ol", {}, ...own.map(item)) : "No errors.");
   });
   const caption = element("figcaption", {}, "Commonest confusions ", element("small", {}, "reference → output"));
   return element("figure", { className: "card" }, caption, element("div", { className: "confusions" }, ...lists));
@@ -95,7 +95,7 @@ function compare(part) {
       const pair = choosers.map((each) => each.selectedIndex);
       const systems = [...new Set(pair)];
       const cards = set.breakdowns.map((each) => barChart(each, systems));
-      if (set.confusions.length) cards.push(confusionLists(set, systems));
+      if (set.confusions) cards.push(confusionLists(set, systems));
       const orders = systems.length > 1 ? [pair, [pair[1], pair[0]]] : [];
       part.querySelector(".verdict").replaceChildren(...verdict(set, pair));
       part.querySelector(".breakdowns").replaceChildren(...cards);

@@ -1,7 +1,9 @@
 """The Muon optimizer."""
 
 from collections import OrderedDict
+from pathlib import Path
 
+import pytest
 import torch
 from for_all import muon
 from opennmt_training import KILLED, assert_same_weights, at_batch, die, losses, train
@@ -41,3 +43,21 @@ def test_a_training_with_muon_resumes_to_the_same_weights():
     train("--muon", folder="killed")
     assert_same_weights("clean", "killed")
     assert losses(record) != losses(train(folder="adam"))
+
+
+def test_muon_multiplies_in_the_trainings_precision_on_a_cpu():
+    def note_formats():
+        orthogonalized = muon.orthogonalized
+
+        def noted(matrices):
+            Path("format").write_text(str(matrices.dtype))
+            return orthogonalized(matrices)
+
+        muon.orthogonalized = noted
+
+    found = {}
+    for precision, name in (("fp32", "torch.float32"), ("bf16", "torch.bfloat16")):
+        write_task(precision)
+        found[precision] = losses(train("--muon", f"--precision={precision}", folder=precision, before=[note_formats]))
+        assert Path(precision, "format").read_text() == name
+    assert found["bf16"] == pytest.approx(found["fp32"], rel=0.02)
