@@ -154,7 +154,7 @@ class Catalog:
         request = Request(kind, part, direction, ranging, is_backward and kind == "parallel")
         for value in values:
             if self._registered(value):
-                steps += self._corpora.steps(value.key, value.text, request)
+                steps += self._corpora.steps(value.key, value.text, request, self.tiers)
             else:
                 steps.append(self._from_path(value, request))
         return steps

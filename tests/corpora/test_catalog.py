@@ -3,6 +3,7 @@
 import contextlib
 import gzip
 import json
+import tarfile
 from types import SimpleNamespace
 
 import pytest
@@ -261,6 +262,23 @@ def test_annotated_recordings_are_split_by_speaker_and_serve_as_text(tmp_path, d
     assert list(map(len, heard)) == [4, 1, 1] and set.union(*heard) == set("abcdef")
     assert all(pair.source[4] == pair.speaker == clip.speaker and clip.seconds == 0.2 for pair, clip in parts[0])
     assert pairs(catalog.read([data], "parallel", "train", direction.reversed()))[0] == ("eau a0", "Ma˥ a0!")
+
+
+def test_the_tiers_of_a_registered_corpus_are_those_that_the_recipe_names(tmp_path, done, pairs, monkeypatch):
+    with tarfile.open(tmp_path / "talks.tgz", "w:gz") as archive:
+        archive.add(annotated_talks(tmp_path / "talks-at-home", "a").path, "talks")
+    entry = {"licence": "none", "citation": "none", "parts": {"all": "talks"}, "unpack": ["talks/*"]}
+    entry["files"] = [{"urls": ["http://127.0.0.1:1/talks.tgz"]}]
+    own = {kind: entry | {"kind": kind} for kind in ("parallel", "speech")}
+    monkeypatch.setenv("ORCHESTRATOR_CORPORA", str(write(tmp_path / "corpora.yaml", json.dumps(own))))
+    catalog, direction = Catalog(Fingerprints(tmp_path / "known.json"), tmp_path), Direction("mdw", "fr")
+    without_tiers = catalog.read([value("multi30k")], "parallel", "train", EN_DE)
+    catalog.tiers = {"mdw": "o*", "fr": "two"}
+    for kind in own:
+        assert pairs(catalog.read([value(kind)], kind, "train", direction))[0] == ("Ma˥ a0!", "eau a0")
+    catalog.tiers = {"mdw": "two", "fr": "one"}
+    assert pairs(catalog.read([value("parallel")], "parallel", "train", direction))[0] == ("eau a0", "Ma˥ a0!")
+    assert catalog.read([value("multi30k")], "parallel", "train", EN_DE).key == without_tiers.key
 
 
 def test_a_list_of_speakers_is_read_again_without_parting_a_training_from_its_data(catalog, tmp_path):

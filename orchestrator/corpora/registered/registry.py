@@ -13,7 +13,7 @@ from orchestrator.specs.base import Spec, merged, validate
 from orchestrator.specs.yaml_files import read_yaml
 from orchestrator.text.direction import DEFAULT_NAME_LANGUAGE
 
-OWN_REGISTRY = "ORCHESTRATOR_CORPORA"
+OWN_REGISTRY, _SHIPPED_REGISTRY = "ORCHESTRATOR_CORPORA", "configs/corpora.yaml"
 Kind = Literal["names", "parallel", "speech", "text"]
 
 
@@ -63,8 +63,12 @@ class Corpus(Spec):
         return self.model_copy(update={"files": files})
 
 
+def is_shipped(name: str) -> bool:
+    return name in read_yaml(shipped(_SHIPPED_REGISTRY))
+
+
 def load_registry() -> dict[str, Corpus]:
-    entries, where = read_yaml(shipped("configs/corpora.yaml")), "configs/corpora.yaml"
+    entries, where = read_yaml(shipped(_SHIPPED_REGISTRY)), _SHIPPED_REGISTRY
     if own := os.environ.get(OWN_REGISTRY):
         entries, where = merged(entries, read_yaml(Path(own))), own
     return {

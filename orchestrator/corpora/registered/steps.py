@@ -11,7 +11,7 @@ from orchestrator.corpora import reading
 from orchestrator.corpora.fingerprints import Fingerprints, stamp
 from orchestrator.corpora.formats.tables import TABLE_SUFFIXES
 from orchestrator.corpora.registered import archives, demo, download
-from orchestrator.corpora.registered.registry import Corpus, load_registry
+from orchestrator.corpora.registered.registry import Corpus, is_shipped, load_registry
 from orchestrator.corpora.request import Request
 from orchestrator.corpora.splits import select_step
 from orchestrator.engine.step import Step
@@ -58,13 +58,13 @@ class RegisteredCorpora:
             return f"'{name}' is {corpus.kind} in '{corpus.languages[0]}', and '{source}' is needed here."
         return None
 
-    def steps(self, key: str, name: str, request: Request) -> list[Step]:
+    def steps(self, key: str, name: str, request: Request, tiers: dict[str, str]) -> list[Step]:
         """One step for the corpus, or one for each of its members. key is the recipe's key, for messages."""
         corpus = self.registry[name]
         if refusal := self.refusal(name, corpus, request):
             raise OrchestratorError(f"{key}: {refusal} Set {key} to other data.")
         if corpus.includes:
-            members = [step for member in corpus.includes for step in self.steps(key, member, request)]
+            members = [step for member in corpus.includes for step in self.steps(key, member, request, tiers)]
             if "all" not in corpus.counts:
                 return members
             joined = select_step(members, request.kind, "train")
@@ -95,6 +95,9 @@ class RegisteredCorpora:
         is_table = plain_suffix(path) in TABLE_SUFFIXES
         if request.is_backward and is_table:
             settings["backward"] = True
+        # Only unpacking shows whether a user's corpus is ELAN or Praat files. No shipped one is.
+        if tiers and request.kind in ("parallel", "speech") and not (is_table or is_shipped(name)):
+            settings["tiers"] = tiers
         return [reading.read_step(request, path, label, settings, {"corpus": unpacked}, context, size, is_table)]
 
     def _unpacked_by_hand(self, name: str, corpus: Corpus) -> Step | None:
