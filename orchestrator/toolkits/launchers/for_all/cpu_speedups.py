@@ -11,7 +11,9 @@ _BITS_OF_BF16_ONE = 0x3F80
 
 def dropout(input: Any, p: float = 0.5, training: bool = True, inplace: bool = False) -> Any:
     """torch draws a whole random number for each element, a seventh of a small model's time. 16 bits do."""
-    if not (training and 0 < p < 1):
+    # torch.compile cannot take random_. It either reads this function, or calls it with a tensor of its own kind.
+    is_traced = torch.compiler.is_compiling() or type(input) is not torch.Tensor
+    if is_traced or not (training and 0 < p < 1):
         return _stock_dropout(input, p, training, inplace)
     words = torch.empty((input.numel() + 3) // 4, dtype=torch.int64).random_(-(2**63), None)
     dropped = min(round(p * 2**16), 2**16 - 1)

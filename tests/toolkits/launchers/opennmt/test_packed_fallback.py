@@ -99,6 +99,10 @@ def no_compiler(*_):
     raise RuntimeError("Failed to find C compiler.\nPlease specify via CC.")
 
 
+def faulty_backend(*_):
+    raise torch._dynamo.exc.BackendCompilerFailed(faulty_backend, SyntaxError("invalid syntax"), None)
+
+
 def no_room_for_the_cache(*_):
     raise OSError(errno.EDQUOT, "Disk quota exceeded")
 
@@ -107,6 +111,7 @@ def test_a_machine_that_cannot_compile_still_replays():
     for folder, (compiled, reason) in enumerate(
         [
             (no_compiler, "RuntimeError: Failed to find C compiler."),
+            (faulty_backend, "SyntaxError: invalid syntax."),
             (no_room_for_the_cache, f"OSError: [Errno {errno.EDQUOT}] Disk quota exceeded."),
             (lambda *_: die(), "A GPU's process was killed by signal 9. The system does that when memory runs out."),
         ]

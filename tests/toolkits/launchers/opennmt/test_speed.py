@@ -49,6 +49,13 @@ def test_fast_dropout_is_dropout():
     assert cpu_speedups.dropout(torch.ones(9), 0.3, training=False).sum() == 9
 
 
+def test_fast_dropout_does_not_stop_the_compiler():
+    called = torch.compiler.allow_in_graph(lambda *given: cpu_speedups.dropout(*given))
+    for dropout in (cpu_speedups.dropout, lambda *given: called(*given)):
+        dropped = torch.compile(dropout, backend="aot_eager", fullgraph=True)(torch.ones(999, 1001), 0.3)
+        assert abs((dropped == 0).float().mean() - 0.3) < 0.003 and abs(dropped.mean() - 1) < 0.005
+
+
 def test_the_loss_in_rows_is_opennmts_loss():
     torch.manual_seed(1)
     generator, padding = torch.nn.Linear(16, 70), 1

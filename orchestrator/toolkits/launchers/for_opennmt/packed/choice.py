@@ -71,6 +71,7 @@ def first(opt: Any, gpus: int) -> UpdateChoice:
 
 
 def in_one_line(error: BaseException) -> str:
+    error = getattr(error, "inner_exception", error)  # the compiler's own first line names no cause
     return f"{type(error).__name__}: {error}".strip().partition("\n")[0][:300]
 
 
