@@ -1,5 +1,6 @@
 """Direct translators of speech: how they are planned, and one that ESPnet really trains."""
 
+import json
 import random
 from itertools import permutations
 
@@ -125,6 +126,23 @@ def test_a_cascade_with_a_hub_model_is_marked_and_its_export_says_how_to_run_it(
         OrchestratorError, match=r"export mine mt --out mt && orchestrator speech AUDIO --asr \S*heard --mt mt"
     ):
         export(project.work, "mine", "final", tmp_path / "out")
+
+
+@pytest.mark.whole
+def test_a_cascade_that_ran_alone_exports_its_best_seed(project, tmp_path):
+    write_clips(tmp_path, "mdw", "fr")
+    data = {"asr_train": "."} | {f"mt_{part}": f"{part}.tsv" for part in ("train", "dev", "test")}
+    systems = {"asr": {"model": "conformer"}, "mt": {"model": "transformer"}, "final": {"best_of": ["asr+mt"]}}
+    recipe = {"task": "speech-cascade", "source": "mdw", "target": "fr", "seeds": [1, 2]}
+    write(project.recipe, yaml.dump(recipe | {"data": data, "systems": systems}))
+    results = project.run(only="final", no_test=True)
+    assert {row.system for row in results.rows} == {"asr+mt", "final"}
+    for best in (1, 2):
+        rows = [row | {"value": 20 if row["seed"] == best else 10} for row in results.details["rows"]]
+        write(results.path, json.dumps(results.details | {"rows": rows}))
+        export(project.work, "mine", "final", tmp_path / str(best))
+        cards = [path.read_text() for path in (tmp_path / str(best)).glob("*/README.md")]
+        assert [f"seed {best}." in card for card in cards] == [True, True]
 
 
 @pytest.mark.whole

@@ -1,8 +1,9 @@
 """What the results say about an exported model: its best seed, and its README."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from orchestrator import __version__
+from orchestrator.collecting import grouped
 from orchestrator.errors import OrchestratorError
 from orchestrator.messages import duration
 from orchestrator.scoring.records import RowRecord, RunRecord, SystemRecord, TrainingRecord
@@ -17,11 +18,19 @@ from orchestrator.text.markdown import markdown_text
 _EXPORTED_BY = f"It was exported by mt-orchestrator {__version__}."
 
 
+def _dev_rows(run: RunRecord, system: str) -> list[RowRecord]:
+    """Its own, or else those of the cascades that it is part of, since `--only` may have scored nothing else."""
+    dev = [row for row in run.rows if row.split == "dev"]
+    cascades = {name for name, each in run.systems.items() if each.recognizer and system in each.parts}
+    return [row for row in dev if row.system == system] or [row for row in dev if row.system in cascades]
+
+
 def best_seed(run: RunRecord, system: str) -> TrainingRecord:
     """The training with the best dev score."""
-    rows = [row for row in run.rows if (row.system, row.split) == (system, "dev")]
+    rows = _dev_rows(run, system)
     metric = run.choose_by if any(row.metric == run.choose_by for row in rows) else rows[0].metric if rows else None
-    losses = {row.seed: METRICS[row.metric].loss(row.value) for row in rows if row.metric == metric}
+    scored = grouped((row.seed, METRICS[row.metric].loss(row.value)) for row in rows if row.metric == metric)
+    losses = {seed: min(each) for seed, each in scored.items()}
     entry = run.systems[system]
     trainings = [training for training in entry.runs if training.seed in losses or entry.complete]
     if not trainings:
@@ -42,7 +51,9 @@ def _recipe(run: RunRecord) -> str:
     return f"the recipe {run.recipe} ({run.profile} profile)"
 
 
-def _scores(rows: Iterable[RowRecord]) -> Iterator[str]:
+def _scores(rows: list[RowRecord]) -> Iterator[str]:
+    if not rows:
+        return
     yield "\n## Scores\n\nMeasured in the run.\n"
     yield "| System | Set | Metric | Score | Lines | Signature |\n| --- | --- | --- | --: | --: | --- |"
     for row in rows:
@@ -84,7 +95,7 @@ def model_card(run: RunRecord, system: str, training: TrainingRecord, manifest: 
     for source in entry.data:
         yield "- " + markdown_text("; ".join(filter(None, [source.name, source.citation, *source.checksums])))
     shown = [system, *directions_of(run, system)]
-    yield from _scores(row for row in run.rows if row.seed == training.seed and row.system in shown)
+    yield from _scores([row for row in run.rows if row.seed == training.seed and row.system in shown])
     yield "\n## Settings\n"
     yield from (f"    {line}" for line in dump_yaml(manifest.spec).splitlines())
 
@@ -97,7 +108,7 @@ def cascade_card(run: RunRecord, system: str) -> Iterator[str]:
     yield f"The subfolders {' and '.join(CASCADE_PARTS)} are whole models, each with a card of its own."
     seeds = {best_seed(run, part).seed for part in entry.parts}
     if len(seeds) == 1:
-        yield from _scores(row for row in run.rows if row.system == system and row.seed in seeds)
+        yield from _scores([row for row in run.rows if row.system == system and row.seed in seeds])
     else:
         yield "Each is the best seed of its system, and the run has not scored these two together."
 
@@ -111,4 +122,4 @@ def index_card(run: RunRecord, system: str, index: Index) -> Iterator[str]:
     for source, target, subfolder in index.directions:
         yield "- " + markdown_text(f"{language_name(source)} into {language_name(target)}: {subfolder}")
     seeds = {part: best_seed(run, part).seed for part in run.systems[system].parts}
-    yield from _scores(row for row in run.rows if row.system in seeds and row.seed == seeds[row.system])
+    yield from _scores([row for row in run.rows if row.system in seeds and row.seed == seeds[row.system]])
