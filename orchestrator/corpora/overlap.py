@@ -36,7 +36,7 @@ class Counted(TypedDict):
     notes: list[str]
 
 
-class _Sets:
+class HeldSets:
     """Only the sets are held in memory. A sentence matches by either side, a name by both, and a clip by its sound."""
 
     def __init__(self, job: Job) -> None:
@@ -81,7 +81,7 @@ def set_inputs(sets: Iterable[Step]) -> dict[str, Step]:
 
 
 def exclude(job: Job) -> dict[str, Any]:
-    sets, (total, aligned) = _Sets(job), facts_of(job, _CORPUS)
+    sets, (total, aligned) = HeldSets(job), facts_of(job, _CORPUS)
 
     def kept() -> Iterator[Entry]:
         for number, entry in enumerate(entries_in(_CORPUS), 1):
@@ -129,7 +129,7 @@ def exclude_step(corpus: Step, sets: Iterable[Step], are_names: bool = False, is
 
 
 def count(job: Job) -> Counted:
-    sets = _Sets(job)
+    sets = HeldSets(job)
     entries = (entry for name in job.inputs if name not in sets.names for entry in entries_in(name))
     seen = sets.lines_with({key for entry in entries for key in sets.matches(entry)})
     lines = {name: facts_of(job, name).lines for name in sets.names}

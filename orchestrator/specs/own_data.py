@@ -11,7 +11,7 @@ _GENERATING_KEYS = {"sampling", "top_k", "temperature", "beam_size", "tag", "sha
 
 
 class TrainingItem(Spec):
-    """One part of a system's training data: a corpus, or text that another system translates."""
+    """One part of a system's training data: a corpus, text that a system translates, or speech that one transcribes."""
 
     path: str | None = Field(default=None, description="A corpus, as a name, a path or `data.train`.")
     text: str | None = Field(
@@ -20,6 +20,10 @@ class TrainingItem(Spec):
     translated_by: str | None = Field(
         default=None,
         description="The system that translates `text`: a backward one back-translates, a forward one distils.",
+    )
+    transcribed_by: str | None = Field(
+        default=None,
+        description="The recognizer whose transcripts of the recipe's training speech are paired with its translations.",
     )
     weight: Annotated[float, Field(gt=0, le=100)] = Field(
         default=1.0, description="How often each pair is seen in a pass."
@@ -47,9 +51,10 @@ class TrainingItem(Spec):
 
     @model_validator(mode="after")
     def _is_one_thing(self) -> Self:
-        if (self.path is None) == (self.text is None) or (self.text is None) != (self.translated_by is None):
-            raise ValueError("each item of data.train has either 'path', or 'text' with 'translated_by'.")
-        if self.path is not None and (stray := _GENERATING_KEYS & self.model_fields_set):
+        given = [each for each in (self.path, self.text, self.transcribed_by) if each is not None]
+        if len(given) != 1 or (self.text is None) != (self.translated_by is None):
+            raise ValueError("each item of data.train has 'path', or 'text' with 'translated_by', or 'transcribed_by'.")
+        if self.text is None and (stray := _GENERATING_KEYS & self.model_fields_set):
             raise ValueError(f"'{min(stray)}' is for an item with 'translated_by'.")
         return self
 

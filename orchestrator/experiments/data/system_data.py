@@ -11,6 +11,7 @@ from orchestrator.corpora.facts import has_text
 from orchestrator.corpora.overlap import exclude_step
 from orchestrator.engine.step import Step
 from orchestrator.experiments.data.guarded_sets import recipes_sets, sets_to_exclude
+from orchestrator.experiments.data.heard import heard_step
 from orchestrator.experiments.data.recipe_data import RecipeData
 from orchestrator.experiments.data.synthetic import synthetic_steps
 from orchestrator.experiments.plan import Synthetic
@@ -24,8 +25,8 @@ from orchestrator.systems.kind import DataPart, LeftOut, Model, TrainingData
 from orchestrator.text.languages import same_language
 
 RECIPES_TRAIN, RECIPES_MONO = "data.train", "data.mono"  # as a path: the recipe's data of that key
-# From the name in `translated_by` and a prefix to that system's model, and the route in which it is scored.
-TranslatorFinder = Callable[[str, str | None], tuple[Model, Route]]
+# From an item's key, the name that it gives and a prefix to that system's model, and the route in which it is scored.
+MakerFinder = Callable[[str, str, str | None], tuple[Model, Route]]
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,8 @@ class ScoredSet:
 
 
 class SystemData:
-    def __init__(self, recipe_data: RecipeData, definition: Definition, translator: TranslatorFinder) -> None:
-        self._all, self._definition, self._translator = recipe_data, definition, translator
+    def __init__(self, recipe_data: RecipeData, definition: Definition, maker: MakerFinder) -> None:
+        self._all, self._definition, self._maker = recipe_data, definition, maker
         self._recipe, self._catalog, self._routes = recipe_data.recipe, recipe_data.catalog, definition.routes
         self._where = f"system {definition.base}"
         self.synthetic: list[Synthetic] = []
@@ -150,7 +151,9 @@ class SystemData:
             raise self._definition.refusal("translated_by makes text, and a recognizer learns from speech.")
         if item.text == RECIPES_MONO and "mono" not in self._recipe.data:
             raise LeftOut("the recipe has no data.mono.")
-        model, scored_in = self._translator(item.translated_by, prefix)
+        model, scored_in = self._maker("translated_by", item.translated_by, prefix)
+        if scored_in.is_spoken:
+            raise self._definition.refusal(f"translated_by: {item.translated_by} takes speech, not text.")
         way = self._generating_route(item, model, scored_in, route)
         text = self._corpus(item, route, way._replace(tag=None), prefix)
         held = [step for step in (self._dev(prefix), *self._tests(prefix).values()) if step]
@@ -158,7 +161,26 @@ class SystemData:
         self.synthetic.append(Synthetic(item.text, item.translated_by, shards))
         return shards
 
+    def _heard(self, recognizer: str, route: Route, prefix: str | None) -> Step:
+        model, scored_in = self._maker("transcribed_by", recognizer, prefix)
+        if scored_in.purpose is not RECOGNITION:
+            raise self._definition.refusal(f"transcribed_by: {recognizer} is no recognizer.")
+        if route.is_spoken or route.direction != self._all.direction(scored_in):
+            raise self._definition.refusal(
+                f"transcribed_by makes text for a translator of {self._all.direction(scored_in)}."
+            )
+        speech = self._all.sets(scored_in, None).train
+        if not (speech and has_text(speech, route.target)):
+            raise LeftOut(f"the recipe has no training speech with translations in '{route.target}'.")
+        own = filter(None, (self._dev(prefix), *self._tests(prefix).values()))
+        sets = [*own, *recipes_sets(self._all, route, prefix)]
+        heard = heard_step(recognizer, model, scored_in, speech, sets_to_exclude(self._all, speech, sets))
+        self.synthetic.append(Synthetic("data.asr_train", recognizer, [heard]))
+        return heard
+
     def _item_parts(self, name: str, item: TrainingItem, route: Route, prefix: str | None) -> list[DataPart]:
+        if item.transcribed_by:
+            return [DataPart(name, self._heard(item.transcribed_by, route, prefix), route, item.weight, True)]
         if item.path:
             return [DataPart(name, self._corpus(item, route, route, prefix), route, item.weight)]
         shards = enumerate(self._generated(item, route, prefix), 1)

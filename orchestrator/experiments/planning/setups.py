@@ -49,7 +49,7 @@ class SystemSetup:
         self.name, self.kind = definition.name, definition.kind
         self.route, self.routes = definition.route, tuple(definition.routes.values())
         self.seeds, self.waits_for = self._recipe.seeds, definition.waits_for
-        self.data = SystemData(setups.data, definition, self._translator)
+        self.data = SystemData(setups.data, definition, self._maker)
         self.parents: dict[Seed, Model] = {}  # of a fine-tuning
         self.parts: list[str] = []  # the systems that it decodes with
         self.models = {seed: self._with_penalty(seed, model) for seed, model in self._models().items()}
@@ -109,11 +109,9 @@ class SystemSetup:
             self.parts.append(system)
         return self._other(key, system, self.definition.prefix).models
 
-    def _translator(self, system: str, prefix: str | None) -> tuple[Model, Route]:
-        """The first seed translates for all, so that their models share a vocabulary."""
-        other = self._other("translated_by", system, prefix)
-        if other.route.is_spoken:
-            raise self.refusal(f"translated_by: {system} takes speech, not text.")
+    def _maker(self, key: str, system: str, prefix: str | None) -> tuple[Model, Route]:
+        """The first seed makes the data for all, so that their models share a vocabulary."""
+        other = self._other(key, system, prefix)
         return with_seed(other.models, None), other.definition.routes.get(prefix, other.route)
 
     def language_model(self) -> tuple[str, Any] | None:
