@@ -137,7 +137,7 @@ class DecodingRecord(ResultsRecord):
 
 
 class SyntheticRecord(ResultsRecord):
-    """Training pairs that another system made from monolingual text."""
+    """Training pairs that another system made from monolingual text, or from speech."""
 
     text: str
     translated_by: str

@@ -89,7 +89,7 @@ def _gains(contests: list[Contest]) -> DotPlot:
 
 
 def _synthetic(run: MeasuredRun) -> Table:
-    header = ["System", "Text", "Translated by", "Lines", "Dropped"]
+    header = ["System", "Made from", "Made by", "Lines", "Dropped"]
     table = Table("synthetic", "Synthetic training data", header, prose=True)
     for name in run.own_models():
         for made in run.model(name).synthetic:
