@@ -23,7 +23,7 @@ class TrainingItem(Spec):
     )
     transcribed_by: str | None = Field(
         default=None,
-        description="The recognizer whose transcripts of the recipe's training speech are paired with its translations.",
+        description="The recognizer that transcribes the training speech, for pairs with its own errors.",
     )
     weight: Annotated[float, Field(gt=0, le=100)] = Field(
         default=1.0, description="How often each pair is seen in a pass."
