@@ -11,12 +11,13 @@ from benchmarks.equal_time import training_seconds
 from orchestrator import Results
 from orchestrator.files import stored_lines, write_lines
 from orchestrator.report.analysis.measurements import MeasuredRun, Measurement, p_value
+from orchestrator.scoring import metrics
 from orchestrator.scoring.output_checks import length_ratio
 
 
-def _run(bench: Bench, recipe: str, name: str, settings: dict[str, Any], *trained: str) -> Results:
+def _run(bench: Bench, recipe: str, name: str, settings: dict[str, Any], *trained: str, **options: Any) -> Results:
     started = time.monotonic()
-    results = bench.run(recipe, name, settings, profile="small")
+    results = bench.run(recipe, name, settings, profile="small", **options)
     trainings = [f"{system} {training_seconds(results, system) / 60:.1f} min" for system in trained]
     print(f"the run took {time.monotonic() - started:.0f} s; its trainings: {', '.join(trainings)}", flush=True)
     return results
@@ -62,15 +63,14 @@ def names_from_english(bench: Bench) -> None:
 
 
 def _mboshi_tables(bench: Bench) -> dict[str, Path]:
-    """ESPnet's split, but its 100 lines of dev are too few to choose on. They gain 400 sentences of train."""
+    """ESPnet's split, but its 100 lines of dev are too few to choose on. They gain 200 clips of train."""
     folder, kept = bench.data("speech/mboshi"), bench.workdir / "mboshi-data"
     header = next(stored_lines(folder / "train.tsv"))
     train, dev, test = (
         [f"{folder}/{row}" for row in list(stored_lines(folder / f"{part}.tsv"))[1:]]
         for part in ("train", "dev", "test")
     )
-    held = set(random.Random(1).sample(sorted({row.split("\t")[-1] for row in train}), 400))
-    moved = [row for row in train if row.split("\t")[-1] in held]  # with every speaker who says the sentence
+    moved = random.Random(1).sample(train, 200)
     parts = {"train": [row for row in train if row not in moved], "dev": dev + moved, "test": test}
     kept.mkdir(exist_ok=True)
     for part, rows in parts.items():
@@ -78,32 +78,42 @@ def _mboshi_tables(bench: Bench) -> dict[str, Path]:
     return {f"data.{task}_{part}": kept / f"{part}.tsv" for task in ("asr", "mt") for part in parts}
 
 
-def _mboshi(bench: Bench, name: str, systems: dict[str, Any], trained: list[str], shown: list[str]) -> None:
-    settings = {"source": "mdw", "target": "fr", "systems": {"whisper": None} | systems} | _mboshi_tables(bench)
-    results = _run(bench, "speech-cascade-tuned", name, settings, "asr", "lm", "transformer", *trained)
-    for metric in ("cer", "wer"):
-        _stages(results, metric, "asr")
-    print(f"final is {results.record.systems['final'].choice.chosen}")
-    for metric in ("bleu", "chrf"):
-        _stages(results, metric, "asr+transformer", *shown, "final")
+def _mboshi_settings(bench: Bench) -> dict[str, Any]:
+    """The recipe's systems, with a recognizer that is trained further and a translator that learns from its errors."""
+    heard = {"train": ["data.train", {"transcribed_by": "quick"}]}
+    cascades = ["asr+transformer", *(f"longer+{name}" for name in ("transformer", "heard", "together", "agreed"))]
+    systems = {
+        "whisper": None,
+        "longer": {"from": "asr", "finetune": {"steps": 9000, "learning_rate": 0.002}},
+        "quick": {"from": "asr", "decoding": {"beam_size": 2}},
+        "heard": {"like": "transformer", "text": {"vocabulary_from": "transformer"}, "data": heard},
+        "together": {"ensemble": ["transformer", "heard"]},
+        "agreed": {"from": "together", "decoding": {"consensus": 64, "length_penalty": [0.9, 1.2, 1.5]}},
+        "final": {"best_of": [*cascades, "direct"]},
+    }
+    # The published figures are from the whole training set.
+    return {"source": "mdw", "target": "fr", "keep_overlap": True, "systems": systems} | _mboshi_tables(bench)
+
+
+def _bleu_of_new_sentences(results: Results, train: Path) -> None:
+    learnt = {row.split("\t")[-1] for row in stored_lines(train)}
+    for row in (each for each in results.rows if each.metric == "bleu"):
+        pairs = zip(stored_lines(row.hypotheses), stored_lines(row.references), strict=True)
+        outputs, references = zip(*(pair for pair in pairs if pair[1] not in learnt), strict=True)
+        value = metrics.score("bleu", list(outputs), list(references), lang="fr").value
+        print(f"{row.split} {row.system}: bleu {value:.2f} on the {len(outputs)} sentences that training lacks")
 
 
 def mboshi(bench: Bench) -> None:
-    """The recipe's cascade, and four others with a second translator, consensus or both translators together."""
-    consensus = {"consensus": 64, "length_penalty": [0.9, 1.2, 1.5, 1.8]}
-    translators = {
-        "rdrop": {"like": "transformer", "r_drop": 3, "dropout": 0.2, "passes": 80},  # its updates cost twice
-        "agreed": {"from": "transformer", "decoding": consensus},
-        "rdrop-agreed": {"from": "rdrop", "decoding": consensus},
-        "together": {"ensemble": ["transformer", "rdrop"]},
-    }
-    cascades = [f"asr+{name}" for name in translators]
-    systems = translators | {"direct": None, "final": {"best_of": ["asr+transformer", *cascades]}}
-    _mboshi(bench, "mboshi", systems, ["rdrop"], [*cascades, "gold+together"])
-
-
-def mboshi_direct(bench: Bench) -> None:
-    _mboshi(bench, "mboshi-direct", {}, ["direct"], ["direct"])
+    settings, tested = _mboshi_settings(bench), ["asr+transformer", "longer+agreed", "direct", "final", "gold+together"]
+    trained = ("asr", "lm", "longer", "transformer", "heard", "direct")
+    results = _run(bench, "speech-cascade-tuned", "mboshi", settings, *trained, only=["asr", "longer", *tested])
+    for metric in ("cer", "wer"):
+        _stages(results, metric, "asr", "longer")
+    print(f"final is {results.record.systems['final'].choice.chosen}")
+    for metric in ("bleu", "chrf"):
+        _stages(results, metric, *tested, "longer+transformer", "longer+heard")
+    _bleu_of_new_sentences(results, settings["data.mt_train"])
 
 
 ROWS = {
@@ -111,5 +121,4 @@ ROWS = {
     "multi30k-tok": multi30k_tok,
     "names-from-english": names_from_english,
     "mboshi": mboshi,
-    "mboshi-direct": mboshi_direct,
 }
