@@ -350,7 +350,7 @@ BACKWARD = "back: {like: transformer, source: de, target: en}"
         (["a: {outputs: {tset: mono.de}}"], "no set 'tset'. Did you mean 'test'"),
         (["a: {outputs: {test: mono.de}}", "b: {best_of: [a, transformer]}"], "a has no score on a dev set"),
         (["a: {outputs: {test: mono.de}}", "b: {from: a}"], "no model that takes new input"),
-        (["a: {like: transformer, data: {train: [{text: mono.de}]}}"], "'path', or 'text' with 'translated_by'"),
+        (["a: {like: transformer, data: {train: [{text: mono.de}]}}"], "has 'path', or 'text' with 'translated_by'"),
     ],
 )
 def test_a_study_that_cannot_work_is_refused_with_its_line(planned, systems, message):

@@ -68,6 +68,9 @@ class SystemData:
             return self._own_sets("test", prefix)
         return self._all.tests(self._routes[prefix], prefix)
 
+    def _dev_and_tests(self, prefix: str | None) -> list[Step]:
+        return [step for step in (self._dev(prefix), *self._tests(prefix).values()) if step]
+
     @cached_property
     def scored(self) -> list[ScoredSet]:
         found = []
@@ -156,7 +159,7 @@ class SystemData:
             raise self._definition.refusal(f"translated_by: {item.translated_by} takes speech, not text.")
         way = self._generating_route(item, model, scored_in, route)
         text = self._corpus(item, route, way._replace(tag=None), prefix)
-        held = [step for step in (self._dev(prefix), *self._tests(prefix).values()) if step]
+        held = self._dev_and_tests(prefix)
         shards = synthetic_steps(self._definition.name, item, model, way, text, way.direction != route.direction, held)
         self.synthetic.append(Synthetic(item.text, item.translated_by, shards))
         return shards
@@ -172,8 +175,7 @@ class SystemData:
         speech = self._all.sets(scored_in, None).train
         if not (speech and has_text(speech, route.target)):
             raise LeftOut(f"the recipe has no training speech with translations in '{route.target}'.")
-        own = filter(None, (self._dev(prefix), *self._tests(prefix).values()))
-        sets = [*own, *recipes_sets(self._all, route, prefix)]
+        sets = self._dev_and_tests(prefix) + recipes_sets(self._all, route, prefix)
         heard = heard_step(recognizer, model, scored_in, speech, sets_to_exclude(self._all, speech, sets))
         self.synthetic.append(Synthetic("data.asr_train", recognizer, [heard]))
         return heard
