@@ -169,7 +169,7 @@ def read_step(
     settings = settings | {"kind": request.kind, "language": request.language}
     if request.kind != "text" or has_own_structure(file):  # plain text is read alike in any language
         settings |= request.direction_setting()
-    # It is a setting only for a known table: an archive's layout is not known yet, and two files must keep their step.
+    # It is also a setting, except for two files, which are read alike for a recipe of either direction.
     context = context | {"backward": request.is_backward}
     action: Callable[[Job], CorpusResult] = read
     libraries: tuple[str, ...] = ()

@@ -123,17 +123,29 @@ def test_a_backward_system_gets_a_table_turned_around(catalog, tmp_path, pairs, 
     assert pairs(catalog.read(table, "parallel", "train", direction=AYM_ES)) == [("uma", "agua")]
 
 
-@pytest.mark.parametrize(("part", "is_known_table"), [("train.tsv", True), (".", False)])
-def test_a_registered_table_is_turned_around_too(tmp_path, pairs, monkeypatch, part, is_known_table):
-    write(tmp_path / "own/train.tsv", ["agua\tuma"])
+@pytest.mark.parametrize(
+    ("part", "files", "in_reverse"),
+    [
+        ("train.tsv", {"train.tsv": "agua\tuma"}, ("agua", "uma")),
+        (".", {"train.tsv": "agua\tuma"}, ("agua", "uma")),
+        ("train", {"train.es": "agua", "train.aym": "uma"}, ("uma", "agua")),
+    ],
+)
+def test_a_registered_table_is_turned_around_too(tmp_path, pairs, monkeypatch, part, files, in_reverse):
+    for name, line in files.items():
+        write(tmp_path / "own" / name, [line])
     entry = {"kind": "parallel", "licence": "none", "citation": "none", "parts": {"all": part}}
-    entry["files"] = [{"urls": ["http://127.0.0.1:1/train.tsv"]}]
+    entry["files"] = [{"urls": [f"http://127.0.0.1:1/{name}"]} for name in files]
     monkeypatch.setenv("ORCHESTRATOR_CORPORA", str(write(tmp_path / "corpora.yaml", json.dumps({"own": entry}))))
     catalog = Catalog(Fingerprints(tmp_path / "fingerprints.json"), tmp_path)
     catalog.recipe_directions = {ES_AYM}
     forward, backward = (catalog.read([value("own")], "parallel", "train", each) for each in (ES_AYM, AYM_ES))
     assert (pairs(forward), pairs(backward)) == ([("agua", "uma")], [("uma", "agua")])
-    assert ("backward" in backward.settings) == is_known_table
+    # A recipe of the other direction takes a table's first column as its source, so it shares only two files' step.
+    catalog.recipe_directions = {AYM_ES}
+    other = catalog.read([value("own")], "parallel", "train", AYM_ES)
+    assert pairs(other) == [in_reverse]
+    assert (other.key == backward.key) == (len(files) == 2)
 
 
 def test_further_references(catalog, tmp_path, done):

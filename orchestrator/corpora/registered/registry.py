@@ -57,6 +57,11 @@ class Corpus(Spec):
             return []
         return [self.paired_with, *(code for code in offered if self.any_pair and code != fixed)]
 
+    def lists_file_in(self, language: str) -> bool:
+        """Whether it has a file such as train.es, which shows before unpacking that its text is in no table."""
+        names = [*self.unpack, *(name for file in self.files for name in file.names())]
+        return any(f".{language}" in PurePosixPath(name).suffixes for name in names)
+
     def narrowed_to(self, languages: Collection[str]) -> "Corpus":
         """This corpus without the files that only other languages need."""
         files = [file for file in self.files if file.language is None or file.language in languages]

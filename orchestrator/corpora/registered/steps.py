@@ -93,7 +93,8 @@ class RegisteredCorpora:
         unpacked = self._unpacked(name, corpus.narrowed_to(request.direction))
         size = unpacked.disk_bytes / (1 if part in ("train", "all") and not language else 20)
         is_table = plain_suffix(path) in TABLE_SUFFIXES
-        if request.is_backward and is_table:
+        may_be_table = is_table or not (is_shipped(name) or corpus.lists_file_in(request.direction.source))
+        if request.is_backward and may_be_table:
             settings["backward"] = True
         # Only unpacking shows whether a user's corpus is ELAN or Praat files. No shipped one is.
         if tiers and request.kind in ("parallel", "speech") and not (is_table or is_shipped(name)):
