@@ -111,20 +111,30 @@ class Progress:
 
     def __init__(self, total: int, done: int = 0, seconds: float = 0.0) -> None:
         self._total, self._first, self._earlier = total, done, seconds
+        self._after_first_update: tuple[int, float] | None = None
         self._started = self._written = time.monotonic()
         self._state: dict[str, Any] = {"done": done, "total": total, "saved": done}
 
     def seconds(self) -> float:
         return round(self._earlier + time.monotonic() - self._started, 1)
 
+    def _seconds_left(self, done: int, now: float) -> float | None:
+        """The first update also loads the data, so the pace is measured from its end."""
+        if not self._after_first_update or done <= self._after_first_update[0]:
+            return None
+        first, since = self._after_first_update
+        return (now - since) / (done - first) * (self._total - done)
+
     def update(self, done: int, accuracy: float | None = None, saved: bool = False) -> None:
         now = time.monotonic()
+        if done > self._first and not self._after_first_update:
+            self._after_first_update = done, now
         if saved:
             self._state["saved"] = done
         if accuracy is not None:
             self._state["accuracy"] = accuracy
         if saved or now - self._written > 1:
-            left = (now - self._started) / max(1, done - self._first) * (self._total - done)
+            left = self._seconds_left(done, now)
             self._written, self._state = now, self._state | {"done": done, "seconds_left": left}
             Path("progress.tmp").write_text(json.dumps(self._state))
             Path("progress.tmp").replace("progress.json")
