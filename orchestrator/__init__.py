@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from orchestrator.systems.exports.serving import serve
     from orchestrator.text.normalize import normalize
 
-__version__ = "0.3.0"
+__version__ = "0.3.1"
 
 __all__ = [
     "Cue", "Filtered", "OrchestratorError", "Recognizer", "Results", "Row", "Score", "SubtitleRules", "Translator",
