@@ -245,6 +245,7 @@ def _unknown_words(translator: LineTranslator, folder: str, known: set[str]) -> 
     "Sentences are not split at abbreviations, and names follow the case of the training targets.",
     WHOLE_BEAM,
     SOUND_SEARCH,
+    "The parts of a sentence do not replace its translation if they are longer by repeating themselves.",
 )
 def translate(job: Job) -> Translated:
     opened, words_file = RouteTranslators(job), Path("model/data", KNOWN_WORDS)

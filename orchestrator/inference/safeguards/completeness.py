@@ -20,12 +20,29 @@ _LONG = 250  # letters, from which a lost clause no longer shows in the length
 # Lengths of the output, as shares of the input's.
 SHORT, _FAR_TOO_SHORT, _FAR_TOO_LONG = 0.8, 0.5, 1.7
 _GAIN = 1.12  # the parts must say this much more than the whole did, since they lack each other's context
+_REPEATED_RUN, _MORE_REPEATED = 8, 0.05  # letters; and the share by which the parts may repeat themselves more
 _CAPITAL_NOUNS = ("de", "lb")
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, anyascii(text))).lower()
 
 
 def size(text: str) -> int:
     """A length that is about the same in every script."""
-    return sum(map(str.isalnum, anyascii(text)))
+    return len(_letters(text))
+
+
+def _repeated_share(text: str) -> float:
+    letters = _letters(text)
+    runs = [letters[start : start + _REPEATED_RUN] for start in range(len(letters) - _REPEATED_RUN + 1)]
+    return (len(runs) - len(set(runs))) / max(1, len(letters))
+
+
+def _says_more(again: str, output: str, source: str) -> bool:
+    """A small model pads part of a sentence by repeating itself, in ways too loose to count as a loop."""
+    usual = max(_repeated_share(source), _repeated_share(output))
+    return size(again) >= _GAIN * size(output) and _repeated_share(again) <= usual + _MORE_REPEATED
 
 
 def halves(text: str, anywhere: bool) -> list[str]:
@@ -78,6 +95,6 @@ def complete(text: str, direction: Direction) -> Task[Answer]:
     candidates = combined([each.candidates for each in answers], join, len(whole.candidates))
     again, is_cut = candidates[0].text, any(each.is_cut for each in answers)
     is_sound = size(again) <= _FAR_TOO_LONG * size(text) and not is_cut and not loops(again, direction.target)
-    if is_sound and (is_broken or whole.was_too_long or size(again) >= _GAIN * size(output)):
+    if is_sound and (is_broken or whole.was_too_long or _says_more(again, output, text)):
         return Answer(candidates, whole.was_too_long, is_cut)
     return whole

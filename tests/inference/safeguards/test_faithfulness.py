@@ -60,6 +60,18 @@ def test_a_sentence_that_stops_early_is_translated_in_parts():
     assert translated(tiring, line) == line.replace("that", "dass")
 
 
+@pytest.mark.parametrize(
+    ("first_part", "is_taken"),
+    [("Als der Abend über die kleine Stadt kam.", True), ("Am Abend im Ort, spät am Abend im Ort, ja.", False)],
+)
+def test_parts_that_only_repeat_themselves_do_not_replace_the_whole(first_part, is_taken):
+    first, second = "When the evening came to the small town,", "all of the shops were shut."
+    line, whole = f"{first} {second}", "Abends waren alle Läden zu."
+    answers = {line: whole, first: first_part, second: "Waren alle Läden geschlossen."}
+    in_parts = f"{first_part[:-1]}, waren alle Läden geschlossen."
+    assert translated(answers.get, line).lower() == (in_parts if is_taken else whole).lower()
+
+
 def test_a_language_that_is_merely_shorter_keeps_its_whole_translation():
     def terse(text):
         return text[: len(text) * 2 // 3].strip()
