@@ -52,8 +52,8 @@ def americas_consensus(bench: Bench) -> None:
 
 
 def americas_separate(bench: Bench) -> None:
-    """What the `americas` row is compared with: a large, a middling and a small language, each by itself."""
-    for code in ("gn", "aym", "cni"):
+    """What the `americas` row is compared with: a large, a small and a middling language, each by itself."""
+    for code in ("gn", "cni", "aym"):
         settings = {"source": "es", "target": code, "data.train": bench.data("text/americasnlp-all") / code}
         results = bench.run("translation-low-resource", f"americas-{code}", settings, profile="small")
         _show(f"test {code}/final", _scores(results, "final", "test"))
@@ -68,22 +68,22 @@ def _single(bench: Bench, name: str, folder: Path, sets: tuple[str, ...], settin
 
 
 def multi30k_long(bench: Bench) -> None:
-    """About as many tokens as Transformer-Tiny sees, with its dropout."""
-    single = LINEAR | {"steps": 24_000, "warmup_steps": 1000, "checkpoint_steps": 500, "dropout": 0.3}
+    single = LINEAR | {"steps": 11_000, "passes": 60, "average": 4}
     sets = ("train", "val", "test_2016_flickr")
     _single(bench, "multi30k-long", bench.data("text/multi30k-tok"), sets, {"systems.single": single})
 
 
 def iwslt15(bench: Bench) -> None:
-    single = LINEAR | {"d_model": 192, "d_ff": 768, "dropout": 0.2, "label_smoothing": 0.1}
-    single |= {"steps": 17_000, "warmup_steps": 1000, "checkpoint_steps": 500, "average": 4}
+    """It makes only a few passes, so it needs little dropout."""
+    single = LINEAR | {"layers": 3, "d_model": 160, "d_ff": 448, "dropout": 0.05, "label_smoothing": 0.1}
+    single |= {"steps": 8000, "warmup_steps": 400, "checkpoint_steps": 500, "average": 2}
     settings = {"source": "en", "target": "vi", "systems.single": single}
     _single(bench, "iwslt15", bench.data("text/iwslt15-envi"), ("train", "dev", "test"), settings)
 
 
 def names_long(bench: Bench) -> None:
     languages = ["ar", "he", "ru"]
-    model = LINEAR | {"layers": 4, "d_model": 192, "d_ff": 512, "dropout": 0.1, "steps": 9000}
+    model = LINEAR | {"steps": 6400}
     settings = {"source": "en", "languages": languages, "data.names": bench.data("names/merhav-ash")}
     results = bench.run("translit-tuned", "names-long", settings | {"systems.multilingual": model}, profile="small")
     for metric in ("accuracy", "accuracy_top3"):
