@@ -83,7 +83,7 @@ class RegisteredCorpora:
             context["lacks"] = [code for code in request.direction if code not in corpus.languages]
         if corpus.generator:
             return [self._generated(name, corpus, request._replace(part=part), context)]
-        language = request.language
+        language, source = request.language, request.direction.source
         label = " ".join(filter(None, [name, language, part if part != "all" else None]))
         if not language or request.fixed_language() == corpus.paired_with:
             context["published_count"] = corpus.counts.get(language or part)
@@ -93,8 +93,7 @@ class RegisteredCorpora:
         unpacked = self._unpacked(name, corpus.narrowed_to(request.direction))
         size = unpacked.disk_bytes / (1 if part in ("train", "all") and not language else 20)
         is_table = plain_suffix(path) in TABLE_SUFFIXES
-        may_be_table = is_table or not (is_shipped(name) or corpus.lists_file_in(request.direction.source))
-        if request.is_backward and may_be_table:
+        if request.is_backward and (is_table or not (corpus.lists_file_in(source) or is_shipped(name))):
             settings["backward"] = True
         # Only unpacking shows whether a user's corpus is ELAN or Praat files. No shipped one is.
         if tiers and request.kind in ("parallel", "speech") and not (is_table or is_shipped(name)):
